@@ -1,0 +1,62 @@
+"""When two labels are one, which spellings are blanks, and which of two labels means yes."""
+
+import numbers
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
+
+_YES = frozenset(
+    re.split(
+        r"\s+",
+        "1 y yes t true on x ✓ ✔ ☑ checked ja j wahr waar sant sand oui o vrai si sí sì s sim verdadero "
+        "verdadeiro vero tak prawda ano áno igen igaz kyllä tosi da evet doğru ya ναι да так истина "
+        "是 はい 예 네 نعم כן हाँ",
+    )
+)
+_NO = frozenset(
+    re.split(
+        r"\s+",
+        "0 n no f false off - ✗ ✘ ☐ unchecked nein nee nej nei falsch onwaar falskt falsk usann non faux "
+        "não nao falso nie fałsz ne nem hamis ei epätosi nu hayır hayir yanlış tidak όχι нет ні ложь "
+        "否 いいえ 아니요 아니오 لا לא नहीं",
+    )
+)
+_NEGATION = re.compile(r"(?:did not|didn't|not|non|no|nicht|kein|keine|não|pas|un)[ _-]?(.+)")
+
+
+def tidy_label(text: str) -> str:
+    """The label as it is shown: no stray or invisible spaces, one spelling of each accent."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def label_key(value: object) -> str:
+    """The key under which two labels are one: 5, 5.0 and " 5" agree, and so do True and "TRUE"."""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral | bool | np.bool_):
+        value = int(float(value)) if float(value).is_integer() else value
+    key = tidy_label(str(value)).casefold()
+    whole = _WHOLE_WITH_ZEROS.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def says_yes(value: object) -> bool | None:
+    """True for a spelling of yes, False for one of no, None for any other label."""
+    key = label_key(value)
+    return True if key in _YES else False if key in _NO else None
+
+
+def yes_no(values: Iterable[Any]) -> tuple[Any, Any] | None:
+    """A column's two distinct values as (no, yes), or None where only the user can say (Stayed, Left)."""
+    pair = list(values)
+    if len(pair) != 2:
+        return None
+    for no, yes in (pair, pair[::-1]):
+        negated = _NEGATION.fullmatch(label_key(no))
+        if (says_yes(no), says_yes(yes)) == (False, True) or (negated and negated[1] == label_key(yes)):
+            return no, yes
+    return None
