@@ -1,4 +1,4 @@
-"""When two labels are one, which spellings are blanks, and which of two labels means yes."""
+"""When two labels are one, and which of two labels means yes."""
 
 import numbers
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
 
 _YES = frozenset(
@@ -22,7 +22,7 @@ _YES = frozenset(
 _NO = frozenset(
     re.split(
         r"\s+",
-        "0 n no f false off - ✗ ✘ ☐ unchecked nein nee nej nei falsch onwaar falskt falsk usann non faux "
+        "0 n no f false off ✗ ✘ ☐ unchecked nein nee nej nei falsch onwaar falskt falsk usann non faux "
         "não nao falso nie fałsz ne nem hamis ei epätosi nu hayır hayir yanlış tidak όχι нет ні ложь "
         "否 いいえ 아니요 아니오 لا לא नहीं",
     )
@@ -39,7 +39,7 @@ def label_key(value: object) -> str:
     """The key under which two labels are one: 5, 5.0 and " 5" agree, and so do True and "TRUE"."""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral | bool | np.bool_):
         value = int(float(value)) if float(value).is_integer() else value
-    key = tidy_label(str(value)).casefold()
+    key = unicodedata.normalize("NFKC", tidy_label(str(value))).casefold()
     whole = _WHOLE_WITH_ZEROS.fullmatch(key)
     return whole[1] if whole else key
 
