@@ -86,7 +86,7 @@ TRAINING = Sample(
         "unit": "points",
         "barred": ("sex", "age"),
     },
-    cost={"Course": 600.0},
+    cost={"Course": 800.0},
     value=250.0,
 )
 PILOT = Sample(

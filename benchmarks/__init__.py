@@ -1,0 +1,1 @@
+"""Liftscope measured beside its peers."""

@@ -1,0 +1,1 @@
+"""Programs for the peers' own environment. They cannot import Liftscope."""
