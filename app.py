@@ -1,0 +1,19 @@
+"""The dashboard's entry: `streamlit run app.py`, or the `liftscope` command."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+
+# Streamlit lends this path to one script run at a time; the server's threads need it for good.
+sys.path.append(str(Path(__file__).parent / "pages"))
+
+from _errors import explain
+from _server import lifespan
+
+# An upload above this size would wait in a temporary file, and people's data stays off the disk.
+MultiPartParser.spool_max_size = sys.maxsize
+
+# Were the shell this file, a deep link to a cold server would skip it: pages/ would take over the navigation.
+app = st.App("pages/_shell.py", lifespan=lifespan, on_script_error=explain)

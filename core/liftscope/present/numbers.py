@@ -1,0 +1,128 @@
+"""Numbers as people read them: few digits, real minus signs, and the outcome's unit."""
+
+import math
+import unicodedata
+from dataclasses import dataclass
+
+MINUS = "−"
+
+
+def decimals_for(size: float, *, digits: int = 3) -> int:
+    """The decimals that show a number of this size to so many digits; negative for tens, hundreds..."""
+    if size == 0 or not math.isfinite(size):
+        return 0
+    return digits - 1 - math.floor(math.log10(abs(size)))
+
+
+def number(value: float, *, decimals: int | None = None, signed: bool = False) -> str:
+    """1,234 or 12.3 or 0.123. What rounds to zero has no sign."""
+    if not math.isfinite(value):
+        return "–"
+    places = min(max(decimals_for(value), 0), 8) if decimals is None else decimals
+    rounded = round(value, places)
+    sign = MINUS if rounded < 0 else "+" if signed and rounded > 0 else ""
+    return f"{sign}{abs(rounded):,.{max(places, 0)}f}"
+
+
+def count(value: float) -> str:
+    return number(value, decimals=0)
+
+
+def counted(value: int, noun: str) -> str:
+    """1 row, 2 rows."""
+    return f"{count(value)} {noun}{'' if value == 1 else 's'}"
+
+
+def percent(share: float, *, signed: bool = False) -> str:
+    """0.083 is 8.3%, and 0.42 is 42%. Nearly all is never rounded to all."""
+    if not math.isfinite(share):
+        return "–"
+    size = abs(share)
+    places = 1 if 0.995 <= size < 1 else min(max(decimals_for(100 * size, digits=2), 0), 3)
+    shown = min(share, 0.999) if share < 1 else share
+    return number(100 * shown, decimals=places, signed=signed) + "%"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+
+
+def listed(items: list[str]) -> str:
+    """a, b and c."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+@dataclass(frozen=True)
+class Units:
+    """How to write one outcome's figures. Values come in as the library has them: a rate is 0 to 1."""
+
+    outcome: str
+    binary: bool = False
+    unit: str = ""
+    higher_is_better: bool = True
+
+    @property
+    def factor(self) -> float:
+        """What a chart or table multiplies by."""
+        return 100.0 if self.binary else 1.0
+
+    @property
+    def effect_unit(self) -> str:
+        return "percentage points" if self.binary else self.unit
+
+    @property
+    def effect_title(self) -> str:
+        """An axis or column title: "Effect on visit (percentage points)"."""
+        return titled(f"Effect on {self.outcome}", self.effect_unit)
+
+    @property
+    def total_title(self) -> str:
+        return titled(f"Total effect on {self.outcome}", "cases" if self.binary else self.unit)
+
+    def is_good(self, effect: float) -> bool:
+        return (effect > 0) == self.higher_is_better
+
+    def effect(self, value: float, *, signed: bool = True, within: float | None = None) -> str:
+        """+7.7 points, +€12.40, +3.1 hours. `within`, the interval's width, settles the decimals."""
+        places = self._decimals(value, within)
+        return self._with_unit(number(value * self.factor, decimals=places, signed=signed))
+
+    def interval(self, low: float, high: float) -> str:
+        """+7.0 to +8.3 points, with the decimals of `effect(..., within=high - low)`."""
+        places = self._decimals(0.0, high - low)
+        first, last = (number(end * self.factor, decimals=places, signed=True) for end in (low, high))
+        return f"{self._with_unit(first) if self._is_currency else first} to {self._with_unit(last)}"
+
+    def level(self, value: float, *, within: float | None = None) -> str:
+        """The outcome itself: 10.6%, €54.20."""
+        text = number(value * self.factor, decimals=self._decimals(value, within))
+        return text + "%" if self.binary else self._with_unit(text)
+
+    def total(self, value: float, *, signed: bool = True) -> str:
+        """A sum over people, to three digits: +1,630 for a yes/no outcome, +€102,000."""
+        places = decimals_for(value)
+        text = number(value, decimals=min(places, 0 if self.binary or places < 2 else 2), signed=signed)
+        return text if self.binary else self._with_unit(text)
+
+    def _decimals(self, value: float, within: float | None) -> int:
+        size = (within or value) * self.factor
+        places = min(max(decimals_for(size, digits=2 if within else 3), 0), 8)
+        if self.binary:
+            return max(places, 1) if within else max(places - 1, 1)
+        return 2 if self._is_currency and places == 1 else places
+
+    @property
+    def _is_currency(self) -> bool:
+        return not self.binary and bool(self.unit) and unicodedata.category(self.unit[-1]) == "Sc"
+
+    def _with_unit(self, text: str) -> str:
+        if self.binary:
+            return f"{text} points"
+        if self._is_currency:
+            digits = text.lstrip("+" + MINUS)
+            return text.removesuffix(digits) + self.unit + digits
+        return f"{text} {self.unit}".rstrip()
+
+
+def titled(title: str, unit: str) -> str:
+    return f"{title} ({unit})" if unit else title

@@ -1,0 +1,109 @@
+"""Start long work from a page, and watch it from any page."""
+
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import streamlit as st
+
+import liftscope as ls
+from _jobs import QUEUE, Job, Progress
+from _session import go, workspace
+from _store import STORE
+from _workspace import Earlier, Run
+from liftscope.present.escape import markdown
+from liftscope.present.numbers import counted
+
+SHARE_OF_SOURCES = 0.5
+
+
+def is_busy() -> bool:
+    job = workspace().job
+    return job is not None and job.active
+
+
+def start_job(label: str, work: Callable[[Progress], object], *, then: str | None = None) -> None:
+    """Queue `work(progress)` and rerun the page. The work runs on another thread: no `st` calls in it."""
+
+    def work_and_trim(progress: Progress) -> None:
+        work(progress)
+        STORE.trim()
+
+    space = workspace()
+    if not is_busy():
+        space.job = Job(label, origin=st.session_state["page"], then=then)
+        QUEUE.submit(space.job, work_and_trim)
+    st.rerun()
+
+
+def start_analysis(label: str, *, then: str | None = "effects", **options: Any) -> None:
+    """Analyse the workspace's rows with its roles. `options` go to `analyze`; the result becomes the run."""
+    space = workspace()
+    rows, roles, earlier, truth, name = space.rows, space.roles, space.earlier, space.truth, space.rows_name
+    assert rows is not None and roles is not None
+    inputs = space.inputs(options.get("method"))
+    role_options = {field.name: getattr(roles, field.name) for field in fields(roles)}
+
+    def work(progress: Progress) -> None:
+        began, done, extra = time.perf_counter(), 0.0, {}
+        if options.get("method") == "transfer" and earlier:
+            extra["sources"] = fitted_sources(
+                earlier, role_options, lambda part, stage: progress(SHARE_OF_SOURCES * part, stage)
+            )
+            done = SHARE_OF_SOURCES
+        analysis = ls.analyze(
+            rows,
+            **role_options,
+            **options,
+            **extra,
+            progress=lambda part, stage: progress(done + (1 - done) * part, stage),
+        )
+        seconds = time.perf_counter() - began
+        space.add_run(Run(next(space.numbers), label, name, analysis, options, inputs, seconds, truth))
+
+    start_job(f"{label} on {name}", work, then=then)
+
+
+def fitted_sources(earlier: Earlier, role_options: dict[str, Any], progress: Progress) -> Any:
+    """The earlier studies' networks, trained once for these roles."""
+    if earlier.fitted is not None:
+        return earlier.fitted
+    return earlier.remember(
+        repr(role_options), lambda: ls.fit_sources(dict(earlier.tables), **role_options, progress=progress)
+    )
+
+
+def show_job(page: str) -> None:
+    """The progress of the visitor's job, or once, how it ended."""
+    space = workspace()
+    job = space.job
+    if job is None:
+        return
+    if job.active:
+        _watch(job)
+        return
+    space.job = None
+    if job.state == "failed":
+        st.error(markdown(job.error), icon=":material/error:")
+    elif job.state == "cancelled":
+        st.toast("Cancelled. Your earlier results are as they were.", icon=":material/cancel:")
+    elif job.then and job.origin == page != job.then:
+        go(job.then)
+    else:
+        st.toast(markdown(f"Finished: {job.label}"), icon=":material/check_circle:")
+
+
+@st.fragment(run_every=0.3)
+def _watch(job: Job) -> None:
+    if not job.active:
+        st.rerun()
+    if job.stopping:
+        stage = "Stopping"
+    elif ahead := QUEUE.ahead_of(job):
+        stage = f"Waiting for its turn, with {counted(ahead, 'job')} ahead"
+    else:
+        stage = f"{job.stage} ({job.fraction:.0%})"
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        st.progress(job.fraction, f"**{markdown(job.label)}** · {markdown(stage)}")
+        st.button("Cancel", key="cancel_job", on_click=QUEUE.cancel, args=(job,), disabled=job.stopping)

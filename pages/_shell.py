@@ -1,0 +1,56 @@
+"""The frame around every page: sign-in, navigation, the running job, and errors."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from _errors import explain
+from _fitting import show_job
+from _server import warm_up
+from _session import KEY, PAGES, link, workspace
+from _sidebar import show_sidebar
+
+HERE = Path(__file__).parent
+SECTIONS = {
+    "Set up": ("start", "data", "model"),
+    "Understand": ("effects", "trust", "transfer"),
+    "Act": ("segments", "targeting", "share"),
+}
+
+st.set_page_config(page_icon=str(HERE / "_icon.svg"), layout="wide", initial_sidebar_state=240)
+pages = {
+    name: st.Page(f"{name}.py", title=f"{title} · Liftscope", url_path=name, default=name == "start")
+    for name, (title, _) in PAGES.items()
+}
+# Streamlit's own menu would drop the workspace's key from the address.
+page = st.navigation(list(pages.values()), position="hidden")
+st.session_state["page"] = page.url_path or "start"
+
+# Streamlit has `is_logged_in` only where its sign-in is set up.
+if st.user.get("is_logged_in") is False:
+    st.title("Liftscope", anchor=False)
+    st.write("Sign in to see who responds to a campaign or a training.")
+    st.button("Sign in", type="primary", on_click=st.login)
+    st.stop()
+
+asked = st.query_params.get(KEY)
+if workspace().key != asked and asked:
+    st.toast("The work at that address is no longer in memory, so this is a fresh start.", duration="long")
+
+with st.sidebar:
+    st.logo(str(HERE / "_logo.svg"), size="large", icon_image=str(HERE / "_icon.svg"))
+    for section, names in SECTIONS.items():
+        with st.container(gap="xxsmall"):
+            st.caption(section)
+            for name in names:
+                link(name)
+    show_sidebar()
+
+with st.container(horizontal_alignment="center"), st.container(width=1280):
+    with st.container():
+        show_job(st.session_state["page"])
+    try:
+        page.run()
+    except Exception as error:
+        explain(error)
+warm_up()

@@ -1,0 +1,4 @@
+from _widgets import heading, need_run
+
+heading("Share", "Take the result to a meeting")
+need_run()

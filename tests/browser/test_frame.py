@@ -1,0 +1,53 @@
+import re
+import sys
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+
+SHOW_NAMES = """
+import plotly.graph_objects as go
+import streamlit as st
+from liftscope.present import escape
+
+names = {names!r}
+for name in names:
+    st.caption(escape.markdown(name))
+    st.button(escape.markdown(name))
+bars = go.Bar(y=[escape.plotly(name) for name in names], x=[1] * len(names), orientation="h")
+st.plotly_chart(go.Figure(bars))
+st.title("Names")
+"""
+
+
+def key_of(tab):
+    return parse_qs(urlsplit(tab.page.url).query)["w"][0]
+
+
+def test_a_deep_link_to_a_cold_server_gets_the_shell(new_server, new_tab):
+    tab = new_tab(new_server()).visit("effects")
+    tab.see("There is no data yet")
+    expect(tab.page.get_by_test_id("stSidebar").get_by_test_id("stPageLink-NavLink")).to_have_count(9)
+
+
+def test_the_key_survives_page_changes_reloads_and_the_back_button(tab):
+    key = key_of(tab)
+    tab.go("Model").go("Trust").page.reload()
+    assert key_of(tab.settle()) == key
+    tab.page.go_back()
+    expect(tab.page).to_have_url(re.compile(f"/model\\?w={key}$"))
+
+
+def test_a_made_up_key_is_replaced_and_visitors_differ(tab, new_tab):
+    other = new_tab().visit("?w=mine")
+    assert len({"mine", key_of(tab), key_of(other)}) == 3
+
+
+def test_escaped_names_appear_as_typed(new_server, new_tab, tmp_path, awkward_names):
+    (tmp_path / "names.py").write_text(SHOW_NAMES.format(names=awkward_names))
+    command = [sys.executable, "-m", "streamlit", "run", "names.py"]
+    address = new_server("--server.address=localhost", "--browser.gatherUsageStats=false", command=command)
+    main = new_tab(address).visit().page.get_by_test_id("stMain")
+    assert main.get_by_test_id("stCaptionContainer").all_text_contents() == awkward_names
+    assert main.get_by_test_id("stButton").locator("button:visible").all_text_contents() == awkward_names
+    assert main.locator(".ytick").all_text_contents() == awkward_names
+    assert main.locator("p a, p img, .katex").count() == 0

@@ -1,0 +1,20 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    """Names that Markdown, HTML, Plotly or a spreadsheet would each like to interpret."""
+    return [
+        "**bold** _x_ `code` ~~gone~~",
+        "![picture](/picture.png) [link](/page)",
+        "<b>tag</b> <br> &amp; R&D",
+        "$1 to $2",
+        "=SUM(A1:A2)",
+        "# 1. first | second \\ third",
+        "1. first",
+        "- item",
+        ":red[alert] :smile: :material/home: 10:30",
+        "a -> b <- c -- d >= e <= f ~= g <-> h",
+        "www.localhost.test http://localhost/x me@localhost.test",
+        "%{x} 50%",
+    ]
