@@ -1,0 +1,151 @@
+"""One study in, one Analysis out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from liftscope.data.roles import Label, Roles
+from liftscope.data.study import make_study
+from liftscope.data.suggest import more_is_better
+from liftscope.errors import InputError
+from liftscope.evidence.checks import Check
+from liftscope.evidence.fitting import fit_method, lay_groundwork
+from liftscope.evidence.result import Result, Settings
+from liftscope.learners.bases import choose_base
+from liftscope.progress import Progress, Tracker
+
+METHODS = ("auto", "s", "t", "x", "r", "dr", "tarnet", "transfer")
+ALPHA = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What `analyze` found. `result` holds the full record behind these tables."""
+
+    result: Result
+
+    @property
+    def average_effects(self) -> pd.DataFrame:
+        """A row for each arm but control. `rows` and `covers` say whom the estimate is about."""
+        lines = []
+        for found in self.result.findings:
+            average, effect = found.average, found.average.effect
+            line = {"estimate": effect.estimate, "low": effect.low, "high": effect.high, "rows": average.rows}
+            line |= {"se": effect.se, "covers": average.covers}
+            for name in ("baseline", "lift", "total", "on_treated", "plain"):
+                figure = getattr(average, name)
+                for suffix, part in (("", "estimate"), ("_low", "low"), ("_high", "high")):
+                    line[name + suffix] = getattr(figure, part, np.nan)
+            lines.append(line)
+        return self._by_arm(lines)
+
+    @property
+    def heterogeneity(self) -> pd.DataFrame:
+        """A row for each arm but control: does its effect vary from person to person?"""
+        tests = (found.heterogeneity for found in self.result.findings)
+        return self._by_arm(
+            [
+                {name: getattr(test, name) for name in ("p_value", "verdict", "detectable", "column")}
+                for test in tests
+            ]
+        )
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each row's effect from models that did not see it; blank for rows that were left out."""
+        rows = self.result.with_rows("Each row's effect")
+        return rows.study.on_table(rows.effects, self.result.design.treated_arms)
+
+    @property
+    def supported(self) -> pd.DataFrame:
+        """Like `effects`: whether the data have comparable people in that arm and in control."""
+        rows = self.result.with_rows("Each row's support")
+        return rows.study.on_table(rows.supported, self.result.design.treated_arms, fill=False)
+
+    @property
+    def propensities(self) -> pd.DataFrame:
+        """Each row's held-out chance of each arm, unclipped."""
+        rows = self.result.with_rows("Each row's propensity")
+        return rows.study.on_table(rows.propensities, self.result.design.arms)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.result.checks
+
+    def predict(self, new: pd.DataFrame) -> pd.DataFrame:
+        """Like `effects`, for new rows. Columns are matched by name."""
+        return self.result.predictor(new)
+
+    def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
+        return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))
+
+    def __repr__(self) -> str:
+        design = self.result.design
+        headline = self.average_effects[["estimate", "low", "high", "rows"]].join(
+            self.heterogeneity["verdict"]
+        )
+        return f"Effect on {design.roles.outcome} against {design.arms[0]}\n{headline}"
+
+
+def analyze(
+    table: pd.DataFrame,
+    *,
+    treatment: str,
+    control: Label,
+    outcome: str,
+    features: Sequence[str],
+    method: str = "auto",
+    base: Any = "boosting",
+    randomized: bool = False,
+    cluster: str | None = None,
+    id: str | None = None,
+    seed: int = 0,
+    success: Label = None,
+    higher_is_better: bool | None = None,
+    unit: str = "",
+    barred: Sequence[str] = (),
+    blank_outcome: Literal["zero", "unknown"] | None = None,
+    blank_treatment: Literal["control", "unknown"] | None = None,
+    alpha: float = ALPHA,
+    sources: Any = None,
+    progress: Progress | None = None,
+) -> Analysis:
+    """Estimate each arm's effect against control, on average and for each row, with the evidence for it.
+
+    docs/python.md describes the arguments. Every refusal is an InputError.
+    """
+    if method not in METHODS:
+        raise InputError(f"Unknown method '{method}'. Choose one of {', '.join(METHODS)}.")
+    if not (np.isfinite(alpha) and alpha >= 0):
+        raise InputError("alpha, the weight of TARNet's balance penalty, must be zero or more.")
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**31):
+        raise InputError("The seed must be a whole number from 0 to 2,147,483,647.")
+    roles = Roles(
+        treatment=treatment,
+        control=control,
+        outcome=outcome,
+        features=features,  # type: ignore[arg-type]  # Roles makes it a tuple
+        cluster=cluster,
+        id=id,
+        randomized=randomized,
+        success=success,
+        higher_is_better=more_is_better(outcome, success) if higher_is_better is None else higher_is_better,
+        unit=unit,
+        barred=barred,  # type: ignore[arg-type]
+        blank_outcome=blank_outcome,
+        blank_treatment=blank_treatment,
+    )
+    track = Tracker(progress)
+    track.part(0, "Reading the columns")(0)
+    study = make_study(table, roles)
+    learner = choose_base(base, binary=study.design.binary)
+    settings = Settings(method=method, base=learner.name, alpha=float(alpha), seed=int(seed))
+    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+        ground = lay_groundwork(study, settings.seed, track.part(0.35))
+        result = fit_method(ground, settings, learner, track.part(0.65))
+    track.part(1, "Done")(1)
+    return Analysis(result)

@@ -1,0 +1,71 @@
+"""A column cut into a few named groups."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.encoding import is_quantity
+
+QUANTILE_ROWS = 50_000
+
+
+def spell(value: float | pd.Timestamp) -> str:
+    """A column's value, as a rule or an axis gives it."""
+    if isinstance(value, pd.Timestamp):
+        return f"{value.day} {value:%b %Y}"
+    if float(value).is_integer():
+        return f"{value:.0f}" if abs(value) < 10_000 else f"{value:,.0f}"
+    return f"{value:,.10g}"
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is over `low` and at most `high`."""
+    if low < 0 <= high:
+        return 0.0
+    for digits in range(-15, 15):
+        if low < (value := round((low + high) / 2, digits)) <= high:
+            return float(value)
+    return float(high)
+
+
+def bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
+    """Each row's group, and the groups' names in order. Blanks are one more group."""
+    if is_quantity(column):
+        codes, names = _quantity_bands(column, most)
+    else:
+        codes, names = _label_bands(column, most)
+    if (codes < 0).any():
+        return np.where(codes < 0, len(names), codes), [*names, "blank"]
+    return codes, names
+
+
+def _label_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
+    codes, labels = pd.factorize(column, sort=True)
+    if len(labels) <= most:
+        return codes, [str(label) for label in labels]
+    common = np.sort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[: most - 1])
+    place = np.append(np.full(len(labels), len(common)), -1)
+    place[common] = np.arange(len(common))
+    return place[codes], [*(str(label) for label in labels[common]), "all others"]
+
+
+def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
+    sample = column.sample(QUANTILE_ROWS, random_state=0) if len(column) > QUANTILE_ROWS else column
+    sample = sample.dropna()
+    if sample.nunique() <= most:
+        codes, values = pd.factorize(column, sort=True)
+        if len(values) <= most:
+            return codes, [spell(value) for value in values]
+    levels = np.arange(1, most) / most
+    lows, highs = (sample.quantile(levels + shift / most, interpolation="higher") for shift in (-0.1, 0.1))
+    if pd.api.types.is_datetime64_any_dtype(column):
+        edges = [high.normalize() for high in highs]
+    else:
+        edges = [roundest(low, high) for low, high in zip(lows, highs, strict=True)]
+    # Where most rows share the least value, they are one group and the rest begin at the next.
+    second = sample[sample > sample.min()].min()
+    edges = sorted({max(edge, second) for edge in edges})
+    codes = np.where(column.isna(), -1, pd.Index(edges).searchsorted(column.to_numpy(), side="right"))
+    middle = [f"{spell(low)} to under {spell(high)}" for low, high in pairwise(edges)]
+    return codes, [f"under {spell(edges[0])}", *middle, f"{spell(edges[-1])} or more"]

@@ -1,0 +1,34 @@
+"""What each column of a table means."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Label = Any  # an arm's or an outcome's value, as the table gave it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    treatment: str
+    control: Label
+    outcome: str
+    features: tuple[str, ...]
+    cluster: str | None = None
+    id: str | None = None
+    randomized: bool = False
+    success: Label = None  # the value of a yes/no outcome that counts
+    higher_is_better: bool = True
+    unit: str = ""
+    barred: tuple[str, ...] = ()  # adjusted for, never used for targeting
+    blank_outcome: Literal["zero", "unknown"] | None = None
+    blank_treatment: Literal["control", "unknown"] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("features", "barred"):
+            columns = getattr(self, name)
+            unique = (columns,) if isinstance(columns, str) else tuple(dict.fromkeys(columns))
+            object.__setattr__(self, name, unique)
+
+    @property
+    def sign(self) -> int:
+        """Turns an effect into a benefit."""
+        return 1 if self.higher_is_better else -1

@@ -1,0 +1,1 @@
+"""What the data can support, measured on held-out rows."""

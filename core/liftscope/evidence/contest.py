@@ -1,0 +1,55 @@
+"""What Auto tried, with the uncertainty of each score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from liftscope.evidence.intervals import mean
+from liftscope.evidence.ranking import FOLD_DEPENDENCE
+from liftscope.learners.auto import Contest
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    """`table` has a line for each `candidate`, best first, with its `weight` in the blend.
+
+    `score` (with `low` and `high`) is the share of a constant effect's held-out loss that the candidate removes.
+    `behind` marks those that are clearly worse than the best.
+    """
+
+    table: pd.DataFrame
+
+    @property
+    def beats_constant(self) -> bool:
+        return bool((self.table["low"] > 0).any())
+
+    @property
+    def distinguishable(self) -> bool:
+        """Whether the best candidate is clearly ahead of the next."""
+        return bool(self.table["behind"].iloc[1])
+
+
+def judge(contest: Contest) -> Tried:
+    losses = contest.losses / (contest.losses[:, 0].mean() or 1.0)
+    everyone, best = np.ones(len(losses)), np.argmin(losses.sum(axis=0))
+    lines = []
+    for at, name in enumerate(contest.names):
+        score, gap = (
+            mean(sign * (losses[:, at] - losses[:, other]), everyone, contest.cluster)
+            for sign, other in ((-1, 0), (1, best))
+        )
+        margin = FOLD_DEPENDENCE * (score.high - score.estimate)
+        behind = gap.estimate > FOLD_DEPENDENCE * (gap.high - gap.estimate)
+        lines.append(
+            (
+                name,
+                score.estimate,
+                score.estimate - margin,
+                score.estimate + margin,
+                contest.weights[at],
+                behind,
+            )
+        )
+    table = pd.DataFrame(lines, columns=["candidate", "score", "low", "high", "weight", "behind"])
+    return Tried(table.sort_values("score", ascending=False, kind="stable", ignore_index=True))

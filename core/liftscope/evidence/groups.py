@@ -1,0 +1,63 @@
+"""Measured effects of groups: by a column, or by predicted effect."""
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.bands import bands
+from liftscope.evidence.intervals import LEVEL, ratios
+from liftscope.evidence.scores import Comparison
+
+SMALLEST_GROUP = 10
+FEWEST_IN_AN_ARM = 3
+
+
+def group_effects(
+    comparison: Comparison,
+    group: np.ndarray,
+    groups: int,
+    effects: np.ndarray | None = None,
+    *,
+    together: bool = False,
+    smallest: int = SMALLEST_GROUP,
+) -> pd.DataFrame:
+    """For each group code: `rows`, `unsupported`, `treated`, `control`, `estimate`, `low`, `high` and `se`.
+
+    With `effects`, also their mean as `predicted`. With `together`, the intervals hold for all groups at once.
+    A group that is too small to measure, or to show without exposing its people, has no estimate.
+    """
+    study, supported = comparison.study, comparison.supported
+    cell = np.where(supported, (study.arm == 0) + 2 * (study.arm == comparison.index), 3)
+    other, control, treated, unsupported = (
+        np.bincount(group * np.int64(4) + cell, minlength=4 * groups).reshape(-1, 4).T
+    )
+    rows = other + control + treated
+    shown = (treated + control >= smallest) & (np.minimum(treated, control) >= FEWEST_IN_AN_ARM)
+    level = 1 - (1 - LEVEL) / max(shown.sum(), 1) if together else LEVEL
+    table = ratios(
+        comparison.scores,
+        supported.astype(float),
+        group,
+        groups,
+        study.cluster,
+        level=level,
+        least_variance=comparison.least_variance,
+    )
+    table[~(shown & np.isfinite(table["se"]))] = np.nan
+    table = table.assign(rows=rows, unsupported=unsupported, treated=treated, control=control)
+    if effects is not None:
+        table["predicted"] = np.bincount(group, effects * supported, groups) / np.where(rows, rows, np.nan)
+    return table
+
+
+def effect_along(
+    comparison: Comparison,
+    column: str,
+    effects: np.ndarray | None = None,
+    *,
+    most: int = 8,
+    smallest: int = SMALLEST_GROUP,
+) -> pd.DataFrame:
+    """As group_effects for the bands of a column, named in `group`. The intervals hold together."""
+    group, names = bands(comparison.study.column(column), most)
+    table = group_effects(comparison, group, len(names), effects, together=True, smallest=smallest)
+    return table.assign(group=names)

@@ -1,0 +1,140 @@
+"""For whom an arm can be compared with control."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeRegressor
+
+from liftscope.data.arms import FEWEST_ROWS_AN_ARM
+from liftscope.data.encoding import Category
+from liftscope.data.rules import Condition, describe, leaves
+from liftscope.data.study import Study
+from liftscope.errors import InputError
+
+Covers = Literal["everyone", "treated", "comparable"]
+
+BY_CHANCE = 0.002  # that any group lacks an arm in a study with even rates
+SMALLEST_TAIL = 0.02  # of the rows; every column's last few values lack some arm
+NEARLY_ALL = 0.9
+TREE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A group that lacks one of the two arms."""
+
+    rows: Condition
+    lacks_control: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    covers: Covers  # whom the headline is about
+    supported: np.ndarray  # rows whose own effect the data can speak to
+    with_controls: np.ndarray  # rows for which there are comparable controls
+    largest_load: float  # of 1 / e(arm) + 1 / e(control) among supported rows
+    gaps: tuple[Gap, ...]
+    left_out: tuple[str, ...]  # who is unsupported, in the user's columns
+
+
+def _worth_trimming(load: np.ndarray, mass: np.ndarray) -> float:
+    """The largest load to keep, by the rule of Crump, Hotz, Imbens and Mitnik (2009).
+
+    The variance bound is sum(load * mass) / sum(mass)^2. Nothing is trimmed unless that more than halves it.
+    """
+    order = np.argsort(load)
+    bound = np.cumsum((load * mass)[order]) / np.cumsum(mass[order]) ** 2
+    best = np.argmin(bound)
+    return float(load[order[best]]) if bound[best] < bound[-1] / 2 else np.inf
+
+
+def find_support(study: Study, propensities: np.ndarray, index: int, *, even: bool) -> Support:
+    """`even` is for a study whose arms' shares are its propensities."""
+    everyone = np.ones(len(study.arm), dtype=bool)
+    if even:
+        return Support("everyone", everyone, everyone, np.inf, (), ())
+    own, control = propensities[:, index], propensities[:, 0]
+    gaps = _gaps(study, index)
+    in_gap, no_controls = ~everyone, ~everyone
+    for gap in gaps:
+        rows = gap.rows.holds(study.x)
+        in_gap, no_controls = in_gap | rows, no_controls | (rows & gap.lacks_control)
+
+    load, odds = 1 / own + 1 / control, own / control
+    supported, with_controls, largest = ~in_gap, ~no_controls, np.inf
+    if supported.any():
+        largest = _worth_trimming(load[supported], np.ones(supported.sum()))
+        supported &= load <= largest
+        with_controls &= odds <= _worth_trimming(1 + odds[with_controls], own[with_controls])
+    left_out = _name_left_out(study, gaps, in_gap, supported)
+    if min(np.sum(supported & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
+        arms = study.design.arms
+        raise InputError(
+            f"'{arms[index]}' cannot be compared with '{arms[0]}': the features tell who got which (for example, "
+            f"where {(*left_out, 'they are taken together')[0]}). If whole groups were assigned together, name that "
+            "column as the cluster. If a column was filled in after treatment, leave it out."
+        )
+    covers: Covers = "everyone"
+    if not supported.all():
+        covers = "treated" if with_controls[study.arm == index].mean() >= NEARLY_ALL else "comparable"
+    return Support(covers, supported, with_controls, largest, gaps, left_out)
+
+
+def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
+    """Labels, and ends of a column's range, in which an arm is missing beyond chance."""
+    slots, x = study.design.encoding.slots, study.x
+    paired = (study.arm == 0) | (study.arm == index)
+
+    def units(rows: np.ndarray) -> int:
+        return int(rows.sum()) if study.cluster is None else len(pd.unique(study.cluster[rows]))
+
+    gaps = []
+    for arm in (index, 0):
+        share = min(units(study.arm == arm) / units(paired), 1 - 1e-9)
+        needed = np.log(BY_CHANCE / (4 * len(slots))) / np.log1p(-share)
+        in_arm = x[study.arm == arm]
+        lows, highs = in_arm.min(axis=0), in_arm.max(axis=0)
+        for above, edges in ((True, highs), (False, np.nextafter(lows, np.float32(-np.inf)))):
+            beyond = np.count_nonzero((x > edges) == above, axis=0)
+            for slot in np.flatnonzero(beyond >= needed):
+                feature = slots[slot].feature
+                labelled = isinstance(feature, Category) or feature.flag or slots[slot].level is not None
+                condition = Condition(int(slot), float(edges[slot]), above)
+                if (labelled or beyond[slot] >= SMALLEST_TAIL * len(x)) and units(
+                    condition.holds(x) & paired
+                ) >= needed:
+                    gaps.append(Gap(condition, lacks_control=arm == 0))
+    return tuple(gaps)
+
+
+def _name_left_out(
+    study: Study, gaps: tuple[Gap, ...], in_gap: np.ndarray, supported: np.ndarray
+) -> tuple[str, ...]:
+    encoding, x = study.design.encoding, study.x
+    named = [(int(gap.rows.holds(x).sum()), gap.rows.describe(encoding, x)) for gap in gaps]
+    rest = np.random.default_rng(0).permutation(np.flatnonzero(~in_gap))[:TREE_ROWS]
+    if not supported[rest].all():
+        tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=0.02, random_state=0)
+        fitted = tree.fit(x[rest], ~supported[rest]).tree_
+        shares = fitted.value[:, 0, 0]
+        for node, path in leaves(fitted):
+            if path and shares[node] >= min(0.5, shares.max()):
+                # Where both halves of a branch are left out, the branch is the rule.
+                whole = len(path) == 2 and all(
+                    shares[leaf] >= 0.5 for leaf, other in leaves(fitted) if other[0] == path[0]
+                )
+                words = describe(path[:1] if whole else path, encoding, x)
+                named.append((int(fitted.n_node_samples[node] * shares[node]), words))
+    return tuple(dict.fromkeys(words for _, words in sorted(named, reverse=True)))
+
+
+def propensity_histogram(arm: np.ndarray, chance: np.ndarray, index: int, bins: int = 40) -> pd.DataFrame:
+    """`low`, `high` and the `treated` and `control` rows in each bin of one arm's chance."""
+    top = min(1.0, max(1.25 * chance.max(), 0.01))
+    edges = np.linspace(0, top if top < 0.4 else 1, bins + 1)
+    counts = {
+        name: np.histogram(chance[arm == at], edges)[0] for name, at in (("treated", index), ("control", 0))
+    }
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], **counts})

@@ -1,0 +1,1 @@
+"""Cross-fitted models of outcomes, propensities and effects."""

@@ -1,0 +1,141 @@
+"""A Bayesian sum of a few simple shapes: lines, steps, bends and bumps of single columns.
+
+Each term of the sum is one shape, and the posterior averages over which (the sum of single effects of Wang,
+Sarkar, Carbonetto and Stephens, 2020). A weak step is thus found without paying for every place where it
+might have been, and noise shrinks to nothing with no penalty to tune.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from liftscope.learners.linear import Linear, Sums, fit_linear
+from liftscope.learners.links import Link
+from liftscope.learners.ramps import Ramps, ramps_within
+from liftscope.learners.task import Task
+
+MOST_TERMS = 40
+SPARE_TERMS = 2  # kept beyond the last that found something, for what is too weak to be sure of
+SWEEPS = 4
+SIZES = np.array([0.025, 0.06, 0.15, 0.5, 3.0])  # a term's prior spread, in units of the noise
+
+
+def _shapes(ramps: Ramps) -> tuple[sparse.csr_array, np.ndarray]:
+    """(shapes, ramps) heights, and each shape's prior chance."""
+    blocks, chances = [], []
+    for column in np.unique(ramps.columns):
+        widths = ramps.widths[ramps.columns == column].astype(float)
+        count = len(widths)
+        if count == 1:
+            blocks.append(np.ones((1, 1)))
+            chances.append(np.ones(1))
+            continue
+        place = np.arange(count)
+        middles = np.cumsum(widths) - widths / 2
+        gaps = place - place[:, None]
+        families = [
+            (0.30, np.array([widths, np.ones(count)])),  # a line in the values, or in their ranks
+            (0.30, np.eye(count)),  # steps
+            (0.10, np.exp(-((gaps / (count / 5)) ** 2))),  # gentle steps
+            (0.20, np.vstack([(gaps >= 0)[1:] * widths, (gaps < 0)[1:] * widths])),  # bends
+            (0.10, (middles - middles[:, None]) * widths),  # bumps
+        ]
+        blocks.append(np.vstack([shapes for _, shapes in families]))
+        chances.extend(np.full(len(shapes), share / len(shapes)) for share, shapes in families)
+    chance = np.concatenate(chances)
+    return sparse.csr_array(sparse.block_diag(blocks)), chance / chance.sum()
+
+
+def _patterns(outputs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which arms a term may apply to (all, all but control, or any one), and the prior chance of each."""
+    if outputs == 1:
+        return np.ones((1, 1)), np.ones(1)
+    alone = np.eye(outputs)
+    patterns = np.vstack([np.ones(outputs), 1 - alone[0], alone])
+    chance = np.concatenate([[0.6, 0.2, 0.05], np.full(outputs - 1, 0.15 / (outputs - 1))])
+    if outputs == 2:
+        return patterns[:3], np.array([0.6, 0.35, 0.05])
+    return patterns, chance
+
+
+@dataclass
+class _SumOfShapes:
+    """The solver. It keeps its terms from one Newton step to the next."""
+
+    ramps: Ramps
+    known_noise: bool
+
+    def __post_init__(self) -> None:
+        self.shapes, self.shape_chance = _shapes(self.ramps)
+        self.terms: list[np.ndarray] = []
+
+    def __call__(self, sums: Sums, held: Sums) -> np.ndarray:
+        folds, outputs, width = sums.bz.shape
+        patterns, pattern_chance = _patterns(outputs)
+        shapes, gram = self.shapes, sums.bb.astype(np.float32)
+        lengths = np.array([[(shapes * (shapes @ one)).sum(axis=1) for one in fold] for fold in sums.bb])
+        spread = lengths.sum(axis=1) / sums.weight.sum(axis=1, keepdims=True)
+        usable = spread > 1e-7 * np.asarray(abs(shapes).sum(axis=1)) ** 2
+        precision = np.maximum(patterns @ lengths, 0)  # (folds, patterns, shapes)
+        row_weight = (sums.weight.sum(axis=1) / sums.rows.sum(axis=1))[:, None, None]
+        prior = SIZES[:, None, None, None] ** 2 / (np.where(usable, spread, np.inf)[:, None] * row_weight)
+        shrunk = (prior / (1 + prior * precision)).astype(np.float32)  # (sizes, folds, patterns, shapes)
+        log_chance = np.log(np.outer(pattern_chance, self.shape_chance) / len(SIZES))
+        base = (log_chance - 0.5 * np.log1p(prior * precision)).astype(np.float32)
+
+        def through_gram(slopes: np.ndarray) -> np.ndarray:
+            return (gram @ slopes[..., None].astype(np.float32))[..., 0]
+
+        explained = [through_gram(term) for term in self.terms]
+        left = sums.bz - sum(explained)
+
+        def noise() -> np.ndarray:
+            if self.known_noise:
+                return np.ones(folds)
+            total = sums.zz.sum(axis=1)
+            residual = total - (sum(self.terms) * (sums.bz + left)).sum(axis=(1, 2))
+            return np.maximum(residual, 1e-6 * total + 1e-300) / np.maximum(
+                sums.rows.sum(axis=1) - outputs, 1
+            )
+
+        def refit(index: int) -> float:
+            """Fit one term to what the others leave; the folds' mean chance that it is there."""
+            nonlocal left
+            deviation = np.sqrt(noise())[:, None, None]
+            left = left + explained[index]
+            score = patterns @ (shapes @ left.reshape(-1, width).T).T.reshape(folds, outputs, -1)
+            score = (score / deviation).astype(np.float32)
+            log_odds = base + shrunk * (0.5 * score**2)
+            top = np.maximum(log_odds.max(axis=(0, 2, 3)), 0)
+            odds = np.exp(np.maximum(log_odds - top[:, None, None], -40))
+            present = odds.sum(axis=(0, 2, 3))
+            total = present + np.exp(-top) * (1 + index / 2)
+            heights = (odds * shrunk).sum(axis=0) * score * deviation / total[:, None, None]
+            by_output = (patterns.T @ heights).reshape(folds * outputs, -1)
+            self.terms[index] = (transposed @ by_output.T).T.reshape(folds, outputs, width)
+            explained[index] = through_gram(self.terms[index])
+            left = left - explained[index]
+            return float(np.mean(present / total))
+
+        transposed = shapes.T.tocsr()
+        for _ in range(SWEEPS):
+            found = [refit(index) > 0.8 for index in range(len(self.terms))]
+            while len(found) < MOST_TERMS and found.count(False) < SPARE_TERMS:
+                self.terms.append(np.zeros_like(sums.bz))
+                explained.append(np.zeros_like(sums.bz))
+                found.append(refit(len(found)) > 0.8)
+        return np.sum(self.terms, axis=0)
+
+
+def fit_additive(
+    task: Task, *, output: np.ndarray | None = None, link: Link | None = None, variance_power: float = 1
+) -> Linear:
+    """With `output` as each row's arm, one model of all arms whose terms are shared or an arm's own."""
+    rows = len(task.y)
+    # The cost is rows times width squared.
+    ramps = ramps_within(
+        task.x, most=int(np.clip(rows**0.33, 4, 20)), total=np.clip(5e4 / rows**0.5, 130, 500)
+    )
+    solver = _SumOfShapes(ramps, known_noise=task.binary and link in (None, "logit"))
+    return fit_linear(task, ramps, solver, output=output, link=link, variance_power=variance_power)

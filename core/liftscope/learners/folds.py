@@ -1,0 +1,43 @@
+"""Which rows are held out together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    of_row: np.ndarray
+    count: int = FOLDS
+
+    def __getitem__(self, rows: np.ndarray) -> "Folds":
+        return Folds(self.of_row[rows], self.count)
+
+    def held(self, fold: int) -> np.ndarray:
+        return np.flatnonzero(self.of_row == fold)
+
+    def training(self, fold: int) -> np.ndarray:
+        return np.flatnonzero(self.of_row != fold)
+
+
+def make_folds(arm: np.ndarray, cluster: np.ndarray | None, seed: int, count: int = FOLDS) -> Folds:
+    """Deal whole clusters, arm by arm, round the folds."""
+    unit = np.arange(len(arm)) if cluster is None else cluster
+    # A cluster of mixed arms goes with its rarest, so that a small arm is spread over the folds too.
+    rarity = np.argsort(np.argsort(-np.bincount(arm), kind="stable"))
+    stratum = np.zeros(unit.max() + 1, dtype=np.int64)
+    np.maximum.at(stratum, unit, rarity[arm])
+    shuffled = np.random.default_rng(seed).permutation(len(stratum))
+    dealt = np.empty(len(stratum), dtype=np.int8)
+    dealt[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
+    return Folds(dealt[unit], count)
+
+
+def best_by_other_folds(losses: np.ndarray) -> np.ndarray:
+    """From (folds, settings) held-out losses, each fold's best setting as the other folds see it.
+
+    A fold has no say in its own setting, so that its rows' predictions do not follow their outcomes.
+    """
+    return np.argmin(losses.sum(axis=0) - losses, axis=1)

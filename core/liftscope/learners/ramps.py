@@ -1,0 +1,48 @@
+"""A piecewise-linear basis: each ramp rises from 0 to 1 between two quantiles of a column."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+QUANTILE_ROWS = 20_000  # enough to place the knots
+
+
+@dataclass(frozen=True, eq=False)
+class Ramps:
+    columns: np.ndarray
+    starts: np.ndarray
+    widths: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        values = np.take(x, self.columns, axis=1)
+        values -= self.starts
+        values /= self.widths
+        return np.clip(values, 0, 1, out=values)
+
+
+def fit_ramps(x: np.ndarray, most: int) -> Ramps:
+    """Up to `most` ramps a column. With one, the basis is the columns themselves, rescaled."""
+    sample = x[np.random.default_rng(0).permutation(len(x))[:QUANTILE_ROWS]]
+    # Knots lie closer in the tails, where values are far apart.
+    even = np.linspace(0, 1, most + 1)
+    levels = (even + (1 - np.cos(np.pi * even)) / 2) / 2
+    quantiles = np.sort(sample, axis=0)[np.round(levels * (len(sample) - 1)).astype(int)]
+    quantiles[0], quantiles[-1] = x.min(axis=0), x.max(axis=0)
+    ramps = [
+        (column, low, high - low)
+        for column in range(x.shape[1])
+        for low, high in pairwise(np.unique(quantiles[:, column]))
+    ]
+    columns, starts, widths = np.transpose(ramps or [(0, 0, 1)])
+    return Ramps(columns.astype(np.int64), starts.astype(np.float32), widths.astype(np.float32))
+
+
+def ramps_within(x: np.ndarray, *, most: int, total: float) -> Ramps:
+    """As many ramps a column as keep the basis near `total` wide."""
+    sample = x[:: max(len(x) // 2_000, 1)]
+    graded = int(np.sum(((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0)))
+    return fit_ramps(x, int(np.clip((total - x.shape[1]) // max(graded, 1) + 1, 1, most)))

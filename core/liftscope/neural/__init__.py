@@ -1,0 +1,1 @@
+"""TARNet: a shared representation with one head for each arm."""

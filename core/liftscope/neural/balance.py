@@ -1,0 +1,25 @@
+"""The Wasserstein distance between two clouds of points, by Sinkhorn's iterations."""
+
+import torch
+
+BLUR = 0.1  # of the mean distance between points
+
+
+def wasserstein(
+    first: torch.Tensor, second: torch.Tensor, iterations: int = 10, blur: float = BLUR
+) -> torch.Tensor:
+    """The 1-Wasserstein distance for each pair of (..., points, width) clouds.
+
+    The gradient holds the transport plan fixed, which is exact at the optimum.
+    """
+    cost = torch.cdist(first, second)
+    with torch.no_grad():
+        scaled = cost / (blur * cost.mean(dim=(-1, -2), keepdim=True) + 1e-12)
+        # The floor keeps a lone far point from emptying its row of the kernel.
+        kernel = torch.exp(-scaled.clamp(max=50))
+        right = torch.ones_like(kernel[..., :1, :])
+        for _ in range(iterations):
+            left = 1 / (kernel.shape[-2] * (kernel @ right.mT))
+            right = 1 / (kernel.shape[-1] * (left.mT @ kernel))
+        plan = left * kernel * right
+    return (plan * cost).sum(dim=(-1, -2))

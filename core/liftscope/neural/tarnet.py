@@ -1,0 +1,52 @@
+"""TARNets for one study: every fold and every penalty at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from liftscope.learners.links import to_score
+from liftscope.learners.task import Task
+from liftscope.neural.network import Tarnet, fit_inputs, initial_weights, select
+from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
+
+
+def fit_tarnets(
+    task: Task,
+    arm: np.ndarray,
+    *,
+    alpha: float = 0.0,
+    strengths: Sequence[float] = (1.0, 3.0),
+    steps: int | None = None,
+    batch: int | None = None,
+    ramps: int | None = None,
+    arm_weighting: float = 1.0,
+) -> list[Tarnet]:
+    """A cross-fitted network for each strength of penalty. The rest follows the study's size unless given."""
+    rows, folds = len(arm), task.folds.count
+    inputs = fit_inputs(task.x, (8 if rows > 3_000 else 0) if ramps is None else ramps)
+    pools = [task.folds.training(fold) for fold in range(folds)]
+    centres = to_score(task.means(), task.link)
+    scales = np.array([1.0 if task.binary else task.y[pool].std() or 1.0 for pool in pools])
+    lesson = Lesson(
+        inputs=inputs(task.x),
+        columns=inputs.columns,
+        arm=arm,
+        y=task.y,
+        binary=task.binary,
+        pools=pools * len(strengths),
+        centres=np.tile(centres, len(strengths)),
+        scales=np.tile(scales, len(strengths)),
+    )
+    schedule = Schedule(
+        penalties=np.repeat(strengths, folds) * usual_penalty(rows),
+        steps=steps or int(np.clip(rows / 3, 500, 1_200)),
+        batch=batch or (128 if rows < 3_000 else 256),
+        alpha=alpha,
+        arm_weighting=arm_weighting,
+    )
+    start = initial_weights(len(lesson.pools), len(inputs.columns), int(arm.max()) + 1, task.seed)
+    weights = train(start, lesson, schedule, task.seed, task.track)
+    return [
+        Tarnet(inputs, select(weights, slice(first, first + folds)), centres, scales, task.link)
+        for first in range(0, len(lesson.pools), folds)
+    ]
