@@ -1,0 +1,173 @@
+"""A file as a typed table.
+
+`table.attrs["reading"]` records how, as plain data: `name`, `options` (those given), `columns` (each one's
+rule), `strays` and `left_out` (counts, by column and by reason), and `steps` (how it was then prepared).
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from liftscope.data import limits
+from liftscope.data.columns import read_columns, request_like
+from liftscope.data.files.grid import LeftOut
+from liftscope.data.files.raw import Raw, open_raw
+from liftscope.data.files.source import FileLike, open_source
+from liftscope.data.files.workbook import sheet_names
+from liftscope.data.kinds import Column, Request, read_column
+from liftscope.data.labels import label_key
+from liftscope.data.names import find_column, match_column
+from liftscope.data.options import ReadOptions
+from liftscope.errors import InputError
+
+Rules = Mapping[str, Any]  # a table's attrs["reading"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, and all that there is to say of how it was read."""
+
+    name: str
+    table: pd.DataFrame
+    columns: Mapping[str, Column]
+    left_out: Sequence[LeftOut]
+    notes: Sequence[str]
+    found: Mapping[str, Any]  # sheet and sheets, or separator and encoding; and header_row
+
+
+def read_table(source: FileLike, *, like: Rules | None = None, **options: Any) -> pd.DataFrame:
+    """Read a CSV, text, Excel or Parquet file, plain or packed, from a path or an open file.
+
+    `options` are the fields of ReadOptions. `like` is the attrs["reading"] of a table read before: columns of
+    the same names then get the same kinds.
+    """
+    return read_file(source, like=like, **options).table
+
+
+def read_file(source: FileLike, *, like: Rules | None = None, part: bool = False, **options: Any) -> Reading:
+    """As read_table, with how each column was read and each row that was left out.
+
+    A `part` is one of several files to be combined, so it need not have every column that `read_as` names.
+    """
+    asked = ReadOptions(**options)
+    with open_raw(source, asked, limited=True) as raw:
+        pieces, rows, size = [], 0, 0
+        for piece, _ in raw.pieces:
+            pieces.append(piece)
+            rows, size = rows + len(piece), size + (0 if raw.found else piece.nbytes)
+            limits.check_shape(raw.name, rows, piece.num_columns)
+            limits.check_bytes(raw.name, size)
+        if not rows:
+            raise _no_rows(raw)
+        text = _without_empty(pa.concat_tables(pieces), raw)
+    if part:
+        own = {name: rule for name, rule in asked.read_as.items() if match_column(text.column_names, name)}
+        asked = replace(asked, read_as=own)
+    return _typed(text, raw, asked, like or {})
+
+
+def read_batches(
+    source: FileLike, *, like: Rules | None = None, rows: int = 100_000, **options: Any
+) -> Iterator[tuple[pd.DataFrame, float]]:
+    """A file of any length as typed tables of at most `rows` rows, each with the share of the file read.
+
+    The index counts on from one table to the next, and so does attrs["reading"]["left_out"]. Columns that
+    `like` does not know stay text, so that each has one type throughout and loses nothing.
+    """
+    asked = ReadOptions(**options)
+    if rows < 1:
+        raise InputError("A batch must have at least one row.")
+    with open_raw(source, asked, limited=False) as raw:
+        studied = dict((like or {}).get("columns", {}))
+        start, names = 0, None
+        settled: dict[str, str] = {}
+        left_out: Counter[str] = Counter()
+        for text, done in _regrouped(raw.pieces, rows):
+            names = names or _without_empty(text, raw).column_names
+            rules = {**(like or {}), "columns": {**studied, **settled}}
+            reading = _typed(text.select(names), raw, asked, rules, others="id" if like else "")
+            for name, column in reading.columns.items():
+                if not like and column.values.count():
+                    studied.setdefault(name, column.rule)
+                if "-" in column.rule and settled.setdefault(name, column.rule) != column.rule:
+                    raise InputError(
+                        f"Column '{name}' of '{raw.name}' is written in one way at first and in another "
+                        f"after row {start:,}. Say how to read it, such as --read-as '{name}={column.rule}'."
+                    )
+            left_out.update(row.reason for row in raw.left_out)
+            raw.left_out.clear()
+            table = reading.table
+            table.index += start
+            table.attrs["reading"]["left_out"] = dict(left_out)
+            start += len(table)
+            yield table, done
+        if not start:
+            raise _no_rows(raw)
+
+
+def list_sheets(source: FileLike) -> list[str]:
+    """A workbook's visible sheets; none for any other file."""
+    with open_source(source, limited=True) as opened:
+        return sheet_names(opened) if opened.kind == "workbook" else []
+
+
+def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Rules, *, others: str = "") -> Reading:
+    studied = like.get("columns", {})
+    spelling = {label_key(name): name for name in studied if name not in text.column_names}
+    names = [name if name in studied else spelling.pop(label_key(name), name) for name in text.column_names]
+    forced = {find_column(names, name, where=f"'{raw.name}'"): rule for name, rule in options.read_as.items()}
+    blanks = frozenset(
+        blank.strip().lower() for blank in (*options.blanks, *like.get("options", {}).get("blanks", ()))
+    )
+    requests = {}
+    for name in names:
+        request = request_like(studied[name]) if name in studied else Request(others)
+        # Where commas separate the cells, decimals are written with a point.
+        decimal = request.decimal or ("point" if raw.found.get("separator") == "," else None)
+        requests[name] = replace(request, rule=forced.get(name, request.rule), decimal=decimal, blanks=blanks)
+    series = {
+        name: pd.Series(pd.arrays.ArrowExtensionArray(values))
+        for name, values in zip(names, text.columns, strict=True)
+    }
+    columns = read_columns(series, requests, decimal=options.decimal, date_order=options.date_order)
+    for name in studied.keys() & columns.keys() - forced.keys():
+        # Not what was studied under this name: keep its text, to be refused if it is used.
+        if columns[name].strays > columns[name].values.count():
+            columns[name] = read_column(name, series[name], Request("id"))
+    table = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
+    table.attrs["reading"] = {
+        "name": raw.name,
+        "options": options.given(),
+        "columns": {name: column.rule for name, column in columns.items()},
+        "strays": {name: column.strays for name, column in columns.items() if column.strays},
+        "left_out": dict(Counter(row.reason for row in raw.left_out)),
+        "steps": [],
+    }
+    return Reading(raw.name, table, columns, sorted(raw.left_out), tuple(raw.notes), raw.found)
+
+
+def _without_empty(text: pa.Table, raw: Raw) -> pa.Table:
+    return text.drop_columns([name for name in raw.unnamed if text[name].null_count == len(text)])
+
+
+def _regrouped(pieces: Iterator[tuple[pa.Table, float]], rows: int) -> Iterator[tuple[pa.Table, float]]:
+    """Tables of `rows` rows, the last with what remains and a share of 1."""
+    held, before = None, 0.0
+    for piece, done in pieces:
+        held = piece if held is None else pa.concat_tables([held, piece])
+        while len(held) > rows:
+            before += (done - before) * rows / len(held)
+            yield held.slice(0, rows), before
+            held = held.slice(rows)
+    if held is not None and len(held):
+        yield held, 1.0
+
+
+def _no_rows(raw: Raw) -> InputError:
+    return InputError(
+        f"'{raw.name}' has no rows of data below its column names. Export it again, or check the header row."
+    )
