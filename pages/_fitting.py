@@ -8,12 +8,14 @@ from typing import Any
 import streamlit as st
 
 import liftscope as ls
-from _jobs import QUEUE, Job, Progress
+from _jobs import QUEUE, Job
 from _session import go, workspace
 from _store import STORE
 from _workspace import Earlier, Run
 from liftscope.present.escape import markdown
+from liftscope.present.methods import method_name
 from liftscope.present.numbers import counted
+from liftscope.progress import Progress
 
 SHARE_OF_SOURCES = 0.5
 
@@ -37,11 +39,12 @@ def start_job(label: str, work: Callable[[Progress], object], *, then: str | Non
     st.rerun()
 
 
-def start_analysis(label: str, *, then: str | None = "effects", **options: Any) -> None:
+def start_analysis(label: str = "", *, then: str | None = "effects", **options: Any) -> None:
     """Analyse the workspace's rows with its roles. `options` go to `analyze`; the result becomes the run."""
     space = workspace()
     rows, roles, earlier, truth, name = space.rows, space.roles, space.earlier, space.truth, space.rows_name
     assert rows is not None and roles is not None
+    label = label or method_name(options["method"], options.get("base", ""), options.get("alpha", 0.0))
     inputs = space.inputs(options.get("method"))
     role_options = {field.name: getattr(roles, field.name) for field in fields(roles)}
 
@@ -60,7 +63,7 @@ def start_analysis(label: str, *, then: str | None = "effects", **options: Any) 
             progress=lambda part, stage: progress(done + (1 - done) * part, stage),
         )
         seconds = time.perf_counter() - began
-        space.add_run(Run(next(space.numbers), label, name, analysis, options, inputs, seconds, truth))
+        space.add_run(Run(next(space.numbers), label, name, analysis, options, inputs, seconds, truth, rows))
 
     start_job(f"{label} on {name}", work, then=then)
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from _errors import message_for
-
-Progress = Callable[[float, str], None]
+from liftscope.progress import Progress
 
 
 class Cancelled(Exception):

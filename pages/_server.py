@@ -2,11 +2,12 @@
 
 import asyncio
 import importlib
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 
-from _jobs import QUEUE, Job
+from _jobs import QUEUE
 from _store import STORE
 
 TRIM_EVERY_SECONDS = 60
@@ -26,10 +27,12 @@ async def _keep_trimming() -> None:
         await asyncio.to_thread(STORE.trim)
 
 
+def load_learners() -> None:
+    """Two threads that both start here wait for each other, and never meet in a half-imported library."""
+    importlib.import_module("liftscope.analysis")
+
+
 @cache
 def warm_up() -> None:
-    """Load the learners while the first visitor reads the first page.
-
-    It takes its turn in the queue, so no fit imports them at the same moment.
-    """
-    QUEUE.submit(Job("Getting ready"), lambda _: importlib.import_module("liftscope.analysis"))
+    """Load the learners while the first visitor reads the first page."""
+    threading.Thread(target=load_learners, daemon=True).start()

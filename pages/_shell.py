@@ -6,7 +6,7 @@ import streamlit as st
 
 from _errors import explain
 from _fitting import show_job
-from _server import warm_up
+from _server import load_learners, warm_up
 from _session import KEY, PAGES, link, workspace
 from _sidebar import show_sidebar
 
@@ -50,6 +50,8 @@ with st.container(horizontal_alignment="center"), st.container(width=1280):
     with st.container():
         show_job(st.session_state["page"])
     try:
+        if st.session_state["page"] != "start":
+            load_learners()
         page.run()
     except Exception as error:
         explain(error)

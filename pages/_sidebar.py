@@ -15,7 +15,7 @@ def show_sidebar() -> None:
     if space.run is not None:
         with st.container(border=True, gap="xxsmall"):
             st.markdown(f"**{markdown(space.run.data_name)}**")
-            st.caption(markdown(f"Run {space.run.number}: {space.run.label}"))
+            st.caption(markdown(space.run.name))
             if space.is_out_of_date(space.run):
                 st.badge("Out of date", color="orange")
     with st.popover("Privacy", icon=":material/lock:", type="tertiary"):

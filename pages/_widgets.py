@@ -17,6 +17,8 @@ from liftscope.present.theme import PLOTLY_CONFIG
 
 if TYPE_CHECKING:
     from liftscope.data.roles import Roles
+    from liftscope.evidence.checks import Check
+    from liftscope.evidence.findings import ArmFindings
 
 
 def heading(title: str, question: str) -> None:
@@ -77,6 +79,22 @@ def pick_arm(arms: Sequence[Hashable]) -> Hashable:
         required=True,
         format_func=markdown,
         label_visibility="collapsed",
+    )
+
+
+def pick_found(run: Run) -> ArmFindings:
+    """As pick_arm, for that arm's findings."""
+    arms = run.result.design.treated_arms
+    return run.result.findings[arms.index(pick_arm(arms))]
+
+
+def show_check(check: Check) -> None:
+    """A problem or a caution, with its next step."""
+    grave = check.severity == "problem"
+    step = f"  \n**Next step:** {markdown(check.next_step)}" if check.next_step else ""
+    (st.error if grave else st.warning)(
+        f"**{check.severity.capitalize()}:** {markdown(check.message)}{step}",
+        icon=":material/report:" if grave else ":material/warning:",
     )
 
 

@@ -15,8 +15,8 @@ from _jobs import Job
 
 if TYPE_CHECKING:
     from liftscope.analysis import Analysis
-
     from liftscope.data.roles import Roles
+    from liftscope.evidence.result import Result
 
 T = TypeVar("T")
 MOST_RUNS = 8
@@ -73,8 +73,17 @@ class Run:
     options: Mapping[str, Any]
     inputs: tuple[object, ...] | None
     seconds: float = 0.0
-    truth: pd.DataFrame | None = None
+    truth: pd.DataFrame | None = None  # a sample's true effects
+    table: pd.DataFrame | None = None  # as it was analysed, with the columns that have no role
     remember: Memory = field(default_factory=lambda: Memory(64))
+
+    @property
+    def name(self) -> str:
+        return f"Run {self.number}: {self.label}"
+
+    @property
+    def result(self) -> Result:
+        return self.analysis.result
 
 
 @dataclass(eq=False)

@@ -98,9 +98,9 @@ class Units:
         text = number(value * self.factor, decimals=self._decimals(value, within))
         return text + "%" if self.binary else self._with_unit(text)
 
-    def total(self, value: float, *, signed: bool = True) -> str:
-        """A sum over people, to three digits: +1,630 for a yes/no outcome, +€102,000."""
-        places = decimals_for(value)
+    def total(self, value: float, *, signed: bool = True, within: float | None = None) -> str:
+        """A sum over people: +1,630 for a yes/no outcome, +€102,000."""
+        places = decimals_for(within, digits=2) if within else decimals_for(value)
         text = number(value, decimals=min(places, 0 if self.binary or places < 2 else 2), signed=signed)
         return text if self.binary else self._with_unit(text)
 

@@ -1,0 +1,43 @@
+"""How a study's outcome and arms are named and coloured, the same everywhere."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from liftscope.present.numbers import Units
+from liftscope.present.theme import arm_colours
+
+if TYPE_CHECKING:
+    from liftscope.data.roles import Label
+    from liftscope.data.study import Design
+
+_BARE_YES = {"1", "1.0", "true", "yes", "y"}
+_BARE_NO = {"false", "no", "n"}
+
+
+def units_of(design: Design) -> Units:
+    """A yes/no outcome is named with the value that counts, unless that is a plain yes."""
+    roles, name = design.roles, str(design.roles.outcome)
+    if design.binary and str(design.success).casefold() not in _BARE_YES:
+        name = f"{name} = {design.success}"
+    return Units(name, design.binary, roles.unit, roles.higher_is_better)
+
+
+def arm_name(design: Design, arm: Label) -> str:
+    """A label that says nothing alone, such as 1 or Yes, is given with its column."""
+    label = str(arm)
+    bare = label.casefold() in _BARE_YES | _BARE_NO or not any(character.isalpha() for character in label)
+    return f"{design.roles.treatment} = {label}" if bare else label
+
+
+def quoted(name: object) -> str:
+    """A user's name for something, set apart from the sentence around it."""
+    return f"“{name}”"
+
+
+def quoted_arm(design: Design, arm: Label) -> str:
+    return quoted(arm_name(design, arm))
+
+
+def colour_of(design: Design, arm: Label) -> str:
+    return arm_colours(design.arms)[arm]
