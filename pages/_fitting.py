@@ -84,7 +84,8 @@ def show_job(page: str) -> None:
     if job is None:
         return
     if job.active:
-        _watch(job)
+        with st.bottom:
+            _watch(job)
         return
     space.job = None
     if job.state == "failed":
@@ -97,7 +98,7 @@ def show_job(page: str) -> None:
         st.toast(markdown(f"Finished: {job.label}"), icon=":material/check_circle:")
 
 
-@st.fragment(run_every=0.3)
+@st.fragment(run_every=0.5)
 def _watch(job: Job) -> None:
     if not job.active:
         st.rerun()

@@ -40,7 +40,7 @@ if workspace().key != asked and asked:
 with st.sidebar:
     st.logo(str(HERE / "_logo.svg"), size="large", icon_image=str(HERE / "_icon.svg"))
     for section, names in SECTIONS.items():
-        with st.container(gap="xxsmall"):
+        with st.container(gap="xsmall"):
             st.caption(section)
             for name in names:
                 link(name)
