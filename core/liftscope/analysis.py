@@ -1,6 +1,6 @@
 """One study in, one Analysis out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,6 +11,9 @@ from threadpoolctl import threadpool_limits
 from liftscope.data.roles import Label, Roles
 from liftscope.data.study import make_study
 from liftscope.data.suggest import more_is_better
+from liftscope.decisions.profit import Plan
+from liftscope.decisions.record import Decisions, decide
+from liftscope.decisions.terms import Basis, make_terms
 from liftscope.errors import InputError
 from liftscope.evidence.checks import Check
 from liftscope.evidence.fitting import fit_method, lay_groundwork
@@ -27,6 +30,7 @@ class Analysis:
     """What `analyze` found. `result` holds the full record behind these tables."""
 
     result: Result
+    decided: Decisions | None = None  # until `decisions` is first used
 
     @property
     def average_effects(self) -> pd.DataFrame:
@@ -79,6 +83,60 @@ class Analysis:
     def predict(self, new: pd.DataFrame) -> pd.DataFrame:
         """Like `effects`, for new rows. Columns are matched by name."""
         return self.result.predictor(new)
+
+    @property
+    def decisions(self) -> Decisions:
+        """Segments, drivers and the targeting policy. They are worked out on first use."""
+        decided = self.decided or decide(self.result, getattr(self, "borrowed", None))
+        object.__setattr__(self, "decided", decided)
+        return decided
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """A row for each rule, with its size and measured effect; none without evidence of variation."""
+        lines = [
+            (found.arm, one.rule, one.rows, one.share, one.effect.estimate, one.effect.low, one.effect.high)
+            for found in self.decisions.segments
+            for one in found.segments
+        ]
+        return pd.DataFrame(lines, columns=["arm", "rule", "rows", "share", "estimate", "low", "high"])
+
+    @property
+    def drivers(self) -> pd.DataFrame:
+        """A row for each column that makes an arm's effect differ, the largest first."""
+        lines = [
+            (arm, one.column, one.size, one.share, one.confirmed)
+            for arm, drivers in zip(self.result.design.treated_arms, self.decisions.drivers, strict=True)
+            for one in drivers
+        ]
+        return pd.DataFrame(lines, columns=["arm", "column", "size", "share", "confirmed"])
+
+    def target(
+        self,
+        new: pd.DataFrame,
+        *,
+        cost: float | Mapping[Label, float] = 0.0,
+        value: float = 1.0,
+        budget: float | None = None,
+        head_count: int | None = None,
+        cost_per: Basis | Mapping[Label, Basis] = "person",
+        borrow: bool = False,
+    ) -> pd.Series:
+        """The arm that each row should get: control for those not worth treating, or beyond the limit."""
+        terms = make_terms(
+            self.result.design,
+            cost=cost,
+            value=value,
+            budget=budget,
+            head_count=head_count,
+            cost_per=cost_per,
+        )
+        decisions = self.decisions.by(borrow=borrow)
+        return decisions.listing(decisions.policy.prospects(new), terms, new.index)["arm"]
+
+    def plan(self, *, people: int | None = None, borrow: bool = False, **terms: Any) -> Plan:
+        """The measured profit of `target` on the same terms, for the studied table or for so many people."""
+        return self.decisions.by(borrow=borrow).plan(make_terms(self.result.design, **terms), people=people)
 
     def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
         return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))

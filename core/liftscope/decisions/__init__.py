@@ -1,0 +1,1 @@
+"""From effects to a decision: segments, drivers and whom to treat."""

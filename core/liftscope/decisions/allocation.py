@@ -1,0 +1,121 @@
+"""From each row's net gains to the arm that it gets, within a budget or a head count.
+
+Each row offers steps: from control to its most efficient arm, then on to dearer arms that gain more. Taking
+all rows' steps in order of gain for each unit of the limit solves the knapsack to within one step.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftscope.decisions.terms import Terms
+
+ROUNDING = 1e-9  # lets a budget of 100 buy a thousand treatments at 0.10
+
+
+@dataclass(frozen=True, eq=False)
+class Gains:
+    """(rows, treated arms), against control."""
+
+    net: np.ndarray  # expected value less cost; minus infinity where the arm is unsupported
+    cost: np.ndarray  # expected
+
+    @staticmethod
+    def join(parts: Sequence["Gains"]) -> "Gains":
+        return Gains(np.vstack([one.net for one in parts]), np.vstack([one.cost for one in parts]))
+
+    def loads(self, terms: Terms) -> np.ndarray:
+        """What each choice uses of the limit."""
+        return self.cost if terms.counts_money else np.ones_like(self.cost)
+
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """What a policy expects of each row whatever the terms, as (rows, treated arms)."""
+
+    benefit: np.ndarray  # the effect, turned so that more is better
+    redemption: np.ndarray  # the chance of redeeming
+    supported: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "Prospects":
+        return Prospects(self.benefit[rows], self.redemption[rows], self.supported[rows])
+
+    def gains(self, terms: Terms) -> Gains:
+        cost = np.where(terms.on_redemption, self.redemption, 1) * np.array(terms.costs)
+        return Gains(np.where(self.supported, terms.value * self.benefit.astype(float) - cost, -np.inf), cost)
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Steps are taken above `price`, the gain for a unit of the limit, and at it by the lower tickets."""
+
+    price: float = 0.0
+    ticket: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """(rows, steps). A step that a row lacks leads to the arm before it, at a rate of minus infinity."""
+
+    arm: np.ndarray  # where the step leads; 0 is control
+    rate: np.ndarray  # never rises along a row
+
+    def added(self, values: np.ndarray) -> np.ndarray:
+        """What each step adds of (rows, treated arms) values, which are zero under control."""
+        return np.diff(of_arm(values, self.arm), axis=1, prepend=0)
+
+
+def of_arm(values: np.ndarray, arm: np.ndarray) -> np.ndarray:
+    """For (rows, any) arms, the rows' (rows, treated arms) values; zero for control."""
+    return np.where(arm > 0, np.take_along_axis(values, np.maximum(arm - 1, 0), axis=1), 0)
+
+
+def find_steps(gains: Gains, terms: Terms) -> Steps:
+    """A row that gains from no arm has one step, at a loss, so that a curve can run on to everyone."""
+    loads, arm = gains.loads(terms), np.zeros((len(gains.net), 1), dtype=np.int64)
+    arms, rates = [], []
+    for step in range(gains.net.shape[1] if terms.counts_money else 1):
+        more, dearer = gains.net - of_arm(gains.net, arm), loads - of_arm(loads, arm)
+        # The floor puts a free arm first, and the better of two free arms before the other.
+        rate = more / np.maximum(dearer, ROUNDING * (max(terms.costs) if terms.counts_money else 1))
+        if step:
+            rate[more <= 0] = -np.inf
+        best = rate.max(axis=1, keepdims=True)
+        arm = np.where(best > -np.inf, rate.argmax(axis=1, keepdims=True) + 1, arm)
+        arms.append(arm)
+        rates.append(best)
+    return Steps(np.hstack(arms), np.minimum.accumulate(np.hstack(rates), axis=1))
+
+
+def _tickets(start: int, rows: int) -> np.ndarray:
+    """A different number for each position in a file. It spreads ties evenly through the file."""
+    return np.arange(start + 1, start + rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def find_cutoff(gains: Gains, terms: Terms) -> Cutoff:
+    """From the gains of all the rows that share the limit, in their order."""
+    if terms.limit == np.inf:
+        return Cutoff()
+    steps = find_steps(gains, terms)
+    worthwhile = steps.rate > 0
+    rate, load = steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile]
+    ticket = _tickets(0, len(worthwhile))[np.nonzero(worthwhile)[0]]
+    order = np.lexsort((ticket, -rate))
+    beyond = np.cumsum(load[order]) > terms.limit * (1 + ROUNDING)
+    if not beyond.any():
+        return Cutoff()
+    first = order[beyond.argmax()]
+    return Cutoff(float(rate[first]), int(ticket[first]))
+
+
+def choose(gains: Gains, terms: Terms, cutoff: Cutoff, *, start: int = 0) -> np.ndarray:
+    """Each row's arm, with 0 for control. `start` is the first row's position among all who share the limit."""
+    steps = find_steps(gains, terms)
+    lucky = _tickets(start, len(steps.rate))[:, None] < np.uint64(cutoff.ticket)
+    taken = (steps.rate > cutoff.price) | ((steps.rate == cutoff.price) & lucky)
+    return of_arm(steps.arm, taken.sum(axis=1, keepdims=True))[:, 0]
+
+
+def allocate(gains: Gains, terms: Terms) -> np.ndarray:
+    return choose(gains, terms, find_cutoff(gains, terms))

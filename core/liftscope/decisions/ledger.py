@@ -1,0 +1,81 @@
+"""What the study observed, arranged so that any policy's profit can be measured at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeRegressor
+
+from liftscope.decisions.allocation import Prospects
+from liftscope.decisions.sampling import at_most
+from liftscope.decisions.terms import Terms, redeemed
+from liftscope.evidence.result import Rows
+
+MOST_LINES = 20_000
+BLOCKS = 32
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ledger:
+    """A line for each studied row or, in a large study, for each pool of rows that the policy sees alike."""
+
+    prospects: Prospects  # held out
+    people: np.ndarray
+    benefit: np.ndarray  # (lines, treated arms) doubly robust scores, summed over the line's people
+    redemptions: np.ndarray  # the same for redeeming
+    measured: np.ndarray  # the people whose scores those are
+    cluster: np.ndarray | None
+
+    @property
+    def pooled(self) -> bool:
+        return bool(self.people.max() > 1)
+
+    def profits(self, terms: Terms) -> np.ndarray:
+        """(lines, treated arms) scores for the profit from giving a line's people each arm."""
+        charged = np.where(terms.on_redemption, self.redemptions, self.measured)
+        return terms.value * self.benefit - charged * np.array(terms.costs)
+
+
+def make_ledger(rows: Rows, prospects: Prospects, seed: int) -> Ledger:
+    study, chance = rows.study, prospects.redemption
+    weights = np.column_stack([one.weights(one.index) for one in rows.comparisons])
+    ledger = Ledger(
+        prospects=prospects,
+        people=np.ones(len(study.y)),
+        benefit=study.design.roles.sign * np.column_stack([one.scores for one in rows.comparisons]),
+        redemptions=rows.supported * chance + weights * (redeemed(study.design, study.y)[:, None] - chance),
+        measured=rows.supported.astype(float),
+        cluster=study.cluster,
+    )
+    return ledger if len(study.y) <= MOST_LINES else pool(ledger, seed)
+
+
+def pool(ledger: Ledger, seed: int) -> Ledger:
+    """Every row still counts. Pools stay within random blocks of whole clusters, which give the interval."""
+    seen, everyone = ledger.prospects, np.arange(len(ledger.people))
+    # The effect matters to every choice, and the chance of redeeming only to some.
+    parts = ((seen.benefit, 1.0), (seen.redemption, 0.4))
+    place = np.hstack([weight * part / (part.std(axis=0).max() + 1e-9) for part, weight in parts])
+    place = (place - place.mean(axis=0)).astype(np.float32)
+    drawn = place[at_most(MOST_LINES, everyone, seed)]
+    cells = DecisionTreeRegressor(max_leaf_nodes=MOST_LINES // BLOCKS, random_state=0).fit(drawn, drawn)
+    unit = everyone if ledger.cluster is None else ledger.cluster
+    block = (np.random.default_rng(seed).permutation(unit.max() + 1) % BLOCKS)[unit]
+    support = pd.factorize(seen.supported @ 2.0 ** np.arange(seen.supported.shape[1]))[0]
+    line, keys = pd.factorize((support * cells.tree_.node_count + cells.apply(place)) * BLOCKS + block)
+    people = np.bincount(line).astype(float)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(line, column) for column in values.T])
+
+    def average(values: np.ndarray) -> np.ndarray:
+        return (total(values) / people[:, None]).astype(np.float32)  # so that equal rows still tie
+
+    return Ledger(
+        prospects=Prospects(average(seen.benefit), average(seen.redemption), total(seen.supported) > 0),
+        people=people,
+        benefit=total(ledger.benefit),
+        redemptions=total(ledger.redemptions),
+        measured=total(ledger.measured),
+        cluster=keys % BLOCKS,
+    )

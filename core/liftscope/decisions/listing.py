@@ -1,0 +1,32 @@
+"""The list of whom to treat, and which groups it reaches."""
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.bands import bands
+from liftscope.decisions.allocation import Gains, of_arm
+from liftscope.decisions.policy import Policy
+
+GROUPS = 6
+
+
+def target_list(policy: Policy, gains: Gains, arm: np.ndarray, index: pd.Index) -> pd.DataFrame:
+    """For each row: `arm`, `treat`, its expected `gain` (net) and `cost`, and whether any arm is `supported`."""
+    return pd.DataFrame(
+        {
+            "arm": policy.labels(arm, index).array,
+            "treat": arm > 0,
+            "gain": of_arm(gains.net, arm[:, None])[:, 0],
+            "cost": of_arm(gains.cost, arm[:, None])[:, 0],
+            "supported": np.isfinite(gains.net).any(axis=1),
+        },
+        index=index,
+    )
+
+
+def who_is_reached(treat: np.ndarray, column: pd.Series) -> pd.DataFrame:
+    """For each `group` of a column: its `people`, how many are `treated`, and their `share`."""
+    codes, names = bands(column, GROUPS)
+    people, treated = np.bincount(codes, minlength=len(names)), np.bincount(codes, treat, len(names))
+    table = pd.DataFrame({"group": names, "people": people, "treated": treated.astype(int)})[people > 0]
+    return table.assign(share=table["treated"] / table["people"]).reset_index(drop=True)

@@ -1,0 +1,121 @@
+"""All that targeting needs to know of a row. It reads no barred column and holds no studied row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.encoding import Encoding
+from liftscope.data.roles import Label
+from liftscope.decisions.allocation import Gains, Prospects
+from liftscope.decisions.barred import allowed_encoding, allowed_slots, copy_on_allowed, varies_on_allowed
+from liftscope.decisions.sampling import at_most, table_of
+from liftscope.decisions.terms import Terms, can_redeem, redeemed
+from liftscope.errors import InputError
+from liftscope.evidence.reach import Reach
+from liftscope.evidence.result import Predictor, Result, Rows
+from liftscope.learners.additive import fit_additive
+from liftscope.learners.models import Constant, HeldOut, Model, predict_fold, predict_new
+from liftscope.learners.task import Task
+
+REDEMPTION_ROWS = 30_000
+LEVEL_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Policy:
+    arms: tuple[Label, ...]  # control first
+    sign: int
+    encoding: Encoding  # of the allowed columns
+    predictor: Predictor | None  # None where no arm's effect varies
+    varies: tuple[bool, ...]  # for each treated arm, along the allowed columns
+    averages: np.ndarray  # everyone's effect, for an arm with no evidence of variation
+    redemption: Model  # an output for every arm
+    reach: Reach
+    slots: np.ndarray  # the allowed columns' places in the study's matrix
+    typical: np.ndarray  # a line of that matrix: support is judged as if the barred columns had these values
+
+    def prospects(self, table: pd.DataFrame) -> Prospects:
+        """For new rows. Columns are matched by name."""
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(
+                "The new rows must be a pandas DataFrame. Read a file with liftscope.read_table."
+            )
+        x, predictor, effects = self.encoding(table), self.predictor, self.averages
+        if predictor is not None:
+            effects = predictor.on_matrix(
+                x if predictor.encoding == self.encoding else predictor.encoding(table)
+            )
+        return self.assemble(effects, predict_new(self.redemption, x), self.supported(x))
+
+    def gains(self, table: pd.DataFrame, terms: Terms) -> Gains:
+        return self.prospects(table).gains(terms)
+
+    def labels(self, arm: np.ndarray, index: pd.Index) -> pd.Series:
+        """Arms counted from 0, as the table's own labels."""
+        return pd.Series(pd.Series(self.arms).array.take(arm), index=index, name="arm")
+
+    def supported(self, x: np.ndarray) -> np.ndarray:
+        if len(self.slots) == len(self.typical):
+            return self.reach.supported(x)
+        full = np.tile(self.typical, (len(x), 1))
+        full[:, self.slots] = x
+        return self.reach.supported(full)
+
+    def assemble(self, effects: np.ndarray, redemption: np.ndarray, supported: np.ndarray) -> Prospects:
+        benefit = self.sign * np.where(self.varies, effects, self.averages)
+        return Prospects(np.broadcast_to(benefit, supported.shape).copy(), redemption[:, 1:], supported)
+
+
+def fit_policy(result: Result) -> tuple[Policy, Prospects]:
+    """The policy, and its prospects for each studied row from the fits that did not see it."""
+    rows, design, seed = result.with_rows("Targeting"), result.design, result.settings.seed
+    study, encoding, slots = rows.study, allowed_encoding(design), allowed_slots(design)
+    bars = len(slots) < study.x.shape[1]
+    x = study.x[:, slots] if bars else study.x
+    held_out, predictor, effects = HeldOut(x, rows.folds), result.predictor, rows.effects
+    varies = np.array([found.heterogeneity.varies for found in result.findings]) & (len(slots) > 0)
+    if varies.any() and len(predictor.encoding.slots_of(design.roles.barred)):
+        predictor = Predictor(
+            encoding, copy_on_allowed(predictor, rows, seed), predictor.arms, predictor.limit
+        )
+        effects = held_out(predictor.model)
+        varies &= varies_on_allowed(rows, effects)
+    if varies.any():
+        effects = effects - _fold_levels(predictor, rows, seed)[rows.folds.of_row]
+    comparable = at_most(LEVEL_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed)
+    policy = Policy(
+        arms=design.arms,
+        sign=design.roles.sign,
+        encoding=encoding,
+        predictor=predictor if varies.any() else None,
+        varies=tuple(varies.tolist()),
+        averages=np.array([one.scores.sum() / one.supported.sum() for one in rows.comparisons]),
+        redemption=_fit_redemption(rows, x, seed),
+        reach=result.reach,
+        slots=slots,
+        typical=np.quantile(study.x[comparable], 0.5, axis=0, method="nearest"),
+    )
+    supported = policy.supported(x) if bars else rows.supported
+    return policy, policy.assemble(effects, held_out(policy.redemption), supported)
+
+
+def _fold_levels(predictor: Predictor, rows: Rows, seed: int) -> np.ndarray:
+    """(folds, arms): how far each fold's model lies above the mean of them, which new rows get.
+
+    A fold's model is high just when its held-out outcomes are low, which would count against the policy.
+    """
+    x = predictor.encoding(table_of(rows.study, at_most(LEVEL_ROWS, np.arange(len(rows.effects)), seed)))
+    levels = np.array([predict_fold(predictor.model, x, k).mean(axis=0) for k in range(rows.folds.count)])
+    return levels - levels.mean(axis=0)
+
+
+def _fit_redemption(rows: Rows, x: np.ndarray, seed: int) -> Model:
+    study, arms = rows.study, len(rows.study.design.arms)
+    y = redeemed(study.design, study.y).astype(float)
+    by_arm = [np.flatnonzero(study.arm == index) for index in range(arms)]
+    drawn = np.concatenate([at_most(REDEMPTION_ROWS // arms, one, seed) for one in by_arm])
+    if not (can_redeem(study.design) and x.shape[1] and np.ptp(y[drawn])):
+        return Constant(np.tile([y[one].mean() for one in by_arm], (rows.folds.count, 1)))
+    task = Task(x=x[drawn], y=y[drawn], folds=rows.folds[drawn], binary=True, seed=seed)
+    return fit_additive(task, output=study.arm[drawn])
