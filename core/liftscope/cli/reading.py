@@ -1,4 +1,4 @@
-"""The command line's options for reading and preparing a table. The library is imported only once they are used."""
+"""The command line's options for reading and preparing a table."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def add_reading_arguments(parser: ArgumentParser, *, preparing: bool = True) -> 
         action="append",
         default=[],
         metavar="COLUMN=KIND",
-        help="number, number-point, number-comma, date, date-dmy, date-mdy, date-ymd, label or id; repeatable",
+        help="number, number-point, number-comma, date, date-dmy, date-mdy, date-ymd, label or id",
     )
     add("--decimal", choices=("point", "comma"), help="the decimal mark of numbers such as 1.234")
     add("--date-order", choices=("dmy", "mdy", "ymd"), help="the order of dates such as 01/02/2024")
@@ -94,6 +94,7 @@ def options_from_arguments(arguments: Namespace) -> dict[str, Any]:
 
 def table_from_arguments(path: str | Path, arguments: Namespace) -> pd.DataFrame:
     """The file, read and prepared. Cutting, merging and dropping apply to `arguments.treatment`."""
+    # Imported here, so that opening the dashboard does not wait for them.
     from liftscope.data.prepare import cut_arms, drop_arms, filter_rows, merge_arms
 
     table = _combined(path, arguments)

@@ -28,20 +28,20 @@ def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataF
     requests = {}
     for name, values in series.items():
         rule = settled.get(name, "unclear")
+        if rule == "id" and values.dtype == "str":
+            continue
         if name in labels and pd.api.types.is_string_dtype(values.dtype):
-            requests[name] = Request("label")
+            requests[name] = Request("text")
         elif rule != "unclear" and pd.api.types.is_any_real_numeric_dtype(values):
             requests[name] = Request("number")
         elif rule != "unclear" and values.dtype == "str":
-            requests[name] = Request("id" if rule == "id" else "label")
+            requests[name] = Request("label")
         else:
             requests[name] = Request()
-    columns = read_columns(series, requests)
-    for name, column in columns.items():
+    for name, column in read_columns(series, requests).items():
         refuse_if_unclear(name, column)
-    typed = pd.DataFrame(
-        {name: column.values.array for name, column in columns.items()}, frame.index, copy=False
-    )
+        series[name] = column.values
+    typed = pd.DataFrame({name: values.array for name, values in series.items()}, frame.index, copy=False)
     typed.attrs = frame.attrs
     return typed
 
@@ -59,7 +59,7 @@ def read_columns(
     first = {
         name: replace(request, decimal=decimal, date_order=date_order) for name, request in requests.items()
     }
-    columns = {name: read_column(name, values, first[name]) for name, values in series.items()}
+    columns = {name: read_column(name, series[name], request) for name, request in first.items()}
     proven = {column.rule for column in columns.values() if column.proven}
     marks, orders = (
         {rule.split("-")[1] for rule in proven if rule.startswith(kind)} for kind in ("number", "date")
@@ -101,8 +101,8 @@ def request_like(rule: str) -> Request:
 def refuse_if_unclear(name: object, column: Column) -> None:
     if column.question:
         raise InputError(
-            f"Column '{name}' can be read in two ways: {column.question} (on the Data page, with --read-as, or "
-            "with read_table's read_as)."
+            f"Column '{name}' can be read in two ways: {column.question} (on the Data page, with "
+            "--read-as, or with read_table's read_as)."
         )
 
 

@@ -41,14 +41,14 @@ def stack(tables: Mapping[str, pd.DataFrame], *, column: str = "group") -> pd.Da
     names: list[Any] = []
     parts = []
     for table in tables.values():
-        renamed = table.rename(columns=lambda name: match_column(names, name) or name)
+        renamed = table.set_axis([match_column(names, name) or name for name in table], axis=1)
         parts.append(renamed if renamed.columns.is_unique else table)
         names += [name for name in parts[-1].columns if name not in names]
     for name, part in list(zip(tables, parts, strict=True))[1:]:
         if len(part.columns.intersection(parts[0].columns)) <= min(part.shape[1], parts[0].shape[1]) / 2:
             raise InputError(
-                f"'{name}' and '{next(iter(tables))}' have mostly different columns, so they cannot be stacked. "
-                "If they describe the same people, join them by id."
+                f"'{name}' and '{next(iter(tables))}' have mostly different columns, so they cannot be "
+                "stacked. If they describe the same people, join them by id."
             )
     limits.check_shape("the stacked table", sum(map(len, parts)), len(names) + 1)
     records = [record_of(table) for table in tables.values()]
@@ -118,11 +118,11 @@ def join(
     unmatched: str | None = None,
     repeated: str | None = None,
 ) -> pd.DataFrame:
-    """One row for each id, with the columns of both tables. Unmatched or repeated ids are refused until settled.
+    """One row for each id, with both tables' columns. Unmatched or repeated ids are refused until settled.
 
-    unmatched: "drop" them, or keep those of one table ("keep-first", "keep-second") or of both ("keep-both");
-    a yes/no column then says who was in the other table. repeated: take an id's "first" or "last" row, "sum" its
-    quantities, or "drop" the id.
+    unmatched: "drop" them, or keep those of one table ("keep-first", "keep-second") or of both
+    ("keep-both"); a yes/no column then says who was in the other table.
+    repeated: take an id's "first" or "last" row, "sum" its quantities, or "drop" the id.
     """
     for choice, allowed in ((unmatched, UNMATCHED), (repeated, REPEATED)):
         if choice not in (None, *allowed):
@@ -139,7 +139,7 @@ def join(
     keys = find_column(first.columns, on), find_column(second.columns, second_on or on)
 
     left_out: Counter[str] = Counter()
-    doubled = (
+    doubled: Any = (
         np.concatenate([codes[pd.Index(codes).duplicated()] for codes in ids]) if repeated == "drop" else []
     )
     sides = []
@@ -236,7 +236,8 @@ def _refuse_unsettled(
         )
     if any(found.unmatched) and unmatched is None:
         asks.append(
-            f"Some rows have no match: {counts(found.unmatched)}. Set 'unmatched' to one of {listed(UNMATCHED)}."
+            f"Some rows have no match: {counts(found.unmatched)}. "
+            f"Set 'unmatched' to one of {listed(UNMATCHED)}."
         )
     if asks:
         raise InputError(" ".join(asks))

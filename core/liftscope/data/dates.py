@@ -1,6 +1,7 @@
 """Dates as people write them. Day and month are told apart by evidence, never by habit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -121,7 +122,7 @@ def _parse(text: pa.Array) -> dict[str, np.ndarray]:
     year_first = np.where(matches(text, r"^\d\d-\d\d-\d\d\b"), _assemble(_century(a), b, c), _NOT_A_DATE)
     month_only = no_c & (a_named | b_named | matches(text, r"^(?:\d{4}[-/]\d\d|\d\d?/\d{4})$"))
     first_day = np.ones(len(text))
-    certain = [
+    certain: list[tuple[np.ndarray, Any]] = [
         (no_c & ~month_only, _NOT_A_DATE),
         (month_only & a_long, _assemble(a, b, first_day)),
         (month_only, _assemble(np.where(b_long, b, np.nan), a, first_day)),

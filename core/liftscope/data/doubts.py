@@ -93,7 +93,7 @@ def doubtful_columns(
 
 
 def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, or the same random rows of a large one each time. It has no attrs, which are slow to carry."""
+    """The table, or the same random rows of a large one, without attrs, which are slow to carry."""
     if len(table) > _SAMPLE_ROWS:
         table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)))
     sample = table.copy(deep=False)

@@ -35,7 +35,7 @@ _ENGLISH_ANSWERS = frozenset({"yes", "y", "true", "t", "1", "no", "n", "false", 
 class Request:
     """What is known about a column before its values are looked at."""
 
-    rule: str = ""  # one of RULES, to be obeyed; empty to let the values decide
+    rule: str = ""  # one of RULES, to be obeyed; "text" for a label or an id; empty to let the values decide
     decimal: str | None = None  # for values that can be read either way
     date_order: str | None = None
     blanks: frozenset[str] = frozenset()
@@ -120,14 +120,21 @@ def _read_typed_numbers(name: object, series: pd.Series, request: Request) -> Co
 def _read_text(name: object, text: pa.Array, request: Request) -> Column:
     kind, _, convention = request.rule.partition("-")
     by_name = not kind and (names_a_code(name) or names_a_date(name))
-    may_be_plain = kind in ("", "number") and convention != "comma" and not by_name and not request.blanks
-    if may_be_plain and (plain := plain_numbers(text)) and (kind or plain[1] or not has_code_digits(text)):
-        return Column(_quantities(plain[0]), _rule("number", plain[1]), proven=plain[1] is not None)
+    may_be_plain = kind in ("", "number") and not by_name and not request.blanks
+    plain = plain_numbers(text) if may_be_plain else None
+    if (
+        plain
+        and convention in ("", plain[1] or convention)
+        and (kind or plain[1] or not has_code_digits(text))
+    ):
+        return Column(
+            _quantities(plain[0]), _rule("number", convention or plain[1]), proven=plain[1] is not None
+        )
 
     cells = Cells.of(text)
     if request.blanks:
         cells = cells.without(request.blanks)
-    if kind in ("label", "id"):
+    if kind in ("label", "id", "text"):
         return _read_labels(name, cells, kind)
     filled = cells.without(BLANK_WORDS)
     if kind == "date":
@@ -165,6 +172,8 @@ def _mostly(cells: Cells, readable: np.ndarray) -> bool:
     """Whether the values that do not fit are a few strays, and not labels in their own right."""
     strays = cells.counts[~readable]
     share = strays.sum() / cells.counts.sum()
+    if strays.sum() == 1:
+        return bool(share <= 0.25)
     if readable.sum() > _FEW_VALUES:
         return bool(share <= _MOST_STRAYS)
     # Among 1, 2 and "Holdout", a word that keeps coming back is one more label.
@@ -173,10 +182,9 @@ def _mostly(cells: Cells, readable: np.ndarray) -> bool:
 
 def _is_code(name: object, cells: Cells, spelled: Spelled) -> bool:
     distinct = spelled.readable.sum()
-    if distinct <= 5 and not matches(spelled.bare, r"^0+(?:[.,]0+)?$").any():
-        # Offers of 5, 10 and None.
-        if cells.counts[cells.among({"none"})].sum() >= 0.05 * cells.counts.sum():
-            return True
+    nones = cells.counts[cells.among({"none"})].sum() / cells.counts.sum()
+    if distinct <= 5 and nones >= 0.05 and not matches(spelled.bare, r"^0+(?:[.,]0+)?$").any():
+        return True  # offers of 5, 10 and None
     if matches(spelled.text, r"^'?\+?\d+(?:\.0)?$")[spelled.readable].all():
         return (names_a_code(name) and distinct > 2) or has_code_digits(spelled.bare)
     return False
@@ -211,14 +219,11 @@ def _with_strays(column: Column, cells: Cells, unread: np.ndarray) -> Column:
 
 def _read_labels(name: object, cells: Cells, kind: str = "") -> Column:
     distinct, filled = np.count_nonzero(cells.counts), cells.counts.sum()
-    if names_an_id(name):
-        is_id = distinct > min(filled / 2, 1000)
-    else:
-        is_id = distinct > max(0.9 * filled, 50)
+    is_id = distinct > (min(filled / 2, 1000) if names_an_id(name) else max(0.9 * filled, 50))
     values = cells.values
     if pc.any(pc.or_(pc.ends_with(values, ".0"), pc.starts_with(values, "'"))).as_py():
         values = pc.replace_substring_regex(values, r"^'?(\d+)(?:\.0)?$", r"\1")
-    if kind == "id" or (not kind and is_id):
+    if kind == "id" or (kind != "label" and is_id):
         # Letter case tells some systems' ids apart, so ids are only trimmed.
         return Column(_strings(values.take(cells.codes)), "id")
     return _merge_spellings(values.to_pylist(), cells.counts, cells.codes)

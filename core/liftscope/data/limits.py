@@ -1,4 +1,4 @@
-"""The largest table that is held in memory. A file to be scored is streamed, and has no limit on its length."""
+"""The largest table that is held in memory. A file to be scored is streamed, and can be of any length."""
 
 from liftscope.errors import InputError
 
@@ -6,6 +6,7 @@ MOST_BYTES = 2 * 1000**3
 MOST_ROWS = 10_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 500_000_000
+MOST_SHEET_CELLS = 100_000_000
 
 
 def check_bytes(name: str, size: int) -> None:

@@ -16,7 +16,7 @@ _ALIASES = {"separator": {**SEPARATORS, "\\t": "\t"}, "decimal": {".": "point", 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left unsaid is found from the file. Rows are numbered from 1, as a spreadsheet shows them."""
+    """Whatever is left unsaid is found from the file. Rows are numbered from 1, as in a spreadsheet."""
 
     sheet: str | None = None
     separator: str | None = None
@@ -52,7 +52,7 @@ class ReadOptions:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise InputError(
-                f"There is no encoding '{self.encoding}'. Usual ones are utf-8, utf-16, cp1252, cp1250 and cp1251."
+                f"There is no encoding '{self.encoding}'. Try utf-8, utf-16, cp1252, cp1250 or cp1251."
             ) from None
 
     def given(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Choosing rows and shaping arms. Each function returns a new table on the same index, and counts what it left out."""
+"""Choosing rows and shaping arms. Each function keeps the index, and counts the rows that it leaves out."""
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
@@ -114,8 +114,8 @@ def cut_arms(table: pd.DataFrame, column: str, edges: Sequence[Any]) -> pd.DataF
     ).cat.remove_unused_categories()
     if len(arms.cat.categories) < 2 and not values.hasnans:
         raise InputError(
-            f"Cutting '{column}' at {', '.join(shown)} gives one arm, because it runs from {values.min():g} to "
-            f"{values.max():g}. Cut it between those."
+            f"Cutting '{column}' at {', '.join(shown)} gives one arm, because it runs from "
+            f"{values.min():g} to {values.max():g}. Cut it between those."
         )
     cut = table.copy(deep=False)
     cut[column] = arms.array

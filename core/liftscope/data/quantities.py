@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.234,50 €, (1,200), 12%, −3."""
+"""Numbers as people write them: 1.234,50 €, (1,200), 12%."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,7 @@ _FORMS = {
     "comma": _SIGNED.format(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?|,\d+"),
 }
 EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_WRITTEN_BLANKS = pa.array(["", "NA", "N/A", "n/a", "NULL", "null", "#N/A", "-"], pa.large_string())
 _REWRITES = (
     (r"^'", ""),
     (r"[−–]", "-"),
@@ -54,7 +55,7 @@ class Spelled:
         return self.valid["point"] | self.valid["comma"]
 
     def decimal_mark(self, fallback: str | None) -> tuple[str | None, bool]:
-        """The mark ("point", "comma", or None where it makes no difference), and whether the values prove it."""
+        """The mark (None where it makes no difference), and whether the values prove it."""
         only = {"point": self.valid["point"] & ~self.valid["comma"]}
         only["comma"] = self.valid["comma"] & ~self.valid["point"]
         proven = [mark for mark, shown in only.items() if shown.any()]
@@ -91,8 +92,8 @@ class Spelled:
         same = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
         if len({same.get(sign, sign) for sign in signs}) > 1:
             raise Unclear(
-                f"it has amounts in both {signs[0]} and {signs[1]}. Convert them, or have it read as a number "
-                "regardless"
+                f"it has amounts in both {signs[0]} and {signs[1]}. Convert them, or have it read as a "
+                "number regardless"
             )
         percent = self.readable & matches(self.text, "%")
         plain = self.readable & ~percent & matches(self.bare, r"^-?(?:[2-9]|1\d)")
@@ -103,7 +104,7 @@ class Spelled:
             )
 
     def numbers(self, mark: str | None) -> np.ndarray:
-        """Each spelling's value, NaN where it has none. One that is valid only under the other mark uses that."""
+        """Each spelling's value, or NaN. One that is valid only under the other mark uses that."""
         comma = self.valid["comma"] if mark == "comma" else self.valid["comma"] & ~self.valid["point"]
         values = np.full(len(self.text), np.nan)
         for chosen, grouping in ((comma, r"[.' +]"), (self.valid["point"] & ~comma, r"[,' +]")):
@@ -126,19 +127,21 @@ class Spelled:
 def plain_numbers(text: pa.Array) -> tuple[np.ndarray, str | None] | None:
     """The values and decimal mark of a column that a program wrote, at the speed of one cast; else None."""
     head = text[:1000]
-    pointed = matches(head, r"\.")
-    if pointed.any() and matches(head, EITHER_MARK)[pointed].all():
+    marked = matches(head, "[.,]")
+    if not matches(head, r"^-?\d").any() or (marked.any() and matches(head, EITHER_MARK)[marked].all()):
         return None
+    mark = "comma" if matches(head, ",").any() else "point" if marked.any() else None
+    if mark != "point" and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    if mask(pc.is_in(head, _WRITTEN_BLANKS)).any():
+        text = pc.if_else(pc.is_in(text, _WRITTEN_BLANKS), None, text)
     try:
-        pc.cast(head, pa.float64())
-        values = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+        for part in (text[:1000], text):  # a cast that fails is slow, so the head goes first
+            pointed = pc.replace_substring(part, ",", ".") if mark == "comma" else part
+            values = pc.cast(pointed, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    if np.isinf(values).any() or not (pointed.any() or is_whole(values)):
-        return None
-    if not pointed.any() and pc.any(pc.match_substring(text, ".")).as_py():
-        return None
-    return values, "point" if pointed.any() else None
+    return None if np.isinf(values).any() else (values, mark)
 
 
 def is_whole(values: np.ndarray) -> bool:

@@ -110,7 +110,7 @@ def read_batches(
 
 
 def list_sheets(source: FileLike) -> list[str]:
-    """A workbook's visible sheets; none for any other file."""
+    """A workbook's visible sheets, the likely one first; none for any other file."""
     with open_source(source, limited=True) as opened:
         return sheet_names(opened) if opened.kind == "workbook" else []
 

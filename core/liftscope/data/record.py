@@ -22,7 +22,7 @@ def recorded(
     arguments: Mapping[str, Any],
     left_out: Mapping[str, int] | None = None,
 ) -> pd.DataFrame:
-    """The table with one more step in its record: the function, its arguments, and the rows that it left out."""
+    """The table with one more step in its record: the function, its arguments, and the rows left out."""
     step = {
         "call": call,
         "arguments": {name: _plain(value) for name, value in arguments.items() if value is not None},

@@ -22,7 +22,7 @@ __all__ = [
     "suggest_success",
 ]
 
-_MOST_ARMS = 12
+_MOST_ARMS = 20
 # In each list, an earlier pattern is the stronger sign.
 _TREATMENTS = (
     r"^(treatment|treat|treated|arm|variant|assignment|assigned|t|w|z)$",
@@ -46,8 +46,9 @@ _OUTCOMES = (
 _EARLIER = re.compile(r"\b(pre|prior|prev\w*|before|baseline|past|last|history|since)\b")
 _UNWANTED = re.compile(
     r"\b(churn\w*|attrit\w*|terminat\w*|left|leaver?|quit\w*|resign\w*|exit\w*|cancel\w*|unsubscri\w*|lapsed?"
-    r"|complain\w*|default\w*|absen\w*|sick\w*|accidents?|incidents?|injur\w*|errors?|defects?|drop ?out|dropped"
-    r"|refund\w*|bounce\w*|costs?|delays?|late|fail\w*|lost|burnout|stress|(staff|employee) turnover|opt\w* out"
+    r"|complain\w*|default\w*|absen\w*|sick\w*|accidents?|incidents?|injur\w*|errors?|defects?|dropped"
+    r"|refund\w*|bounce\w*|costs?|delays?|late|fail\w*|lost|burnout|stress|(staff|employee) turnover"
+    r"|drop ?out|opt\w* out"
     r"|(handl\w+|wait\w*|resolution) time|kundig\w*|gekundigt)\b"
 )
 _NEGATED = re.compile(r"\b(no|not|non|without|never)\b")
@@ -92,7 +93,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         and not _EARLIER.search(words(name))
         and (len(found) == 2 or (len(found) > 0 and pd.api.types.is_numeric_dtype(sample[name])))
     ]
-    outcome = _best(measurable, _OUTCOMES)
+    outcome = _best(reversed(measurable), _OUTCOMES)  # what happened last tends to stand last
     success = None if outcome is None else suggest_success(values[outcome])
     unique = [name for name, found in values.items() if len(found) == len(sample)]
     return Suggestion(

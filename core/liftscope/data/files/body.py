@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,8 +15,9 @@ from liftscope.errors import InputError
 
 _TAIL = 12
 _TOTAL = (
-    r"(?i)^(?:(?:.* |sub-?)?totals?(?: .*)?|sum|average|mean|overall|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt"
-    r"|totale|totaal|totalt|suma|soma|somme|razem|итого|合計|合计|总计) ?:?$"
+    r"(?i)^(?:(?:.* |sub-?)?totals?(?: .*)?|sum|average|mean|overall|gesamt"
+    r"|(?:gesamt|zwischen)?(?:summe|ergebnis)|totale"
+    r"|totaal|totalt|suma|soma|somme|razem|итого|合計|合计|总计) ?:?$"
 )
 
 
@@ -37,7 +37,7 @@ def data_blocks(name: str, grid: Grid, last_row: int | None) -> Iterator[Block]:
         reasons = _reasons(name, rows, grid.header, first=first, last=following is None)
         keep = np.ones(len(block.numbers), dtype=bool)
         for reason, found in reasons.items():
-            for at in np.flatnonzero(found & keep):
+            for at in np.flatnonzero(found & keep).tolist():
                 grid.left_out.append(
                     LeftOut(int(rows.numbers[at]), reason, rows.text(at) if rows.filled[at] else "")
                 )
@@ -89,6 +89,8 @@ def _reasons(name: str, rows: _Rows, header: list[str], *, first: bool, last: bo
     if blank.all():
         return {"Blank row": blank}
     leading = pc.coalesce(*rows.columns)
+    dashed = np.flatnonzero(mask(pc.is_in(leading, pa.array(list(BLANKS)))))
+    blank[dashed] = ~np.logical_or(*rows.kinds(dashed)).any(axis=0)
     repeated = _repeats_header(rows, header)
     _refuse_second_table(name, rows, repeated)
     footer = _footer(rows, leading) if last else np.zeros_like(blank)
@@ -127,8 +129,8 @@ def _refuse_second_table(name: str, rows: _Rows, repeated: np.ndarray) -> None:
         number = rows.numbers[starts[0]]
         end = rows.numbers[np.flatnonzero(~gap[: starts[0] - after_title[starts[0]]])[-1]]
         raise InputError(
-            f"'{name}' has a second table, with its column names in row {number}. To read the first, set the last row "
-            f"to {end}; to read the second, set the header row to {number}."
+            f"'{name}' has a second table, with its column names in row {number}. To read the first, set "
+            f"the last row to {end}; to read the second, set the header row to {number}."
         )
 
 
@@ -162,6 +164,7 @@ def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> 
     found[candidates] = figures.any(axis=0) & (closing | (lacking & (words.sum(axis=0) <= 2)))
     if last and not found.any():
         end = np.flatnonzero(data)[-1]
+        always = rows.present[:, :end][:, data[:end]].all(axis=1)
         found[end] = not rows.present[always, end].all() and _is_sum(rows, end)
     return found
 
@@ -181,10 +184,9 @@ def _units(rows: _Rows) -> np.ndarray:
     found = np.zeros(len(rows.numbers), dtype=bool)
     top = np.flatnonzero(rows.filled)[:1]
     figures, words = rows.kinds(top)
-    in_brackets = pd.Series(rows.text(top[0]).split(" | ")).str.fullmatch(r"[(\[].*[)\]]").all()
-    found[top] = (
-        not figures.any() and words[rows.numeric].any() and (in_brackets or words[rows.numeric].sum() > 1)
-    )
+    over_figures = words[rows.numeric].sum()
+    # One word alone may be a stray in an ordinary row.
+    found[top] = not figures.any() and over_figures >= (1 if over_figures == words.sum() else 2)
     return found
 
 

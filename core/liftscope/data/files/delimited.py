@@ -22,6 +22,8 @@ from liftscope.data.files.source import Source
 from liftscope.data.options import ReadOptions
 from liftscope.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OTHER_ENCODING = "Choose its encoding, or export it as CSV UTF-8, Excel or Parquet."
 _SAMPLE_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 1 << 23
 _LONGEST_LINE = 1 << 22
@@ -37,8 +39,7 @@ def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> It
         yield _grid(source, text, encoding, options)
     except UnicodeError:
         raise InputError(
-            f"'{source.name}' has characters that are not {encoding}. Choose another encoding, or save it as "
-            "CSV UTF-8."
+            f"'{source.name}' has characters that are not {encoding}. {_OTHER_ENCODING}"
         ) from None
     finally:
         if not text.closed:
@@ -58,18 +59,17 @@ def _sample(source: Source, *, limited: bool) -> bytes:
     if limited:
         limits.check_bytes(source.name, size)
     # A UTF-16 line ends half-way through a character.
-    return sample + b"\0" if len(sample) % 2 and sample.endswith(b"\0\n") else sample
+    return sample + b"\0" if len(sample) % 2 and b"\0" in sample else sample
 
 
 def _encoding(name: str, sample: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if match is None:
-        raise InputError(
-            f"'{name}' is not text in a usual encoding. Choose its encoding, or export it as CSV UTF-8 or Excel."
-        )
-    return match.encoding.replace("_", "-")
+    # The library's own ranking takes UTF-8 that is rich in symbols for cp1252, so the order is ours.
+    fits = charset_normalizer.from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+    )
+    if not fits:
+        raise InputError(f"'{name}' is not text in a usual encoding. {_OTHER_ENCODING}")
+    return min((fit.encoding for fit in fits), key=_ENCODINGS.index).replace("_", "-")
 
 
 def _dialect(lines: list[str]) -> tuple[str, str | None]:
@@ -111,9 +111,7 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
     if not top.strip():
         raise InputError(f"'{name}' is empty. Export it again.")
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", top[:10_000])) > min(len(top), 10_000) / 20:
-        raise InputError(
-            f"'{name}' is not a table, or is not {encoding} text. Choose its encoding, or export it as CSV, Excel or Parquet."
-        )
+        raise InputError(f"'{name}' is not a table, or is not {encoding} text. {_OTHER_ENCODING}")
     if max(map(len, lines)) >= _LONGEST_LINE:
         raise InputError(f"'{name}' has a line of millions of characters, so it is not a table of rows.")
     lines = io.StringIO(top).readlines()
@@ -146,8 +144,8 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
                 break
         if parser.short:
             parser.notes.append(
-                f"{parser.short:,} of the rows (first row {parser.first_short:,}) had fewer cells than the header. "
-                "Their last cells were read as blank."
+                f"{parser.short:,} of the rows (first row {parser.first_short:,}) had fewer cells than the "
+                "header. Their last cells were read as blank."
             )
 
     found: dict[str, object] = {"separator": separator, "encoding": encoding}
@@ -155,7 +153,7 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
 
 
 def _rest_of_record(text: IO[str], so_far: str) -> list[str]:
-    """The lines that close a quoted cell left open. An inch mark never closes, so there is an end to looking."""
+    """The lines that close a quoted cell left open. An inch mark never closes, so the search ends."""
     lines: list[str] = []
     is_open = so_far.count('"') % 2
     while is_open and len(lines) < 1000 and (line := text.readline(_LONGEST_LINE)):
@@ -252,30 +250,30 @@ class _Parser:
                 start, number = reader.line_num, number + 1
         except csv.Error:
             raise InputError(
-                f"Row {number:,} of '{self.name}' opens a quotation mark that is not closed, or the file was cut "
-                f"short: {lines[start][:80].strip()}. Mend the row, or export the file again."
+                f"Row {number:,} of '{self.name}' opens a quotation mark that is not closed, or the file "
+                f"was cut short: {lines[start][:80].strip()}. Mend the row, or export the file again."
             ) from None
 
     def _too_long(self, cells: list[str]) -> None:
         if not self.options.skip_long_rows:
             raise InputError(
-                f"Row {self.row:,} of '{self.name}' has {len(cells)} cells where the header has {self.named}: "
-                f"{row_text(cells)}. Check the separator and the header row, mend the row, or have such rows left out "
-                "(--skip-long-rows)."
+                f"Row {self.row:,} of '{self.name}' has {len(cells)} cells where the header has "
+                f"{self.named}: {row_text(cells)}. Check the separator and the header row, mend the row, "
+                "or have such rows left out (--skip-long-rows)."
             )
         self.left_out.append(LeftOut(self.row, "More cells than the header", row_text(cells)))
 
     def _too_short(self, cells: list[str], *, cut: bool) -> None:
         text = row_text(cells[:1])
-        is_remark = (
-            len(cells) <= 2 and (" " in text or ":" in text) or text.lower().startswith(("total", "#", "`"))
+        is_remark = (len(cells) <= 2 and (" " in text or ":" in text)) or text.lower().startswith(
+            ("total", "#", "`")
         )
         if is_remark or not row_text(cells):
             return
         if cut and not self.short:
             raise InputError(
-                f"'{self.name}' ends in the middle of row {self.row:,}, so it seems to have been cut short. Export or "
-                f"download it again, or set the last row to {self.row - 1}."
+                f"'{self.name}' ends in the middle of row {self.row:,}, so it seems to have been cut short. "
+                f"Export or download it again, or set the last row to {self.row - 1}."
             )
         self.short += 1
         self.first_short = self.first_short or self.row

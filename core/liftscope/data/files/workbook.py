@@ -32,8 +32,11 @@ _BLOCK_ROWS = 50_000
 
 
 def sheet_names(source: Source) -> list[str]:
-    """The visible sheets of cells."""
-    return _visible(_load(source))
+    """The visible sheets of cells, the likely one first."""
+    workbook = _load(source)
+    names = _visible(workbook)
+    likely = _likely(source.name, workbook, names).name if len(names) > 1 else None
+    return sorted(names, key=lambda name: name != likely)
 
 
 def open_sheet(source: Source, options: ReadOptions) -> Grid:
@@ -67,19 +70,23 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
 
 def _load(source: Source) -> CalamineWorkbook:
     # The reader sets aside memory for every cell up to the last one used, so a stray cell must be seen first.
+    for letters, row in _last_cells(source):
+        if int(row) * _column_number(letters) > limits.MOST_SHEET_CELLS:
+            raise InputError(
+                f"A sheet of '{source.name}' reaches to cell {(letters + row).decode()}, past the limit of "
+                f"{limits.MOST_SHEET_CELLS:,} cells. Clear stray cells beyond the table, or save it as CSV."
+            )
+    source.stream.seek(0)
+    return CalamineWorkbook.from_filelike(source.stream)
+
+
+def _last_cells(source: Source) -> Iterator[tuple[bytes, bytes]]:
     if zipfile.is_zipfile(source.stream):
         with zipfile.ZipFile(source.stream) as archive:
             for part in archive.namelist():
-                if part.startswith("xl/worksheets/") and part.endswith(".xml"):
+                if part.startswith("xl/worksheets/"):
                     with archive.open(part) as sheet:
-                        extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-                    if extent and int(extent[2]) * _column_number(extent[1]) > limits.MOST_CELLS / 5:
-                        raise InputError(
-                            f"A sheet of '{source.name}' reaches to cell {(extent[1] + extent[2]).decode()}, which is "
-                            "past the limit. Clear any stray cells beyond the table, or save it as CSV."
-                        )
-    source.stream.seek(0)
-    return CalamineWorkbook.from_filelike(source.stream)
+                        yield from re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
 
 
 def _column_number(letters: bytes) -> int:
