@@ -100,17 +100,20 @@ def find_cutoff(gains: Gains, terms: Terms) -> Cutoff:
     steps = find_steps(gains, terms)
     worthwhile = steps.rate > 0
     rate, load = steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile]
-    ticket = _tickets(0, len(worthwhile))[np.nonzero(worthwhile)[0]]
-    order = np.lexsort((ticket, -rate))
-    beyond = np.cumsum(load[order]) > terms.limit * (1 + ROUNDING)
+    room = terms.limit * (1 + ROUNDING)
+    order = np.argsort(-rate)
+    beyond = np.cumsum(load[order]) > room
     if not beyond.any():
         return Cutoff()
-    first = order[beyond.argmax()]
-    return Cutoff(float(rate[first]), int(ticket[first]))
+    price = rate[order[beyond.argmax()]]
+    ticket = _tickets(0, len(worthwhile))[np.nonzero(steps.rate == price)[0]]
+    order = np.argsort(ticket)
+    spent = load[rate > price].sum() + np.cumsum(load[rate == price][order])
+    return Cutoff(float(price), int(ticket[order[min(np.sum(spent <= room), len(order) - 1)]]))
 
 
 def choose(gains: Gains, terms: Terms, cutoff: Cutoff, *, start: int = 0) -> np.ndarray:
-    """Each row's arm, with 0 for control. `start` is the first row's position among all who share the limit."""
+    """Each row's arm, with 0 for control. `start` counts the earlier rows that share the limit."""
     steps = find_steps(gains, terms)
     lucky = _tickets(start, len(steps.rate))[:, None] < np.uint64(cutoff.ticket)
     taken = (steps.rate > cutoff.price) | ((steps.rate == cutoff.price) & lucky)

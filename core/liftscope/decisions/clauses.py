@@ -1,4 +1,4 @@
-"""The parts of a segment's rule. Each reads the user's own column, so it selects just the rows that it names."""
+"""The parts of a segment's rule. Each reads the user's own column, so it selects just whom it names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

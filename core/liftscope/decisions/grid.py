@@ -7,21 +7,28 @@ from liftscope.data.bands import bands
 from liftscope.evidence.groups import SMALLEST_GROUP, group_effects
 from liftscope.evidence.scores import Comparison
 
-ROWS_A_CELL = 40  # of the smaller arm
-MOST_BANDS = 5
+ROWS_A_CELL = 60  # of the smaller arm
+FEWEST_BANDS, MOST_BANDS = 3, 5
+
+Bands = tuple[np.ndarray, list[str]]
+
+
+def grid_bands(comparison: Comparison, column: pd.Series) -> Bands:
+    """As many bands of a column, given for the studied rows, as the study can fill."""
+    arm_rows = comparison.study.design.arm_rows
+    smaller = min(arm_rows[0], arm_rows[comparison.index])
+    codes, names = bands(column, int(np.clip(np.sqrt(smaller / ROWS_A_CELL), FEWEST_BANDS, MOST_BANDS)))
+    return codes.astype(np.int8), names
 
 
 def effect_grid(
-    comparison: Comparison, down: str, across: str, *, smallest: int = SMALLEST_GROUP
+    comparison: Comparison, down: Bands, across: Bands, *, smallest: int = SMALLEST_GROUP
 ) -> pd.DataFrame:
-    """As group_effects, with a line for each pair of bands, named in `down` and `across`.
-
-    The intervals hold for all the cells together.
+    """As group_effects, with a line for each pair of bands, indexed by their places and named in `down` and
+    `across`. The intervals hold for all the cells together.
     """
-    study = comparison.study
-    smaller = min(study.design.arm_rows[0], study.design.arm_rows[comparison.index])
-    most = int(np.clip(np.sqrt(smaller / ROWS_A_CELL), 2, MOST_BANDS))
-    (row, rows), (column, columns) = (bands(study.column(name), most) for name in (down, across))
+    (row, rows), (column, columns) = down, across
     cell = row * np.int64(len(columns)) + column
     table = group_effects(comparison, cell, len(rows) * len(columns), together=True, smallest=smallest)
+    table.index = pd.MultiIndex.from_product([range(len(rows)), range(len(columns))])
     return table.assign(down=np.repeat(rows, len(columns)), across=np.tile(columns, len(rows)))

@@ -11,7 +11,7 @@ GROUPS = 6
 
 
 def target_list(policy: Policy, gains: Gains, arm: np.ndarray, index: pd.Index) -> pd.DataFrame:
-    """For each row: `arm`, `treat`, its expected `gain` (net) and `cost`, and whether any arm is `supported`."""
+    """For each row: `arm`, `treat`, its expected net `gain` and `cost`, and if any arm is `supported`."""
     return pd.DataFrame(
         {
             "arm": policy.labels(arm, index).array,

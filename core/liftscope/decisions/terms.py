@@ -27,6 +27,7 @@ class Terms:
     value: float  # of moving the outcome one unit in the better direction
     budget: float | None = None
     head_count: int | None = None
+    currency: str = ""  # only for writing amounts
 
     @property
     def counts_money(self) -> bool:
@@ -47,6 +48,7 @@ def make_terms(
     budget: float | None = None,
     head_count: int | None = None,
     cost_per: Basis | Mapping[Label, Basis] = "person",
+    currency: str = "",
 ) -> Terms:
     """`cost` and `cost_per` are one for all arms, or a mapping from each treated arm."""
     if budget is not None and head_count is not None:
@@ -72,6 +74,7 @@ def make_terms(
         value=float(value),
         budget=None if budget is None else _amount(budget, "The budget"),
         head_count=None if head_count is None else int(head_count),
+        currency=currency,
     )
 
 

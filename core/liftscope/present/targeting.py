@@ -1,0 +1,173 @@
+"""Whom to treat, and what that is worth. In plain text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from liftscope.present.numbers import Units, count, listed, number, percent
+from liftscope.present.subject import quoted, quoted_arm, units_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from liftscope.data.roles import Label
+    from liftscope.data.study import Design
+    from liftscope.decisions.profit import Option, Plan
+    from liftscope.decisions.terms import Terms
+    from liftscope.evidence.intervals import Estimate
+
+
+def money(amount: float, terms: Terms, *, signed: bool = False) -> str:
+    return Units("", unit=terms.currency).total(amount, signed=signed)
+
+
+def money_range(amount: Estimate, terms: Terms) -> str:
+    return f"{money(amount.low, terms)} to {money(amount.high, terms)}"
+
+
+def _as_typed(amount: float, terms: Terms) -> str:
+    """A figure that the user entered is not rounded."""
+    decimals = len(f"{amount:.8f}".rstrip("0").partition(".")[2])
+    text = number(amount, decimals=2 if decimals == 1 else decimals)
+    return money(0, terms).replace("0", text, 1)
+
+
+def borrowed_label(studies: Sequence[str]) -> str:
+    named = list(studies) if len(studies) <= 3 else [*studies[:2], f"{len(studies) - 2} others"]
+    return f"If it behaves like {listed(named)}"
+
+
+def borrowed_note(studies: Sequence[str]) -> str:
+    return (
+        f"{borrowed_label(studies)}: these figures were measured on the rows of "
+        f"{'that study' if len(studies) == 1 else 'those studies'}. The pilot's own rows do not contradict "
+        "them, which is not proof."
+    )
+
+
+def unit_of_gain(design: Design) -> str:
+    """What the value is the value of."""
+    units, more = units_of(design), "more" if design.roles.higher_is_better else "less"
+    if design.binary:
+        return f"one {'more' if design.roles.higher_is_better else 'fewer'} {quoted(units.outcome)}"
+    return f"one unit {more} of {quoted(units.outcome)}"
+
+
+def terms_sentence(design: Design, terms: Terms) -> str:
+    costs = [
+        f"{quoted_arm(design, arm)} costs {_as_typed(cost, terms)} a {'redemption' if redeemed else 'person'}"
+        for arm, cost, redeemed in zip(design.treated_arms, terms.costs, terms.on_redemption, strict=True)
+    ]
+    parts = [*costs, f"{unit_of_gain(design)} is worth {_as_typed(terms.value, terms)}"]
+    if terms.budget is not None:
+        parts.append(f"the budget is {_as_typed(terms.budget, terms)}")
+    if terms.head_count is not None:
+        parts.append(f"the head count is {count(terms.head_count)}")
+    return listed(parts) + "."
+
+
+def option_name(design: Design, option: Option) -> str:
+    if option.kind in ("targeted", "no one"):
+        return "Targeting" if option.kind == "targeted" else "Treating no one"
+    whom = "everyone" if option.kind == "everyone" else f"{count(option.treated)} at random"
+    return f"Giving {quoted_arm(design, option.arm)} to {whom}"
+
+
+def _in_passing(design: Design, option: Option) -> str:
+    name = option_name(design, option)
+    return name[0].lower() + name[1:]
+
+
+def _treat(design: Design, by_arm: Mapping[Label, float], people: int, *, about: bool = False) -> str:
+    given, treated = {arm: number for arm, number in by_arm.items() if number >= 0.5}, sum(by_arm.values())
+    whom = f"{'about ' * about}{count(treated)} of {count(people)} people ({percent(treated / people)})"
+    if round(treated) == people:
+        whom = f"all {count(people)} people"
+    if len(given) == 1:
+        return f"Give {quoted_arm(design, next(iter(given)))} to {whom}"
+    return f"Treat {whom}, " + listed(
+        [f"{count(n)} with {quoted_arm(design, arm)}" for arm, n in given.items()]
+    )
+
+
+def _no_one(terms: Terms) -> str:
+    reason = (
+        "the limit allows nobody"
+        if terms.limit < max(terms.costs) * terms.counts_money or not terms.limit
+        else ""
+    )
+    return f"Treat no one: {reason or 'nobody is expected to bring in more than they cost'}."
+
+
+def recommendation(design: Design, plan: Plan) -> str:
+    chosen, terms = plan.targeted, plan.terms
+    if chosen.treated < 0.5:
+        return _no_one(terms)
+    action = _treat(design, plan.by_arm, plan.people, about=plan.pooled)
+    if math.isnan(chosen.profit.estimate):
+        return f"{action}. That is too few to measure a profit on."
+    measured = f"{money(chosen.profit.estimate, terms)} (95% interval {money_range(chosen.profit, terms)})"
+    if chosen.profit.estimate <= 0:
+        lead = "Targeting does not pay"
+        return f"{lead}: the model would treat {count(chosen.treated)} people, for a measured profit of {measured}."
+    if chosen.profit.low <= 0:
+        return f"{action}. The profit is uncertain: {measured}."
+    return f"{action}, for a profit of {measured}."
+
+
+def comparison(design: Design, plan: Plan) -> str:
+    """Against the best policy that needs no model."""
+    best, lead, terms = _in_passing(design, plan.best_simple), plan.advantage, plan.terms
+    if not plan.varies and not plan.beats_simple:
+        along = " along the allowed columns" if design.roles.barred else ""
+        return (
+            f"Targeting does not beat the best simple policy, {best}: there is no evidence that the effect "
+            f"differs from person to person{along}."
+        )
+    if math.isnan(lead.estimate):
+        return f"Too few people are treated to compare targeting with {best}."
+    if lead.se == 0:
+        return f"Targeting comes to the same as the best simple policy, {best}."
+    gap = f"{money(lead.estimate, terms, signed=True)} (95% interval {money_range(lead, terms)})"
+    if plan.beats_simple:
+        return f"Targeting beats the best simple policy, {best}, by {gap.removeprefix('+')}."
+    if lead.estimate > 0:
+        return f"Targeting is ahead of the best simple policy, {best}, but does not clearly beat every one: {gap}."
+    return f"Targeting does not beat the best simple policy: {gap}. The safer choice is {best}."
+
+
+def profit_if_alike(plan: Plan) -> str:
+    """For a list of people other than those on whom the profit was measured."""
+    chosen, terms = plan.targeted, plan.terms
+    if math.isnan(chosen.profit.estimate):
+        return "Too few of the studied people would be treated to measure a profit."
+    return (
+        f"Among {count(plan.people)} people like those studied, the policy treats about {count(chosen.treated)}, "
+        f"for a measured profit of {money(chosen.profit.estimate, terms)} "
+        f"(95% interval {money_range(chosen.profit, terms)})."
+    )
+
+
+def list_sentence(design: Design, listing: pd.DataFrame, terms: Terms) -> str:
+    """`listing` is from `target_list`."""
+    if not listing["treat"].any():
+        return _no_one(terms)
+    counts = listing["arm"].value_counts()
+    action = _treat(design, {arm: counts.get(arm, 0) for arm in design.treated_arms}, len(listing))
+    return f"{action}, at a cost of {money(listing['cost'].sum(), terms)}."
+
+
+def list_detail(design: Design, listing: pd.DataFrame, terms: Terms) -> str:
+    unsupported, barred = int((~listing["supported"]).sum()), listed(list(map(quoted, design.roles.barred)))
+    parts = [
+        f"The model expects this list to earn {money(listing['gain'].sum(), terms)}; unlike the measured "
+        "profit, that figure has not been tested.",
+        f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with."
+        * bool(unsupported),
+        f"The choice does not use {barred}." * bool(barred),
+        "Among people who rank the same, the limit is spread evenly down the table."
+        * math.isfinite(terms.limit),
+    ]
+    return " ".join(filter(None, parts))
