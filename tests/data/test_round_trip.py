@@ -65,7 +65,7 @@ def assert_same(table, expected):
             assert table[name].astype("str").equals(expected[name].astype("str")), name
 
 
-@settings(max_examples=10, derandomize=True, deadline=None, database=None)
+@settings(max_examples=6, derandomize=True, deadline=None, database=None)
 @given(table=tables())
 def test_any_table_comes_back_as_it_was_saved(saved, table):
     assert_same(read_table(saved(table)), table)

@@ -17,7 +17,7 @@ from liftscope.data.columns import request_like
 from liftscope.data.files.grid import column_names
 from liftscope.data.kinds import Request, as_text, read_column
 from liftscope.data.labels import label_key
-from liftscope.data.names import find_column, listed, match_column
+from liftscope.data.names import find_column, listed, match_column, names_an_id
 from liftscope.data.record import record_of, recorded
 from liftscope.errors import InputError
 
@@ -34,6 +34,12 @@ def arm_name(file_name: str) -> str:
     return path.name
 
 
+def are_alike(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Whether two tables have mostly the same columns, as parts of one table would."""
+    mine, theirs = ({label_key(name) for name in table} for table in (one, other))
+    return len(mine & theirs) > max(len(mine), len(theirs)) / 2
+
+
 def stack(tables: Mapping[str, pd.DataFrame], *, column: str = "group") -> pd.DataFrame:
     """The tables one below another, with a first column that gives each row's key in `tables`."""
     if len({label_key(name) for name in tables}) < max(len(tables), 2):
@@ -45,7 +51,7 @@ def stack(tables: Mapping[str, pd.DataFrame], *, column: str = "group") -> pd.Da
         parts.append(renamed if renamed.columns.is_unique else table)
         names += [name for name in parts[-1].columns if name not in names]
     for name, part in list(zip(tables, parts, strict=True))[1:]:
-        if len(part.columns.intersection(parts[0].columns)) <= min(part.shape[1], parts[0].shape[1]) / 2:
+        if not are_alike(part, parts[0]):
             raise InputError(
                 f"'{name}' and '{next(iter(tables))}' have mostly different columns, so they cannot be "
                 "stacked. If they describe the same people, join them by id."
@@ -103,6 +109,17 @@ class Matches:
     matched: int
     unmatched: tuple[int, int]  # rows whose id is blank or is not in the other table
     repeated: tuple[int, int]  # ids that stand in more than one row
+
+
+def likely_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Any, Any]:
+    """The column of each table to join by: an id that both have, each one's own id, or any shared name."""
+    shared = [(name, other) for name in first if (other := match_column(second.columns, name)) is not None]
+    ids = [
+        [name for name in table if names_an_id(name) or table[name].dtype == "str"]
+        for table in (first, second)
+    ]
+    pairs = [*(pair for pair in shared if pair[0] in ids[0]), *zip(*ids, strict=False), *shared]
+    return pairs[0] if pairs else (first.columns[0], second.columns[0])
 
 
 def match_ids(first: pd.DataFrame, second: pd.DataFrame, *, on: str, second_on: str | None = None) -> Matches:

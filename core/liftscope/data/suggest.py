@@ -13,6 +13,7 @@ from liftscope.data.names import names_a_code, names_an_id, words
 
 __all__ = [
     "Suggestion",
+    "are_arms",
     "doubtful_columns",
     "more_is_better",
     "sensitive_columns",
@@ -116,6 +117,11 @@ def suggest_control(arms: Iterable[Any]) -> Any:
     if arms and not any(isinstance(arm, str) for arm in arms):
         return min(arms) if len(arms) > 1 else None
     return _first_of(_best(arms, _CONTROLS), *(arm for arm in arms if says_yes(arm) is False))
+
+
+def are_arms(names: Iterable[str]) -> bool:
+    """Whether a workbook's sheets are named as the arms of a study."""
+    return _best(names, _CONTROLS[:1]) is not None
 
 
 def suggest_success(values: Iterable[Any]) -> Any:
