@@ -16,6 +16,7 @@ class Visitor:
     def reload(self):
         """A new session at the same address."""
         self.app = AppTest.from_file(app_folder() / "pages" / "_shell.py", default_timeout=120)
+        self.app.user = {}  # nobody is signed in
         return self.run()
 
     def open(self, page):

@@ -32,7 +32,7 @@ def test_the_first_page_needs_no_learner():
 
 
 def test_forgetting_leaves_nothing_under_the_key(visitor):
-    visitor.space.settings["private"] = 1
+    assert visitor.app.session_state["workspace_key"] == visitor.space.key
     visitor.click("Forget my data now")
     assert visitor.app.session_state["workspace_key"] != visitor.space.key
     assert visitor.reload().app.session_state["workspace_key"] != visitor.space.key
