@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from _session import link, workspace
-from _widgets import pick_found, show_chart, show_table
+from _widgets import pick_found, show_chart
 from _workspace import Run
 from liftscope.present.effect_charts import typical_error
 from liftscope.present.escape import markdown
@@ -20,12 +20,14 @@ def show_runs() -> None:
     run, runs = space.run, {one.number: one for one in space.runs}
     assert run is not None
     st.header("Runs side by side", anchor=False)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Every page shows", width="content")
         st.session_state["model_run"] = run.number
         st.selectbox(
             "The run that every page shows",
             list(runs),
             format_func=lambda number: f"{runs[number].name} ({runs[number].data_name})",
+            label_visibility="collapsed",
             key="model_run",
             on_change=_choose_run,
         )
@@ -37,10 +39,11 @@ def show_runs() -> None:
         for one in runs.values()
         if one.result.design.arms == design.arms and units_of(one.result.design) == units_of(design)
     ]
-    show_table(pd.DataFrame([_summary(one, found.index - 1, found.arm) for one in alike]))
+    summary = pd.DataFrame([_summary(one, found.index - 1, found.arm) for one in alike])
+    st.table(summary.fillna("–").map(markdown), border="horizontal", hide_index=True)
     if len(alike) > 1:
-        chart = runs_chart(design, {one.name: one.result.findings[found.index - 1] for one in alike})
-        show_chart(chart, key="runs")
+        named = {one.name: one.result.findings[found.index - 1] for one in alike}
+        show_chart(run.remember(("runs", found.arm, *named), lambda: runs_chart(design, named)), key="runs")
     else:
         st.caption("Run another method on this study to compare the two here.")
 

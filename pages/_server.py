@@ -1,6 +1,7 @@
 """What the server does beside serving pages."""
 
 import asyncio
+import gc
 import importlib
 import threading
 from collections.abc import AsyncIterator
@@ -25,6 +26,8 @@ async def _keep_trimming() -> None:
     while True:
         await asyncio.sleep(TRIM_EVERY_SECONDS)
         await asyncio.to_thread(STORE.trim)
+        # Streamlit's own collection is off, and a big table caught in a cycle would wait long for Python's.
+        await asyncio.to_thread(gc.collect)
 
 
 def load_learners() -> None:

@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 from types import FunctionType, ModuleType
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,11 +18,14 @@ from _workspace import Workspace
 
 # What a chart of bins or an empty workspace counts for, so that their number is bounded too.
 SMALL = 50_000
+# XGBoost keeps its trees out of Python's sight, and measuring them means copying them: once is enough.
+_BOOSTERS: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 
 
 def bytes_held(root: object) -> int:
     """The memory that an object holds through its attributes and items, each part counted once."""
-    total, seen, waiting = 0, set(), [root]
+    total, seen = 0, set()
+    waiting: list[Any] = [root]
     while waiting:
         item = waiting.pop()
         if id(item) in seen or isinstance(item, type | ModuleType | FunctionType):
@@ -32,6 +37,8 @@ def bytes_held(root: object) -> int:
             total += int(np.sum(item.memory_usage()))
         elif isinstance(item, BaseFigure):
             total += SMALL
+        elif hasattr(type(item), "save_raw"):
+            total += _BOOSTERS.get(item) or _BOOSTERS.setdefault(item, len(item.save_raw()))
         else:
             total += sys.getsizeof(item)
             parts = item if isinstance(item, dict) else getattr(item, "__dict__", {})

@@ -107,8 +107,9 @@ def show_chart(chart: Chart, *, key: str) -> None:
     """The figure, with a camera button that saves it as an image, its note, and its table on request."""
     image = {"filename": re.sub(r"\W+", "-", chart.title).strip("-").lower()[:80], "scale": 3}
     config = {**PLOTLY_CONFIG, "displayModeBar": True, "toImageButtonOptions": image}
-    st.plotly_chart(chart.figure, key=key, config=config, alt=chart.title)
-    if chart.note:
-        st.caption(markdown(chart.note))
-    with st.expander("The figures behind this chart", type="compact"):
-        show_table(chart.table)
+    with st.container(gap="xxsmall"):
+        st.plotly_chart(chart.figure, key=key, config=config, alt=chart.title)
+        if chart.note:
+            st.caption(markdown(chart.note))
+        with st.expander("The figures behind this chart", type="compact"):
+            show_table(chart.table)

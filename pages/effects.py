@@ -20,7 +20,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
 arm = found.arm
 
 answer(says.headline(design, found))
-st.caption(markdown(f"{says.coverage(design, found)} {says.on_treated(design, found)}"))
+st.caption(markdown(says.coverage(design, found)))
 for check in result.checks:
     if check.severity == "problem" and check.arm in (None, arm):
         show_check(check)
@@ -53,12 +53,23 @@ with verdict, st.container(border=True):
     link("trust", "See the evidence")
 
 st.header("A closer look", anchor=False)
-views = ["Along a column", "A group", "One person"]
+views = ["Along a column", "A group", "One person", "The treated"]
 views += ["All treatments"] * several + ["Against the truth"] * (run.truth is not None)
 tabs = dict(zip(views, st.tabs(views, key="effects_view", on_change="rerun"), strict=True))
 view = next((view for view, tab in tabs.items() if tab.open), views[0])
 with tabs[view]:
-    if view == "All treatments":
+    if view == "The treated":
+        st.subheader(markdown(says.on_treated(design, found)), anchor=False)
+        same = found.average.on_treated == found.average.effect
+        st.caption(
+            "This is the effect on the treated (ATT). "
+            + (
+                "Here it is the headline figure."
+                if same
+                else "It differs where those treated respond unlike the rest."
+            )
+        )
+    elif view == "All treatments":
         show_chart(averages_chart(design, result.findings), key="averages")
     elif view == "Against the truth" and (truth := run.truth) is not None:
         chart = run.remember(
@@ -67,8 +78,8 @@ with tabs[view]:
         show_chart(chart, key="truth")
     elif result.rows is None:
         st.info(
-            "This analysis was saved without its rows, so it cannot be split into new groups or searched for a "
-            "person. Upload the table and run it again for that.",
+            "This analysis was saved without its rows, so it cannot be split into new groups or searched "
+            "for a person. Upload the table and run it again for that.",
             icon=":material/info:",
         )
     else:

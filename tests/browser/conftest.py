@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -18,11 +18,15 @@ LAUNCH = [sys.executable, "-c", "import sys; from liftscope.launcher import laun
 expect.set_options(timeout=60_000)
 
 
-@contextmanager
-def serving(folder, *flags, command=LAUNCH):
-    """The address of a dashboard that was started in the folder."""
+def find_free_port():
     with socket.create_server(("localhost", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(folder, *flags, command=LAUNCH, port=None):
+    """The address of a dashboard that was started in the folder."""
+    port = port or find_free_port()
     process = subprocess.Popen(
         [*command, f"--server.port={port}", "--server.headless=true", *flags], cwd=folder
     )
@@ -86,6 +90,10 @@ class Tab:
         return self.settle()
 
     @property
+    def key(self):
+        return parse_qs(urlsplit(self.page.url).query)["w"][0]
+
+    @property
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text()
 
@@ -109,6 +117,11 @@ def chromium(chromium_path):
 def server(chromium_path, tmp_path_factory):
     with serving(tmp_path_factory.mktemp("elsewhere")) as address:
         yield address
+
+
+@pytest.fixture
+def free_port():
+    return find_free_port()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import re
 import sys
-from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
@@ -19,10 +18,6 @@ st.title("Names")
 """
 
 
-def key_of(tab):
-    return parse_qs(urlsplit(tab.page.url).query)["w"][0]
-
-
 def test_a_deep_link_to_a_cold_server_gets_the_shell(new_server, new_tab):
     tab = new_tab(new_server()).visit("effects")
     tab.see("There is no data yet")
@@ -30,16 +25,16 @@ def test_a_deep_link_to_a_cold_server_gets_the_shell(new_server, new_tab):
 
 
 def test_the_key_survives_page_changes_reloads_and_the_back_button(tab):
-    key = key_of(tab)
+    key = tab.key
     tab.go("Model").go("Trust").page.reload()
-    assert key_of(tab.settle()) == key
+    assert tab.settle().key == key
     tab.page.go_back()
     expect(tab.page).to_have_url(re.compile(f"/model\\?w={key}$"))
 
 
 def test_a_made_up_key_is_replaced_and_visitors_differ(tab, new_tab):
     other = new_tab().visit("?w=mine")
-    assert len({"mine", key_of(tab), key_of(other)}) == 3
+    assert len({"mine", tab.key, other.key}) == 3
 
 
 def test_escaped_names_appear_as_typed(new_server, new_tab, tmp_path, awkward_names):

@@ -58,7 +58,8 @@ def distribution_chart(design: Design, found: ArmFindings) -> Chart:
     add_bars("supported", "Supported" if found.unsupported else "People", {"color": shade})
     _mark_average(figure, found, units)
     if low.min() < 0 < high.max():
-        figure.add_vline(0, line={"color": theme.MUTED, "width": 1, "dash": "dot"}, opacity=1)
+        line = {"color": theme.MUTED, "width": 1}
+        figure.add_shape(type="line", x0=0, x1=0, y0=0, y1=0.84, yref="paper", line=line, opacity=1)
     figure.update_layout(barmode="overlay", showlegend=bool(found.unsupported))
     figure.update_yaxes(tickformat="~%", range=[0, 1.22 * max(trace.y.max() for trace in figure.data[:-1])])
 
@@ -71,18 +72,19 @@ def distribution_chart(design: Design, found: ArmFindings) -> Chart:
             **({"Unsupported": bins["unsupported"]} if found.unsupported else {}),
         }
     )
-    better = "right" if units.higher_is_better else "left"
+    notes = [
+        f"Further {'right' if units.higher_is_better else 'left'} is better.",
+        "Each person's effect comes from a model that did not see their row.",
+        "" if found.heterogeneity.varies else "The spread may be only noise.",
+        "Unsupported rows have nobody to be compared with: theirs are guesses." if found.unsupported else "",
+    ]
     return make_chart(
         f"Effect of {quoted_arm(design, found.arm)} for each person (CATE)",
         figure,
         table,
         x=units.effect_title,
-        y="Share of people",
-        note=f"Further {better} is better. Each person's effect comes from a model that did not see their row."
-        + ("" if found.heterogeneity.varies else " The spread may be only noise.")
-        + (
-            " Unsupported rows have no one to be compared with: theirs are guesses." * bool(found.unsupported)
-        ),
+        y="Share of each kind of row" if found.unsupported else "Share of people",
+        note=" ".join(filter(None, notes)),
     )
 
 
@@ -156,6 +158,7 @@ def groups_table(groups: pd.DataFrame, labels: Sequence[str], units: Units) -> p
 def along_chart(design: Design, found: ArmFindings, column: str, groups: pd.DataFrame) -> Chart:
     """`groups` is from `effect_along`, with predictions."""
     units, labels = units_of(design), groups["group"].tolist()
+    groups = groups.assign(predicted=groups["predicted"].where(groups["estimate"].notna()))
     figure = measured_and_predicted(groups, labels, units, colour_of(design, found.arm))
     average = found.average.effect.estimate * units.factor
     figure.add_scatter(
@@ -225,7 +228,7 @@ def truth_chart(design: Design, found: ArmFindings, estimated: pd.Series, true: 
         rounded(points, ends[1] - ends[0]).set_axis(titles, axis=1).reset_index(drop=True),
         x=titled("True effect", units.effect_unit),
         y=titled("Estimated effect", units.effect_unit),
-        note=f"The data is simulated, so the truth is known: on average {units.effect(float(true.mean()))}. A "
-        f"person's estimate is typically off by {units.effect(error, signed=False)}; giving everyone the true "
-        f"average would be off by {units.effect(flat, signed=False)}.",
+        note=f"The data is simulated, so the true average is known: {units.effect(float(true.mean()))}. "
+        f"A person's estimate is typically off by {units.effect(error, signed=False)}; giving everyone "
+        f"the true average would be off by {units.effect(flat, signed=False)}.",
     )

@@ -37,7 +37,8 @@ def headline(design: Design, found: ArmFindings) -> str:
         size = size.replace("points", "percentage points")
     verb = "raised" if effect.estimate > 0 else "lowered"
     interval = units.interval(effect.low, effect.high)
-    return f"{arm} {verb} {outcome} by {size}{whom}{_judgement(effect.estimate, units)} (95% interval {interval})."
+    judgement = _judgement(effect.estimate, units)
+    return f"{arm} {verb} {outcome} by {size}{whom}{judgement} (95% interval {interval})."
 
 
 def _judgement(effect: float, units: Units) -> str:
@@ -74,10 +75,10 @@ def left_out(found: ArmFindings) -> str:
 
 def on_treated(design: Design, found: ArmFindings) -> str:
     average = found.average
-    return (
-        f"For the {count(average.treated_rows)} people who got {quoted_arm(design, found.arm)} and have "
-        f"comparable controls, the effect was {with_interval(average.on_treated, units_of(design))}."
-    )
+    whom = f"the {count(average.treated_rows)} people who got {quoted_arm(design, found.arm)}"
+    if average.treated_rows < design.arm_rows[found.index]:
+        whom += " and have comparable controls"
+    return f"For {whom}, the effect was {with_interval(average.on_treated, units_of(design))}."
 
 
 def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> list[KeyFigure]:
@@ -88,7 +89,7 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> li
     baseline = KeyFigure(
         f"Baseline: {control}",
         units.level(base.estimate, within=width),
-        f"{units.level(base.low, within=width)} to {units.level(base.high, within=width)}",
+        units.span(units.level(base.low, within=width), units.level(base.high, within=width)),
         f"What the same people would have averaged with {quoted(control)}.",
     )
     relative = KeyFigure(
@@ -119,7 +120,7 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> li
         KeyFigure(
             f"Total for the {count(average.treated_rows)} treated",
             units.total(total.estimate, within=spread) + (" cases" if units.binary else ""),
-            f"{units.total(total.low, within=spread)} to {units.total(total.high, within=spread)}",
+            units.span(units.total(total.low, within=spread), units.total(total.high, within=spread)),
             f"What the treatment changed in {quoted(units.outcome)}, summed over those who got it.",
         ),
     ]
@@ -148,12 +149,12 @@ def verdict_detail(design: Design, found: ArmFindings) -> str:
     detectable = f"A study like this usually detects a gap of {gap} between two halves of the people"
     if not test.varies:
         return (
-            f"Treat any spread in the predictions as noise ({p_value(test.p_value)}), and use the average for "
+            f"Treat any spread in the chart as noise ({p_value(test.p_value)}), and use the average for "
             f"everyone. {detectable}; a smaller one could go unseen."
         )
     if not test.ranking_confirmed:
         return (
-            f"The test says so ({p_value(test.p_value)}), but the model's order of people is not confirmed on "
+            f"That is clear ({p_value(test.p_value)}), but the model's order of people is not confirmed on "
             f"rows that it did not see, so rely on groups and not on single predictions. {detectable}."
         )
     low, high = found.percentiles[10], found.percentiles[90]
@@ -170,8 +171,8 @@ def group_sentence(design: Design, measured: pd.Series, *, smallest: int) -> str
         return "The data cannot speak for this group: its treated and untreated people cannot be compared."
     if measured[["estimate", "low"]].isna().any():
         return (
-            f"This group is too small to show. It needs {smallest} people in the two arms together, and a few "
-            "in each."
+            f"This group is too small to show. It needs {smallest} people in the two arms together, "
+            "and a few in each."
         )
     effect = units.effect(measured["estimate"], within=measured["high"] - measured["low"])
     unclear = " That could be no effect at all." if measured["low"] <= 0 <= measured["high"] else ""
@@ -187,8 +188,8 @@ def person_sentence(design: Design, found: ArmFindings, effect: float, *, smalle
     predicted = f"The model predicts {units.effect(effect)} for this person."
     if not found.heterogeneity.ranking_confirmed:
         return (
-            f"{predicted} Differences between single predictions are not confirmed, so the safer figure is the "
-            f"average: {with_interval(found.average.effect, units)}."
+            f"{predicted} Differences between single predictions are not confirmed, so the safer figure is "
+            f"the average: {with_interval(found.average.effect, units)}."
         )
     groups = found.groups
     outside = (groups["lowest"] - effect).clip(lower=0) + (effect - groups["highest"]).clip(lower=0)

@@ -13,7 +13,7 @@ _CUT = ":red[]"
 
 def markdown(text: object) -> str:
     """For anything that Streamlit reads as Markdown: labels, alerts, captions, headings, radio options."""
-    escaped = _MARKDOWN_SIGN.sub(r"\\\g<0>", " ".join(str(text).split()))
+    escaped = _MARKDOWN_SIGN.sub(r"\\\g<0>", " ".join(str(text).splitlines()).strip())
     escaped = _LIST_NUMBER.sub(r"\1\\\2", escaped)
     return _REWRITTEN.sub(lambda found: f"\\:{_CUT}" if found[0] == ":" else _CUT + found[0], escaped)
 

@@ -11,7 +11,7 @@ from liftscope.present import escape, theme
 from liftscope.present.chart import Chart, make_chart
 from liftscope.present.estimates import as_frame, dots, mark_zero, name_places, rounded
 from liftscope.present.numbers import Units, listed, percent, titled
-from liftscope.present.subject import colour_of, quoted_arm, units_of
+from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 
 if TYPE_CHECKING:
     from liftscope.data.study import Design
@@ -48,11 +48,11 @@ def describe_settings(settings: Settings) -> str:
 def tried_sentence(tried: Tried) -> str:
     table = tried.table
     heaviest = table[table["weight"] >= 0.005].nlargest(3, "weight")
-    blend = listed([f"{row.candidate} ({percent(row.weight)})" for row in heaviest.itertuples()])
+    blend = listed([f"{quoted(row.candidate)} ({percent(row.weight)})" for row in heaviest.itertuples()])
     if not tried.beats_constant:
         finding = "No candidate clearly beats one constant effect for everyone, so they cannot be told apart."
     elif tried.distinguishable:
-        finding = f"{table['candidate'].iloc[0]} is clearly the best candidate."
+        finding = f"{quoted(table['candidate'].iloc[0])} is clearly the best candidate."
     else:
         finding = f"The best {(~table['behind']).sum()} candidates cannot be told apart, so Auto blends."
     return f"{finding} Most weight went to {blend}."
@@ -62,7 +62,11 @@ def tried_chart(design: Design, found: ArmFindings, tried: Tried) -> Chart:
     table, colour = tried.table.rename(columns={"score": "estimate"}), colour_of(design, found.arm)
     figure, used = theme.blank_figure(height=160 + 30 * len(table)), table["weight"] >= 0.005
     for name, rows, shade in (("In the blend", used, colour), ("Not used", ~used, theme.MUTED)):
-        figure.add_trace(dots(table[rows], Units("", binary=True), shade).update(name=name))
+        figure.add_trace(
+            dots(100 * table.loc[rows, ["estimate", "low", "high"]], Units("", unit="%"), shade).update(
+                name=name
+            )
+        )
     weights = [f" · {weight:.0%}" if weight >= 0.005 else "" for weight in table["weight"]]
     name_places(figure, (table["candidate"] + weights).tolist(), width=60)
     mark_zero(figure)
@@ -115,5 +119,5 @@ def runs_chart(design: Design, runs: Mapping[str, ArmFindings]) -> Chart:
         figure,
         pd.DataFrame(table),
         x=units.effect_title,
-        note="The average does not depend on the method. A wider spread is not a better one: it can be noise.",
+        note="The average does not depend on the method. A wider spread is not better: it can be noise.",
     )

@@ -44,7 +44,8 @@ def percent(share: float, *, signed: bool = False) -> str:
 
 
 def p_value(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+    text = "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def listed(items: list[str]) -> str:
@@ -91,7 +92,11 @@ class Units:
         """+7.0 to +8.3 points, with the decimals of `effect(..., within=high - low)`."""
         places = self._decimals(0.0, high - low)
         first, last = (number(end * self.factor, decimals=places, signed=True) for end in (low, high))
-        return f"{self._with_unit(first) if self._is_currency else first} to {self._with_unit(last)}"
+        return self.span(self._with_unit(first), self._with_unit(last))
+
+    def span(self, first: str, last: str) -> str:
+        """Two written figures as a range, with a trailing unit said once."""
+        return f"{first.removesuffix(' points' if self.binary else ' ' + self.unit)} to {last}"
 
     def level(self, value: float, *, within: float | None = None) -> str:
         """The outcome itself: 10.6%, €54.20."""

@@ -48,14 +48,14 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
             ],
             hoverinfo="text",
         )
-    reach = 1.05 * max(np.abs(trace.y).max() for trace in figure.data)
-    ticks = SHARE_TICKS[SHARE_TICKS != 0.05] if reach > 0.6 else SHARE_TICKS
+    above, below = (1.08 * np.abs(trace.y).max() for trace in figure.data)
+    ticks = SHARE_TICKS[SHARE_TICKS != 0.05] if above + below > 1.2 else SHARE_TICKS
     figure.update_layout(barmode="overlay")
     figure.update_xaxes(tickformat="~%", range=[0, bins["high"].max()])
     figure.update_yaxes(
         tickvals=[*np.sqrt(ticks), *-np.sqrt(ticks)],
         ticktext=[f"{tick:.0%}" for tick in ticks] * 2,
-        range=[-reach, reach],
+        range=[-below, above],
     )
     table = pd.DataFrame(
         {
@@ -68,8 +68,8 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
     reading = (
         "One bar above one bar is the best case: chance alone decided who was treated."
         if same_chance(found)
-        else "Wherever a bar above has a bar below, there are people to compare. Heights are on a square-root "
-        "scale, so that small shares show."
+        else "Wherever a bar above has a bar below, there are people to compare. Heights are on a "
+        "square-root scale, so that small shares show."
     )
     return make_chart(
         "Who could have been in either arm (propensity overlap)",

@@ -39,7 +39,7 @@ def overlap_sentence(design: Design, found: ArmFindings) -> str:
         return f"Some kinds of people hardly ever appear in one of the two arms. {left_out(found)}"
     if same_chance(found):
         return f"Everyone had the same chance of getting {arm}, so the arms can be compared throughout."
-    return f"Some people were likelier than others to get {arm}, but the arms overlap enough to compare everyone."
+    return f"Some people were likelier than others to get {arm}, but the arms overlap enough for everyone."
 
 
 def _unbalanced(balance: pd.DataFrame, when: str) -> list[str]:
@@ -86,8 +86,8 @@ def ranking_sentence(design: Design, found: ArmFindings) -> str:
     test = found.heterogeneity
     if test.ranking_confirmed:
         return (
-            "The people whom the model expected to benefit most did benefit more, on rows that it had not seen "
-            f"({p_value(test.ranking_p_value)})."
+            "The people whom the model expected to benefit most did benefit more, on rows that it had "
+            f"not seen ({p_value(test.ranking_p_value)})."
         )
     return (
         "On rows that it had not seen, the model is not clearly better than chance at picking who benefits "
@@ -105,18 +105,19 @@ def placebo_sentence(design: Design, found: ArmFindings) -> str:
     )
     if placebo.passed:
         return f"The placebo check passed. {trial}, and chance alone gives about one in twenty."
-    return f"The placebo check failed. {trial}, far above one in twenty: the adjustment can invent an effect here."
+    return f"The placebo check failed. {trial}, far above one in twenty: the intervals may be too narrow."
 
 
 def confounding_sentence(design: Design, found: ArmFindings) -> str:
     hidden = found.sensitivity
     if hidden is None:
         return "Treatment was assigned at random, so no hidden cause can have decided who got it."
-    strongest = f"The strongest measured column, {quoted(hidden.strongest_column)}, explains {percent(hidden.strongest)}"
+    column = quoted(hidden.strongest_column)
+    strongest = f"The strongest measured column, {column}, explains {percent(hidden.strongest)}"
     if not found.average.effect.excludes_zero:
         return (
-            "There is no clear effect to explain away, though something unmeasured that bears on both treatment "
-            f"and outcome could be hiding one. {strongest} of what is otherwise unexplained in the two."
+            "There is no clear effect to explain away, though something unmeasured that bears on both "
+            f"treatment and outcome could hide one. {strongest} of what is otherwise unexplained in the two."
         )
     if hidden.strongest >= hidden.to_erase:
         judgement = "so a hidden cause as strong as that could erase the effect"
@@ -127,6 +128,6 @@ def confounding_sentence(design: Design, found: ArmFindings) -> str:
     else:
         judgement = "so a hidden cause would have to be stronger than anything in the table"
     return (
-        f"To erase the effect, something unmeasured would have to explain {percent(hidden.to_erase)} of what is "
-        f"left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
+        f"To erase the effect, something unmeasured would have to explain {percent(hidden.to_erase)} of "
+        f"what is left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
     )
