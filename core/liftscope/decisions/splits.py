@@ -72,7 +72,7 @@ def _digits(feature: Quantity, edge: float) -> float:
     """How much a threshold takes to say."""
     if feature.kind == "date":
         day = pd.Timestamp(0) + pd.Timedelta(days=edge)
-        return (day.day > 1) + (day.dayofyear > 1)
+        return (day.day > 1) + (day.day_of_year > 1)
     digits = f"{abs(edge):.9e}".partition("e")[0].replace(".", "").rstrip("0")
     return len(digits) - digits.endswith("5") / 2 + (edge % 1 != 0) / 4
 

@@ -110,8 +110,7 @@ def recommendation(design: Design, plan: Plan) -> str:
         return f"{action}. That is too few to measure a profit on."
     measured = f"{money(chosen.profit.estimate, terms)} (95% interval {money_range(chosen.profit, terms)})"
     if chosen.profit.estimate <= 0:
-        lead = "Targeting does not pay"
-        return f"{lead}: the model would treat {count(chosen.treated)} people, for a measured profit of {measured}."
+        return f"Treating does not pay: the {count(chosen.treated)} best prospects give {measured}."
     if chosen.profit.low <= 0:
         return f"{action}. The profit is uncertain: {measured}."
     return f"{action}, for a profit of {measured}."
@@ -134,7 +133,7 @@ def comparison(design: Design, plan: Plan) -> str:
     if plan.beats_simple:
         return f"Targeting beats the best simple policy, {best}, by {gap.removeprefix('+')}."
     if lead.estimate > 0:
-        return f"Targeting is ahead of the best simple policy, {best}, but does not clearly beat every one: {gap}."
+        return f"Targeting does not clearly beat the simple policies. Against the best, {best}: {gap}."
     return f"Targeting does not beat the best simple policy: {gap}. The safer choice is {best}."
 
 
@@ -144,8 +143,8 @@ def profit_if_alike(plan: Plan) -> str:
     if math.isnan(chosen.profit.estimate):
         return "Too few of the studied people would be treated to measure a profit."
     return (
-        f"Among {count(plan.people)} people like those studied, the policy treats about {count(chosen.treated)}, "
-        f"for a measured profit of {money(chosen.profit.estimate, terms)} "
+        f"Among {count(plan.people)} people like those studied, the policy treats about "
+        f"{count(chosen.treated)}, for a measured profit of {money(chosen.profit.estimate, terms)} "
         f"(95% interval {money_range(chosen.profit, terms)})."
     )
 
@@ -167,7 +166,6 @@ def list_detail(design: Design, listing: pd.DataFrame, terms: Terms) -> str:
         f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with."
         * bool(unsupported),
         f"The choice does not use {barred}." * bool(barred),
-        "Among people who rank the same, the limit is spread evenly down the table."
-        * math.isfinite(terms.limit),
+        "Ties at the limit are spread evenly down the table." * math.isfinite(terms.limit),
     ]
     return " ".join(filter(None, parts))
