@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from liftscope.evidence.result import Result, Settings
 from liftscope.learners.bases import choose_base
 from liftscope.progress import Progress, Tracker
 
+if TYPE_CHECKING:
+    from liftscope.transfer.record import Transfer
+
 METHODS = ("auto", "s", "t", "x", "r", "dr", "tarnet", "transfer")
 ALPHA = 0.0
 
@@ -31,6 +34,7 @@ class Analysis:
 
     result: Result
     decided: Decisions | None = None  # until `decisions` is first used
+    transfer: "Transfer | None" = None  # what was borrowed, and whether it helped
 
     @property
     def average_effects(self) -> pd.DataFrame:
@@ -85,9 +89,15 @@ class Analysis:
         return self.result.predictor(new)
 
     @property
+    def borrowed(self) -> Result | None:
+        """The evidence if this study behaves like the close earlier ones, unless its rows contradict that."""
+        alike = self.transfer and self.transfer.alike
+        return alike.result if alike and not alike.contradicted else None
+
+    @property
     def decisions(self) -> Decisions:
         """Segments, drivers and the targeting policy. They are worked out on first use."""
-        decided = self.decided or decide(self.result, getattr(self, "borrowed", None))
+        decided = self.decided or decide(self.result, self.borrowed)
         object.__setattr__(self, "decided", decided)
         return decided
 
@@ -170,6 +180,8 @@ def analyze(
     blank_treatment: Literal["control", "unknown"] | None = None,
     alpha: float = ALPHA,
     sources: Any = None,
+    recipe: Literal["blend", "closest"] = "blend",
+    source: str | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
     """Estimate each arm's effect against control, on average and for each row, with the evidence for it.
@@ -197,13 +209,22 @@ def analyze(
         blank_outcome=blank_outcome,
         blank_treatment=blank_treatment,
     )
-    track = Tracker(progress)
+    if method == "transfer":
+        from liftscope.transfer.fitting import check_request, fit_transfer
+
+        source = check_request(sources, recipe, source)
+    elif sources is not None:
+        raise InputError("Earlier studies are used only with method='transfer'. Add that, or leave them out.")
+    track, transfer = Tracker(progress), None
     track.part(0, "Reading the columns")(0)
     study = make_study(table, roles)
     learner = choose_base(base, binary=study.design.binary)
     settings = Settings(method=method, base=learner.name, alpha=float(alpha), seed=int(seed))
     with threadpool_limits(1, user_api="blas"):  # see learners.parallel
         ground = lay_groundwork(study, settings.seed, track.part(0.35))
-        result = fit_method(ground, settings, learner, track.part(0.65))
+        if method == "transfer":
+            result, transfer = fit_transfer(ground, settings, sources, recipe, source, track.part(0.65))
+        else:
+            result = fit_method(ground, settings, learner, track.part(0.65))
     track.part(1, "Done")(1)
-    return Analysis(result)
+    return Analysis(result, transfer=transfer)

@@ -1,0 +1,1 @@
+"""Borrowing from earlier studies: sources, their affinity to a target, and fine-tuning."""

@@ -1,0 +1,180 @@
+"""The second answer: what the close studies' rows say, if the target behaves like them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from liftscope.data.encoding import Category, Encoding
+from liftscope.data.names import match_column
+from liftscope.data.study import Study
+from liftscope.evidence.fitting import conclude, lay_groundwork
+from liftscope.evidence.intervals import LEVEL, Estimate, mean, two_sided_p
+from liftscope.evidence.result import Result
+from liftscope.evidence.scan import scan, z_scores
+from liftscope.learners.folds import Folds
+from liftscope.learners.models import HeldOut
+from liftscope.progress import Tracker
+from liftscope.transfer.sources import Sources
+from liftscope.transfer.tables import column_kind, match_arms, sample_rows
+
+PLAUSIBLE = 2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
+MOST_ROWS = 40_000
+CONTRADICTION = 0.05
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Alike:
+    studies: tuple[str, ...]  # the closest first
+    averages: tuple[Estimate, ...]  # for each treated arm, the effect to expect in a new study like them
+    p_value: float  # of the target's rows, if it does behave like them
+    differs_in: str | None  # the column along which its effects depart most, if not in their average or size
+    size: int  # the close studies' rows
+    result: Result  # the target's model of the effects, measured on those rows, or a random part of them
+
+    @property
+    def contradicted(self) -> bool:
+        return self.p_value < CONTRADICTION
+
+
+def close_studies(losses: dict[str, np.ndarray], arms: int) -> tuple[str, ...]:
+    """Those whose effects fit the target about as well as the best one's, from each row's R-loss."""
+    totals = pd.Series({name: loss.sum() for name, loss in losses.items()}).sort_values(kind="stable")
+    # Control rows count once for each treated arm.
+    noise = 2 * (arms - 1) / arms * totals.iloc[0] / len(losses[totals.index[0]])
+    return tuple(totals.index[totals - totals.iloc[0] <= 2 * PLAUSIBLE * noise])
+
+
+def answer_if_alike(
+    target: Result, sources: Sources, close: Sequence[str], lent: dict[str, np.ndarray], track: Tracker
+) -> Alike:
+    """`lent` has every usable source's (rows, treated arms) effects for the target's rows."""
+    own = target.with_rows("The second answer")
+    study, number, folds, modelled = _pooled_study(own.study, sources, close, target.settings.seed)
+    ground = lay_groundwork(_with_study_column(study, number), target.settings.seed, track)
+    # The sources' folds are those that the target's model did not see.
+    ground = replace(
+        ground,
+        study=study,
+        task=replace(ground.task, folds=folds),
+        comparisons=tuple(replace(one, study=study) for one in ground.comparisons),
+    )
+    encoding, model = target.predictor.encoding, target.predictor.model
+    effects = HeldOut(encoding(study.table), folds)(model)
+    result = replace(conclude(ground, target.settings, encoding, model, effects), reach=target.reach)
+
+    averages, tests = [], []
+    for at, (comparison, found) in enumerate(zip(ground.comparisons, target.findings, strict=True)):
+        covered, estimates = own.comparisons[at].covered, []
+        for index, name in enumerate(close):
+            rows = comparison.supported & (number == index)
+            if rows.sum() > 1:
+                # What the study measured, moved to the target's mix of people by the study's own network.
+                measured = mean(comparison.scores, rows, study.cluster)
+                move = lent[name][covered, at].mean() - modelled[rows, at].mean()
+                estimates.append((measured.estimate + move, measured.se))
+        everywhere = np.array([effects[covered, at].mean() for effects in lent.values()])
+        expected = new_study_effect(*np.transpose(estimates), everywhere)
+        averages.append(expected)
+        gap = found.average.effect.estimate - expected.estimate
+        tests.append((float(two_sided_p(gap / np.hypot(found.average.effect.se, expected.se))), None))
+        tests += _pattern_tests(target, at, np.mean([lent[name][:, at] for name in close], axis=0))
+    p_value, column = min(tests, key=lambda test: test[0])
+    return Alike(
+        studies=tuple(close),
+        averages=tuple(averages),
+        p_value=min(p_value * len(tests), 1.0),
+        differs_in=column,
+        size=sum(sources.studies[name].size for name in close),
+        result=result,
+    )
+
+
+def new_study_effect(estimates: np.ndarray, errors: np.ndarray, everywhere: np.ndarray) -> Estimate:
+    """The prediction interval of a random-effects model, with the spread between studies integrated out.
+
+    A few close studies cannot show their own spread. Its half-normal prior takes its scale from the average
+    effects `everywhere`, with half the effect's size standing in for one more study.
+    """
+    scale = np.sqrt(np.var(everywhere) + (np.mean(estimates) ** 2 + np.mean(errors**2)) / 4 / len(everywhere))
+    spreads = scale * special.ndtri(np.linspace(0.5, 1, 402)[1:-1])
+    precisions = 1 / np.maximum(errors**2 + spreads[:, None] ** 2, 1e-300)
+    total = precisions.sum(axis=1)
+    centres = precisions @ estimates / total
+    surprise = (precisions * (estimates - centres[:, None]) ** 2).sum(axis=1)
+    chances = special.softmax((np.log(precisions).sum(axis=1) - np.log(total) - surprise) / 2)
+    widths, centre = np.sqrt(1 / total + spreads**2), float(chances @ centres)
+    se = float(np.sqrt(chances @ (widths**2 + (centres - centre) ** 2)))
+    grid = centre + se * np.linspace(-5, 5, 501)
+    below = special.ndtr((grid[:, None] - centres) / widths) @ chances
+    low, high = np.interp([(1 - LEVEL) / 2, (1 + LEVEL) / 2], below, grid).tolist()
+    return Estimate(centre, low, high, se)
+
+
+def _pattern_tests(target: Result, at: int, lent: np.ndarray) -> list[tuple[float, str | None]]:
+    """Does what the lent effects leave unexplained rise with them, or go with any one column?"""
+    comparison = target.with_rows("The second answer").comparisons[at]
+    study, (treatment, outcome) = comparison.study, comparison.surprises()
+    variance, left = treatment * treatment, outcome - treatment * lent
+    residual = treatment * (left - treatment * (treatment @ left) / variance.sum())
+    standard = (lent / max(lent.std(), 1e-300))[:, None]
+    columns = scan(study.x, residual, variance, study.cluster)
+    return [
+        (float(two_sided_p(z_scores(standard, residual, variance, study.cluster)[0])), None),
+        (columns.p_value, study.design.encoding.slots[columns.slot].feature.name),
+    ]
+
+
+def _pooled_study(
+    target: Study, sources: Sources, close: Sequence[str], seed: int
+) -> tuple[Study, np.ndarray, Folds, np.ndarray]:
+    """The close studies' rows under the target's columns and labels; and each row's study, fold, and effects
+    by its own study's network.
+    """
+    rows, design, names = sources.rows, target.design, list(sources.studies)
+    assert rows is not None
+    number, arm = np.full(len(rows.y), -1), np.full(len(rows.y), -1)
+    for index, name in enumerate(close):
+        for label, place in enumerate(match_arms(sources.studies[name].arms, design.arms) or ()):
+            chosen = (rows.study == names.index(name)) & (rows.arm == place)
+            number[chosen], arm[chosen] = index, label
+    kept = np.flatnonzero(arm >= 0)
+    kept = kept[sample_rows(number[kept] * len(design.arms) + arm[kept], MOST_ROWS, seed)]
+    number, arm, y = number[kept], arm[kept], rows.y[kept]
+
+    def column(name: str) -> pd.api.extensions.ExtensionArray:
+        found, own = match_column(rows.features.columns, name), target.column(name)
+        if found is not None and column_kind(rows.features[found]) == column_kind(own):
+            return rows.features[found].array.take(kept)
+        return own.array.take(np.random.default_rng(seed).integers(len(own), size=len(kept)))
+
+    roles = replace(design.roles, id=None, cluster=None if rows.cluster is None else design.roles.cluster)
+    cluster = None if rows.cluster is None else pd.factorize(rows.cluster[kept])[0]
+    table = pd.DataFrame({name: column(name) for name in roles.features})
+    table[roles.treatment], table[roles.outcome] = pd.Categorical.from_codes(arm, list(design.arms)), y
+    if roles.cluster is not None and roles.cluster not in table:
+        table[roles.cluster] = cluster
+    pooled = replace(
+        design,
+        roles=roles,
+        arm_rows=tuple(np.bincount(arm).tolist()),
+        clusters=None if cluster is None else int(cluster.max()) + 1,
+        left_out=(),
+    )
+    x = design.encoding(table)
+    study = Study(design=pooled, table=table, kept=np.arange(len(y)), x=x, arm=arm, y=y, cluster=cluster)
+    heads = sources.heads_for(design.arms)
+    outcomes = sources.network.outcomes(rows, kept, np.array([heads[name] for name in close])[number], arm)
+    return study, number, rows.folds[kept], outcomes[:, 1:] - outcomes[:, :1]
+
+
+def _with_study_column(study: Study, number: np.ndarray) -> Study:
+    """Studies differ in their level and in whom they treated, and the evidence must allow for both."""
+    counts = np.bincount(number)
+    levels = tuple(f"study {index + 1}" for index in range(len(counts)))
+    feature = Category("the earlier study", levels, tuple(counts / len(number)), pooled=0)
+    marks = number[:, None] == np.arange(feature.first_level, len(counts))
+    design = replace(study.design, encoding=Encoding((*study.design.encoding.features, feature)))
+    return replace(study, design=design, x=np.hstack([study.x, marks], dtype=np.float32))

@@ -1,0 +1,43 @@
+"""The public ways in: fit earlier studies once, and ask how near each is to a target."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from liftscope.data.roles import Roles
+from liftscope.errors import InputError
+from liftscope.progress import Progress, Tracker
+from liftscope.transfer.matching import TARGET, affinity_table, match_target
+from liftscope.transfer.sources import Sources, compare_sources, train_sources
+from liftscope.transfer.tables import read_like
+
+
+def fit_sources(
+    tables: Mapping[str, pd.DataFrame], *, seed: int = 0, progress: Progress | None = None, **roles: Any
+) -> Sources:
+    """Train a TARNet for each named study, all at once. `roles` are `analyze`'s arguments about the columns.
+
+    A study that cannot serve is set aside, and the result's `notes` say why.
+    """
+    track = Tracker(progress)
+    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+        sources = train_sources(tables, Roles(**roles), seed, track.part(0.8))
+        return compare_sources(sources, seed, track.part(0.2, "Comparing the earlier studies"))
+
+
+def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFrame:
+    """A row for each source: its `distance` to the target (CITA, 0 to 1), whether it fits only with its arms
+    `swapped`, and the `floor` that chance alone gives. `roles` are those that differ from the sources'.
+    """
+    if not isinstance(sources, Sources):
+        raise InputError("The first argument must come from liftscope.fit_sources.")
+    try:
+        study, _ = read_like(TARGET, target, replace(sources.roles, **roles))
+    except InputError as error:
+        raise InputError(f"{TARGET} cannot be compared. {error}") from None
+    with threadpool_limits(1, user_api="blas"):
+        match = match_target(sources, study)
+    return affinity_table(sources, match.distances, len(match.probed))

@@ -1,0 +1,188 @@
+"""A target set against the sources: which of their columns and arms are its own, and how far each is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.encoding import Category, Encoding, Feature, Quantity
+from liftscope.data.labels import label_key
+from liftscope.data.names import listed
+from liftscope.data.study import Study
+from liftscope.errors import InputError
+from liftscope.learners.folds import FOLDS
+from liftscope.learners.links import to_mean
+from liftscope.neural.network import Inputs, scores, select
+from liftscope.transfer.distance import Distance, Measurement, Probe, level_shifts, measure
+from liftscope.transfer.sources import PROBE_ROWS, Network, Sources
+from liftscope.transfer.tables import (
+    Note,
+    column_kind,
+    known_column,
+    outcome_kind,
+    refuse_if_none,
+    sample_rows,
+    set_aside,
+)
+
+TARGET = "The target"
+NEW_LABELS = 0.05  # the share of rows with labels new to the sources that is worth a note
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """From a matrix of the target's columns and then the sources', to the inputs of the sources' network."""
+
+    inputs: Inputs
+    slots: np.ndarray  # the sources' encoded columns that the target has
+
+    @property
+    def heard(self) -> np.ndarray:
+        return np.isin(self.inputs.columns, self.slots)
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """A column that the target lacks is held at the sources' mean."""
+        full = np.zeros((len(x), len(self.inputs.centres)), dtype=np.float32)
+        full[:, self.slots] = x[:, -len(self.slots) :]
+        return self.inputs(full) * self.heard
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Match:
+    encoding: (
+        Encoding  # the target's own features, then those it shares with the sources, as they encode them
+    )
+    x: np.ndarray
+    feed: Feed
+    heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
+    probed: np.ndarray  # the rows on which the distances were measured
+    measurements: dict[str, Measurement]
+    notes: tuple[Note, ...]
+
+    @property
+    def distances(self) -> dict[str, Distance]:
+        return {name: one.distance for name, one in self.measurements.items()}
+
+    def only(self, name: str | None) -> "Match":
+        """With just the source that the user picked, if any."""
+        if name is None:
+            return self
+        if name not in self.heads:
+            raise InputError(" ".join(note.message for note in self.notes if note.study == name))
+        return replace(self, heads={name: self.heads[name]}, measurements={name: self.measurements[name]})
+
+    def effects(self, network: Network, study: Study) -> dict[str, np.ndarray]:
+        """Each untouched source's (rows, treated arms) effects for the target's rows."""
+        inputs, everyone, effects = self.feed(self.x), np.arange(len(study.y)), {}
+        outputs = sum(scores(select(network.weights, [fold]), inputs)[0] for fold in range(FOLDS))
+        for name, heads in self.heads.items():
+            found = network.scale / FOLDS * np.take(outputs, heads, axis=1).astype(float)
+            found += level_shifts(
+                found[everyone, study.arm, None], study.y, np.ones(len(found)), network.link
+            )
+            outcomes = to_mean(found, network.link)
+            effects[name] = outcomes[:, 1:] - outcomes[:, :1]
+        return effects
+
+    def closest(self, rows: np.ndarray) -> int:
+        """The place of the nearest source, by the outcomes of the marked rows."""
+        return int(np.argmin([one.on(rows[self.probed]) for one in self.measurements.values()]))
+
+
+def match_target(sources: Sources, study: Study) -> Match:
+    network, design = sources.network, study.design
+    if design.binary != (network.link == "logit"):
+        raise InputError(
+            f"The target's '{design.roles.outcome}' is {outcome_kind(design.binary)}, and the earlier "
+            f"studies' '{sources.roles.outcome}' is {outcome_kind(not design.binary)}. Use the same outcome."
+        )
+    shared, notes = _shared_features(network.encoding, study)
+    if label_key(design.roles.outcome) != label_key(sources.roles.outcome):
+        message = (
+            f"{TARGET} measures '{design.roles.outcome}', and the earlier studies '{sources.roles.outcome}'."
+        )
+        notes.append(Note(TARGET, message))
+    heads = sources.heads_for(design.arms)
+    notes += _arm_notes(sources, study, heads)
+    refuse_if_none(heads, notes)
+
+    columns = pd.DataFrame({one.name: known_column(study, one.name).array for one in shared})  # type: ignore[union-attr]
+    x = np.hstack([study.x, Encoding(shared)(columns)])
+    feed = Feed(network.inputs, network.encoding.slots_of([one.name for one in shared]))
+    probed = sample_rows(study.arm, PROBE_ROWS, 0)
+    inputs = feed(x[probed])
+    probe = Probe(
+        inputs=inputs,
+        heard=feed.heard,
+        scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
+        arm=study.arm[probed],
+        y=study.y[probed],
+        cluster=None if study.cluster is None else study.cluster[probed],
+        link=network.link,
+    )
+    found = measure(network.weights, probe, heads, sources.fishers(heads))
+    return Match(
+        encoding=Encoding((*design.encoding.features, *shared)),
+        x=x,
+        feed=feed,
+        heads={
+            name: tuple(heads[name][place] for place in one.distance.order) for name, one in found.items()
+        },
+        probed=probed,
+        measurements=found,
+        notes=tuple(notes),
+    )
+
+
+def _shared_features(encoding: Encoding, study: Study) -> tuple[tuple[Feature, ...], list[Note]]:
+    shared, messages = [], []
+    rules = study.design.reading.get("columns", {})
+    for feature in (one for one in encoding.features if one.width):
+        column = known_column(study, feature.name)
+        kind = f"{feature.kind}s" if isinstance(feature, Quantity) else "labels"
+        if column is None or (kind != "labels" and column_kind(column) != kind):
+            cause = "lacks" if column is None else f"has {column_kind(column)}, not {kind}, in"
+            messages.append(f"{cause} '{feature.name}', so the earlier studies' average stands in for it.")
+        elif isinstance(feature, Category):
+            shared.append(feature)
+            new = column[feature.codes(column) < 0].dropna()
+            if len(new) > len(column) * (1 - sum(feature.shares) + NEW_LABELS):
+                labels = listed(new.unique(), 3)
+                messages.append(f"has labels in '{feature.name}' that the earlier studies lack: {labels}.")
+        else:
+            shared.append(replace(feature, rule=rules.get(column.name)))  # type: ignore[arg-type]
+    if not shared:
+        raise InputError(
+            f"{TARGET} has none of the earlier studies' features "
+            f"({listed(one.name for one in encoding.features)}). Give the columns the same names."
+        )
+    known = {label_key(one.name) for one in encoding.features}
+    messages += [
+        f"alone has '{one.name}', so only its own rows say what that column does."
+        for one in study.design.encoding.features
+        if one.width and label_key(one.name) not in known
+    ]
+    return tuple(shared), [Note(TARGET, f"{TARGET} {message}") for message in messages]
+
+
+def _arm_notes(sources: Sources, study: Study, heads: dict[str, tuple[int, ...]]) -> list[Note]:
+    notes, arms = [], study.design.arms
+    for name, source in sources.studies.items():
+        if name not in heads:
+            reason = (
+                f"Its treatments ({listed(source.arms[1:])}) do not match the target's ({listed(arms[1:])}). "
+                "Give the same arms the same names."
+            )
+            notes.append(set_aside(name, reason))
+            continue
+        for arm, head in zip(arms[1:], heads[name][1:], strict=True):
+            own = source.arms[source.heads.index(head)]
+            if label_key(own) != label_key(arm):
+                notes.append(Note(name, f"The arm '{own}' of {name} was taken to be the target's '{arm}'."))
+    return notes
+
+
+def affinity_table(sources: Sources, distances: dict[str, Distance], size: int) -> pd.DataFrame:
+    """A row for each source, in their order. `floor` is what as many rows of the source itself score."""
+    lines = [(one.value, one.swapped, sources.floor(name, size)) for name, one in distances.items()]
+    return pd.DataFrame(lines, pd.Index(list(distances), name="source"), ["distance", "swapped", "floor"])

@@ -1,0 +1,40 @@
+"""What a transfer found, beside the target's own result."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from liftscope.transfer.alike import Alike
+from liftscope.transfer.distance import Distance
+from liftscope.transfer.gains import Gain, Rival
+from liftscope.transfer.matching import affinity_table
+from liftscope.transfer.sources import Sources
+from liftscope.transfer.tables import Note
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Transfer:
+    sources: Sources
+    recipe: str
+    picked: str | None  # the source that the user chose
+    size: int  # the target's rows on which the distances were measured
+    distances: dict[str, Distance]  # from each usable source to the target
+    shares: pd.DataFrame  # of the effects, for each source: `untouched` and `fine_tuned`
+    gains: dict[Rival, Gain]  # "pooled" needs the sources' rows
+    agreement: pd.DataFrame  # of effects on the target's rows; the last line and column are the target alone
+    alike: Alike | None  # the second answer
+    no_second_answer: str  # the reason, where there is none
+    notes: tuple[Note, ...]
+
+    @property
+    def affinity(self) -> pd.DataFrame:
+        return affinity_table(self.sources, self.distances, self.size)
+
+    @property
+    def closest(self) -> str:
+        return min(self.distances, key=lambda name: self.distances[name].as_used)
+
+    @property
+    def own_share(self) -> float:
+        """The part of the effects that comes from the target's rows alone."""
+        return max(1 - float(self.shares.to_numpy().sum()), 0.0)

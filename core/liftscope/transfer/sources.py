@@ -1,0 +1,270 @@
+"""A TARNet for each earlier study. They share their representation, and each has its own heads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftscope.data.encoding import Encoding, fit_encoding
+from liftscope.data.roles import Label, Roles
+from liftscope.data.study import Study
+from liftscope.errors import InputError
+from liftscope.learners.folds import FOLDS, Folds, make_folds
+from liftscope.learners.links import Link, to_mean, to_score
+from liftscope.learners.parallel import each
+from liftscope.neural.network import Inputs, Weights, fit_inputs, initial_weights, scores, select
+from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
+from liftscope.progress import Tracker
+from liftscope.transfer.distance import Distance, Fisher, Probe, level_shifts, measure, own_fisher
+from liftscope.transfer.tables import Note, match_arms, pool_features, read_sources, sample_rows
+
+MOST_ROWS = 300_000  # of all studies together
+MOST_ROWS_A_STUDY = 50_000
+PROBE_ROWS = 4_000
+FLOOR_SIZES = (50, 200, 800)
+FLOOR_DRAWS = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Source:
+    """One earlier study, without its rows."""
+
+    name: str
+    arms: tuple[Label, ...]  # control first
+    heads: tuple[int, ...]  # each arm's head in the network
+    size: int  # its rows
+    trained_on: int  # a random part of them, if they are very many
+    lacking: tuple[str, ...]  # features
+    arm_means: tuple[float, ...]  # of the outcome
+    error: float  # its own held-out root mean squared error
+    column_means: np.ndarray  # of the encoded columns
+    column_spreads: np.ndarray
+    fisher: Fisher
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SourceRows:
+    """The rows trained on, study after study."""
+
+    features: pd.DataFrame
+    study: np.ndarray
+    arm: np.ndarray  # a place in the study's own arms
+    y: np.ndarray
+    cluster: np.ndarray | None
+    folds: Folds
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network:
+    """A stack with a network for each fold of the sources' rows, and a head for each arm of each source."""
+
+    encoding: Encoding
+    inputs: Inputs
+    weights: Weights
+    scale: float  # from an output to a score, whose level is left to each study
+    link: Link
+
+    def with_heads(self, heads: Sequence[int]) -> Weights:
+        return (*self.weights[:4], *(weight[:, list(heads)] for weight in self.weights[4:]))
+
+    def probe(self, rows: SourceRows, chosen: np.ndarray) -> Probe:
+        inputs = self.inputs(self.encoding(rows.features.iloc[chosen]))
+        outputs = np.empty((len(chosen), self.weights[4].shape[1]))
+        for fold in np.unique(rows.folds.of_row[chosen]):
+            held = rows.folds[chosen].held(fold)
+            outputs[held] = scores(select(self.weights, [fold]), inputs[held])[0]
+        return Probe(
+            inputs=inputs,
+            heard=np.ones(inputs.shape[1], dtype=bool),
+            scores=self.scale * outputs,
+            arm=rows.arm[chosen],
+            y=rows.y[chosen],
+            cluster=None if rows.cluster is None else rows.cluster[chosen],
+            link=self.link,
+        )
+
+    def outcomes(
+        self, rows: SourceRows, chosen: np.ndarray, heads: np.ndarray, arm: np.ndarray
+    ) -> np.ndarray:
+        """Held-out outcomes of the sources' own rows, from (rows, arms) heads and the arm that each got."""
+        found = np.take_along_axis(self.probe(rows, chosen).scores, heads, axis=1)
+        for number in np.unique(rows.study[chosen]):
+            own = np.flatnonzero(rows.study[chosen] == number)
+            found[own] += level_shifts(
+                found[own, arm[own], None], rows.y[chosen[own]], np.ones(len(own)), self.link
+            )
+        return to_mean(found, self.link)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sources:
+    """Fitted earlier studies. Affinity and fine-tuning need nothing from `rows`."""
+
+    roles: Roles
+    network: Network
+    studies: dict[str, Source]
+    notes: tuple[Note, ...]
+    between: dict[str, dict[str, Distance]]  # [study][source]; absent where their arms do not match
+    floors: dict[str, tuple[float, ...]]  # what a sample of a source itself scores, at FLOOR_SIZES
+    rows: SourceRows | None
+
+    def floor(self, name: str, size: int) -> float:
+        """The distance that chance alone gives a sample of this many rows."""
+        floors = self.floors.get(name)
+        return float(np.interp(np.log(size), np.log(FLOOR_SIZES), floors)) if floors else np.nan
+
+    def heads_for(self, arms: Sequence[Label]) -> dict[str, tuple[int, ...]]:
+        """For each source that has these arms, their heads."""
+        return {
+            name: tuple(source.heads[place] for place in places)
+            for name, source in self.studies.items()
+            if (places := match_arms(source.arms, arms))
+        }
+
+    def fishers(self, heads: Mapping[str, Sequence[int]]) -> dict[str, Fisher]:
+        return {
+            name: self.studies[name].fisher[[self.studies[name].heads.index(head) for head in found]]
+            for name, found in heads.items()
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"{name}: {source.size:,} rows" for name, source in self.studies.items()]
+        return "\n".join([*lines, *(note.message for note in self.notes)])
+
+
+def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, track: Tracker) -> Sources:
+    """The sources, not yet compared with each other."""
+    track.part(0, "Reading the earlier studies")(0)
+    studies, notes = read_sources(tables, roles)
+    most = min(MOST_ROWS_A_STUDY, MOST_ROWS // len(studies))
+    kept = [sample_rows(study.arm, most, seed) for study in studies.values()]
+    features, lacking, column_notes = pool_features(studies, kept, roles.features, seed)
+    notes += column_notes
+    notes += [
+        Note(name, f"{name} has {len(study.y):,} rows; its network learned from {most:,} drawn at random.")
+        for name, study in studies.items()
+        if len(study.y) > most
+    ]
+    encoding = fit_encoding(features)
+    if not encoding.slots:
+        raise InputError("No feature tells people apart within the earlier studies. Add one that does.")
+    rows = _stacked(list(studies.values()), kept, features, seed)
+    firsts = np.cumsum([0, *(len(study.design.arms) for study in studies.values())])
+    binary = next(iter(studies.values())).design.binary
+    x = encoding(features)
+    network = _train(encoding, x, rows, firsts[rows.study] + rows.arm, binary, seed, track)
+
+    def describe(number: int, name: str, study: Study) -> Source:
+        heads, own = tuple(range(firsts[number], firsts[number + 1])), x[rows.study == number]
+        probe = network.probe(rows, _probe_rows(rows, number, PROBE_ROWS, seed))
+        factual = probe.scores[np.arange(len(probe.y)), heads[0] + probe.arm][:, None]
+        factual = factual + level_shifts(factual, probe.y, np.ones(len(probe.y)), network.link)
+        return Source(
+            name=name,
+            arms=study.design.arms,
+            heads=heads,
+            size=len(study.y),
+            trained_on=len(own),
+            lacking=tuple(lacking[name]),
+            arm_means=tuple((np.bincount(study.arm, study.y) / study.design.arm_rows).tolist()),
+            error=float(np.sqrt(np.mean((probe.y - to_mean(factual[:, 0], network.link)) ** 2))),
+            column_means=own.mean(axis=0),
+            column_spreads=own.std(axis=0),
+            fisher=own_fisher(network.weights, probe, heads),
+        )
+
+    described = {name: describe(number, name, study) for number, (name, study) in enumerate(studies.items())}
+    return Sources(
+        roles=roles, network=network, studies=described, notes=tuple(notes), between={}, floors={}, rows=rows
+    )
+
+
+def _stacked(
+    studies: Sequence[Study], kept: Sequence[np.ndarray], features: pd.DataFrame, seed: int
+) -> SourceRows:
+    parts = list(zip(studies, kept, strict=True))
+    number = np.repeat(np.arange(len(kept)), [len(rows) for rows in kept])
+    arm = np.concatenate([study.arm[rows] for study, rows in parts])
+    cluster = None
+    if any(study.cluster is not None for study in studies):
+        codes = np.concatenate(
+            [rows if study.cluster is None else study.cluster[rows] for study, rows in parts]
+        )
+        cluster = pd.factorize(codes * len(studies) + number)[0]
+    folds = [
+        make_folds(arm[own], None if cluster is None else pd.factorize(cluster[own])[0], seed).of_row
+        for own in (number == index for index in range(len(kept)))
+    ]
+    y = np.concatenate([study.y[rows] for study, rows in parts])
+    return SourceRows(
+        features=features, study=number, arm=arm, y=y, cluster=cluster, folds=Folds(np.concatenate(folds))
+    )
+
+
+def _train(
+    encoding: Encoding,
+    x: np.ndarray,
+    rows: SourceRows,
+    head: np.ndarray,
+    binary: bool,
+    seed: int,
+    track: Tracker,
+) -> Network:
+    link: Link = "logit" if binary else "identity"
+    inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), int(head.max()) + 1
+    levels = (np.bincount(rows.study, rows.y) / np.bincount(rows.study))[rows.study]
+    scale = 1.0 if binary else float(np.std(rows.y - levels))
+    lesson = Lesson(
+        inputs=inputs(x),
+        columns=inputs.columns,
+        arm=head,
+        y=rows.y if binary else rows.y - levels,
+        binary=binary,
+        pools=[rows.folds.training(fold) for fold in range(FOLDS)],
+        centres=np.zeros(FOLDS),
+        scales=np.full(FOLDS, scale),
+    )
+    start = initial_weights(FOLDS, len(inputs.columns), heads, seed)
+    if binary:
+        start[-1][:] = to_score(np.bincount(head, levels) / np.bincount(head), link)[:, None, None]
+    schedule = Schedule(
+        penalties=np.full(FOLDS, usual_penalty(len(x))),
+        steps=int(np.clip(len(x) / 40, 600, 1_500)),
+        batch=int(np.clip(len(x) / 60, 256, 1_536)),
+        arm_weighting=0.0,  # a small study must not count for as much as a large one
+    )
+    weights = train(start, lesson, schedule, seed, track.part(1, "Training on the earlier studies"))
+    return Network(encoding=encoding, inputs=inputs, weights=weights, scale=scale, link=link)
+
+
+def _probe_rows(rows: SourceRows, number: int, most: int, seed: int) -> np.ndarray:
+    own = np.flatnonzero(rows.study == number)
+    return own[sample_rows(rows.arm[own], most, seed)]
+
+
+def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
+    """With the distance between every two sources, and each one's noise floor."""
+    rows, network, names = sources.rows, sources.network, list(sources.studies)
+    assert rows is not None
+    most = int(np.clip(150_000 / len(names) ** 2, FLOOR_SIZES[-1] / 2, PROBE_ROWS))
+
+    def one(number: int) -> tuple[dict[str, Distance], tuple[float, ...]]:
+        name = names[number]
+        probe = network.probe(rows, _probe_rows(rows, number, most, seed))
+        heads = sources.heads_for(sources.studies[name].arms)
+        own, floors = sources.fishers(heads), []
+        found = measure(network.weights, probe, heads, own)
+        for size in FLOOR_SIZES:
+            least = max(size, 3 * len(heads[name]))
+            draws = range(FLOOR_DRAWS if size < len(probe.y) else 1)
+            samples = (probe[sample_rows(probe.arm, least, seed + 1 + draw)] for draw in draws)
+            values = [measure(network.weights, one, heads, {name: own[name]})[name] for one in samples]
+            floors.append(float(np.mean([one.distance.value for one in values])))
+        track.part(1 / len(names))(1)
+        return {source: one.distance for source, one in found.items()}, tuple(floors)
+
+    between, floors = zip(*each(one, range(len(names))), strict=True)
+    return replace(
+        sources, between=dict(zip(names, between, strict=True)), floors=dict(zip(names, floors, strict=True))
+    )
