@@ -31,25 +31,13 @@ class Tried:
 
 
 def judge(contest: Contest) -> Tried:
-    losses = contest.losses / (contest.losses[:, 0].mean() or 1.0)
-    everyone, best = np.ones(len(losses)), np.argmin(losses.sum(axis=0))
+    losses = contest.losses / (contest.losses[0].mean() or 1.0)
+    everyone, best = np.ones(losses.shape[1]), losses[np.argmin(losses.sum(axis=1))]
     lines = []
-    for at, name in enumerate(contest.names):
-        score, gap = (
-            mean(sign * (losses[:, at] - losses[:, other]), everyone, contest.cluster)
-            for sign, other in ((-1, 0), (1, best))
-        )
+    for name, weight, loss in zip(contest.names, contest.weights, losses, strict=True):
+        score, gap = (mean(gain, everyone, contest.cluster) for gain in (losses[0] - loss, loss - best))
         margin = FOLD_DEPENDENCE * (score.high - score.estimate)
         behind = gap.estimate > FOLD_DEPENDENCE * (gap.high - gap.estimate)
-        lines.append(
-            (
-                name,
-                score.estimate,
-                score.estimate - margin,
-                score.estimate + margin,
-                contest.weights[at],
-                behind,
-            )
-        )
+        lines.append((name, score.estimate, score.estimate - margin, score.estimate + margin, weight, behind))
     table = pd.DataFrame(lines, columns=["candidate", "score", "low", "high", "weight", "behind"])
     return Tried(table.sort_values("score", ascending=False, kind="stable", ignore_index=True))

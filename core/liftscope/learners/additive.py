@@ -5,31 +5,50 @@ Sarkar, Carbonetto and Stephens, 2020). A weak step is thus found without paying
 might have been, and noise shrinks to nothing with no penalty to tune.
 """
 
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from liftscope.learners.folds import FOLDS
 from liftscope.learners.linear import Linear, Sums, fit_linear
-from liftscope.learners.links import Link
 from liftscope.learners.ramps import Ramps, ramps_within
 from liftscope.learners.task import Task
 
 MOST_TERMS = 40
-SPARE_TERMS = 2  # kept beyond the last that found something, for what is too weak to be sure of
+SPARE_TERMS = 3  # kept beyond the last that found something, for what is too weak to be sure of
 SWEEPS = 4
+# A fold's fit sees this share of the rows, but the mean over folds sees all, so each shrinks a little less.
+SHARE_SEEN = 1 - 1 / FOLDS
 SIZES = np.array([0.025, 0.06, 0.15, 0.5, 3.0])  # a term's prior spread, in units of the noise
 
 
-def _shapes(ramps: Ramps) -> tuple[sparse.csr_array, np.ndarray]:
-    """(shapes, ramps) heights, and each shape's prior chance."""
+def odds_of_absence(index: int) -> float:
+    """Each further term is less likely to be there."""
+    return 1 + index / 2
+
+
+def sweep(refit: Callable[[int], float], terms: Sized, *, most: int, sweeps: int) -> None:
+    """Refit each term in turn, and add terms while they find something.
+
+    `refit` fits one term, old or new, to what the others leave, and gives the chance that it is there.
+    """
+    for _ in range(sweeps):
+        found = [refit(index) > 0.8 for index in range(len(terms))]
+        while len(found) < most and found.count(False) < SPARE_TERMS:
+            found.append(refit(len(found)) > 0.8)
+
+
+def shapes_of(ramps: Ramps, favour: np.ndarray | None = None) -> tuple[sparse.csr_array, np.ndarray]:
+    """(shapes, ramps) heights, and each shape's prior chance; a column's is in proportion to `favour`."""
     blocks, chances = [], []
     for column in np.unique(ramps.columns):
         widths = ramps.widths[ramps.columns == column].astype(float)
-        count = len(widths)
+        count, belief = len(widths), 1 if favour is None else favour[column]
         if count == 1:
             blocks.append(np.ones((1, 1)))
-            chances.append(np.ones(1))
+            chances.append(np.full(1, belief))
             continue
         place = np.arange(count)
         middles = np.cumsum(widths) - widths / 2
@@ -42,7 +61,7 @@ def _shapes(ramps: Ramps) -> tuple[sparse.csr_array, np.ndarray]:
             (0.10, (middles - middles[:, None]) * widths),  # bumps
         ]
         blocks.append(np.vstack([shapes for _, shapes in families]))
-        chances.extend(np.full(len(shapes), share / len(shapes)) for share, shapes in families)
+        chances.extend(np.full(len(shapes), belief * share / len(shapes)) for share, shapes in families)
     chance = np.concatenate(chances)
     return sparse.csr_array(sparse.block_diag(blocks)), chance / chance.sum()
 
@@ -67,7 +86,7 @@ class _SumOfShapes:
     known_noise: bool
 
     def __post_init__(self) -> None:
-        self.shapes, self.shape_chance = _shapes(self.ramps)
+        self.shapes, self.shape_chance = shapes_of(self.ramps)
         self.terms: list[np.ndarray] = []
 
     def __call__(self, sums: Sums, held: Sums) -> np.ndarray:
@@ -100,9 +119,11 @@ class _SumOfShapes:
             )
 
         def refit(index: int) -> float:
-            """Fit one term to what the others leave; the folds' mean chance that it is there."""
             nonlocal left
-            deviation = np.sqrt(noise())[:, None, None]
+            if index == len(self.terms):
+                self.terms.append(np.zeros_like(sums.bz))
+                explained.append(np.zeros_like(sums.bz))
+            deviation = np.sqrt(SHARE_SEEN * noise())[:, None, None]
             left = left + explained[index]
             score = patterns @ (shapes @ left.reshape(-1, width).T).T.reshape(folds, outputs, -1)
             score = (score / deviation).astype(np.float32)
@@ -110,7 +131,7 @@ class _SumOfShapes:
             top = np.maximum(log_odds.max(axis=(0, 2, 3)), 0)
             odds = np.exp(np.maximum(log_odds - top[:, None, None], -40))
             present = odds.sum(axis=(0, 2, 3))
-            total = present + np.exp(-top) * (1 + index / 2)
+            total = present + np.exp(-top) * odds_of_absence(index)
             heights = (odds * shrunk).sum(axis=0) * score * deviation / total[:, None, None]
             by_output = (patterns.T @ heights).reshape(folds * outputs, -1)
             self.terms[index] = (transposed @ by_output.T).T.reshape(folds, outputs, width)
@@ -119,23 +140,15 @@ class _SumOfShapes:
             return float(np.mean(present / total))
 
         transposed = shapes.T.tocsr()
-        for _ in range(SWEEPS):
-            found = [refit(index) > 0.8 for index in range(len(self.terms))]
-            while len(found) < MOST_TERMS and found.count(False) < SPARE_TERMS:
-                self.terms.append(np.zeros_like(sums.bz))
-                explained.append(np.zeros_like(sums.bz))
-                found.append(refit(len(found)) > 0.8)
+        sweep(refit, self.terms, most=MOST_TERMS, sweeps=SWEEPS)
         return np.sum(self.terms, axis=0)
 
 
-def fit_additive(
-    task: Task, *, output: np.ndarray | None = None, link: Link | None = None, variance_power: float = 1
-) -> Linear:
+def fit_additive(task: Task, *, output: np.ndarray | None = None) -> Linear:
     """With `output` as each row's arm, one model of all arms whose terms are shared or an arm's own."""
     rows = len(task.y)
     # The cost is rows times width squared.
     ramps = ramps_within(
         task.x, most=int(np.clip(rows**0.33, 4, 20)), total=np.clip(5e4 / rows**0.5, 130, 500)
     )
-    solver = _SumOfShapes(ramps, known_noise=task.binary and link in (None, "logit"))
-    return fit_linear(task, ramps, solver, output=output, link=link, variance_power=variance_power)
+    return fit_linear(task, ramps, _SumOfShapes(ramps, known_noise=task.binary), output=output)

@@ -1,23 +1,56 @@
 """Auto: many models of the effect, blended by how well they predict held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from liftscope.learners.additive import fit_additive
+from liftscope.learners.baseline import (
+    Extended,
+    Usual,
+    column_favour,
+    extend,
+    find_room,
+    fit_in_proportion,
+)
 from liftscope.learners.blend import blend_weights, make_blend
 from liftscope.learners.linear import fit_penalised
 from liftscope.learners.meta import residual_task
 from liftscope.learners.models import Contrast, HeldOut, Model, Output, PerArm
-from liftscope.learners.nuisance import Nuisance
-from liftscope.learners.outcomes import blend_outcomes, fit_each_arm
-from liftscope.learners.parallel import each, together
+from liftscope.learners.nuisance import ADDITIVE, BOOSTED, Nuisance
+from liftscope.learners.outcomes import blend_outcomes, factual
+from liftscope.learners.pairs import fit_pairs
+from liftscope.learners.parallel import each
+from liftscope.learners.smooth import fit_smooth
 from liftscope.learners.task import Task, fit_constant
 from liftscope.learners.trees import boost
 
 CONSTANT = "The same effect for everyone"
+PAIRS = "Effect from pairs of columns"
+SHAPES = "Effect from a few columns"
+CURVES = "Effect from smooth curves"
+LINEAR = "Effect from a linear model"
+TREES = "Effect from boosted trees"
+NETWORKS = ("TARNet", "TARNet, heavily penalised")
+OUTCOME_BLEND = "Blend of outcome models"
+
+# What each candidate is believed in before the held-out rows speak.
+PRIOR = {
+    CONSTANT: 2.5,
+    PAIRS: 6.0,
+    SHAPES: 1.0,
+    CURVES: 1.5,
+    LINEAR: 1.0,
+    TREES: 1.0,
+    NETWORKS[0]: 0.4,
+    NETWORKS[1]: 0.5,
+    OUTCOME_BLEND: 0.7,
+    ADDITIVE: 0.6,
+    BOOSTED: 0.3,
+}
+MOST_ROWS_FOR_PAIRS = 200_000  # beyond this, trees find the same at a small part of the cost
+STRONG_SIGNAL = 0.25  # of the outcome's variance, explained
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,61 +59,69 @@ class Contest:
 
     names: tuple[str, ...]
     weights: np.ndarray
-    losses: np.ndarray  # (rows, candidates) R-loss; the constant comes first
+    losses: np.ndarray  # (candidates, rows) R-loss; the constant comes first
     cluster: np.ndarray | None
 
 
 def fit_auto(
     task: Task, arm: np.ndarray, nuisance: Nuisance, held_out: HeldOut
 ) -> tuple[Model, list[Contest]]:
-    members = nuisance.outcome_members | _more_outcome_models(
-        task.part(0.7, "Trying networks and trees"), arm
-    )
+    members = nuisance.outcome_members | _networks(task.part(0.5, "Training networks"), arm, nuisance)
     best = blend_outcomes(task, arm, list(members.values()), held_out)
     contrasts = {
-        name: Contrast(model) for name, model in members.items() if name not in ("Arm means", "Linear model")
+        name: Contrast(model) for name, model in (members | {OUTCOME_BLEND: best}).items() if name in PRIOR
     }
-    contrasts["Blend of outcome models"] = Contrast(best)
-    outcomes, effects = held_out(best), int(arm.max())
+    usual = Usual(best, np.bincount(arm) / len(arm))
+    outcomes, held_usual = held_out(best), held_out(usual)[:, 0]
+    room, favour = find_room(task, usual), column_favour(task.x, held_usual)
 
     def one(index: int) -> tuple[Model, Contest]:
-        part = task.part(0.3 / effects, "Modelling the effect")
-        residuals = residual_task(part, arm, outcomes, nuisance.propensities, index)
-        candidates = effect_candidates(residuals) | {
-            name: Output(model, index - 1) for name, model in contrasts.items()
-        }
         paired = (arm == 0) | (arm == index)
-        predictions = np.hstack([held_out(model)[paired] for model in candidates.values()])
-        weights = blend_weights(residuals, predictions)
-        losses = residuals.weights[:, None] * (predictions - residuals.y[:, None]) ** 2
-        contest = Contest(tuple(candidates), weights.mean(axis=0), losses, residuals.cluster)
+        plain = residual_task(task.part(0.5 / arm.max()), arm, outcomes, nuisance.propensities, index)
+        variance = np.ones(len(plain.y)) if room is None else room.of(held_usual[paired])
+        # Full weights would let those who seldom say yes set the effect for everyone.
+        steady = replace(plain, weight=plain.weights / variance ** (0.7 if task.binary else 1))
+
+        def extended(learner: Callable[[Task], Model], part: Task) -> Model:
+            return Extended(learner(replace(part, x=extend(part.x, held_usual[paired]))), usual)
+
+        def curves(part: Task) -> Model:
+            if room is None:
+                return fit_smooth(part, favour)
+            unweighted = replace(part, weight=plain.weight)
+            return fit_in_proportion(unweighted, lambda scaled: fit_smooth(scaled, favour), room, variance)
+
+        learners: dict[str, Callable[[Task], Model]] = {
+            CONSTANT: lambda _: fit_constant(plain),
+            PAIRS: lambda part: extended(lambda wide: fit_pairs(wide, np.append(favour, 3)), part),
+            SHAPES: lambda part: extended(fit_additive, part),
+            CURVES: curves,
+            LINEAR: fit_penalised,
+            TREES: lambda part: boost(part, depth=2 if len(part.y) < 100_000 else 4),
+        }
+        if len(plain.y) > MOST_ROWS_FOR_PAIRS:
+            del learners[PAIRS]
+        fitted = each(lambda learner: learner(steady.part(1 / len(learners))), learners.values())
+        candidates = dict(zip(learners, fitted, strict=True))
+        candidates |= {name: Output(model, index - 1) for name, model in contrasts.items()}
+        predictions = np.array([held_out(model)[paired, 0] for model in candidates.values()])
+        judged = replace(plain, weight=plain.weights / variance)
+        weights = blend_weights(judged, predictions.T, np.array([PRIOR[name] for name in candidates]))
+        losses = judged.weights * (predictions - judged.y) ** 2
+        contest = Contest(tuple(candidates), weights.mean(axis=0), losses, judged.cluster)
         return make_blend(list(candidates.values()), weights), contest
 
-    models, contests = zip(*each(one, range(1, effects + 1)), strict=True)
+    models, contests = zip(*each(one, range(1, arm.max() + 1)), strict=True)
     return PerArm(models), list(contests)
 
 
-def _more_outcome_models(task: Task, arm: np.ndarray) -> dict[str, Model]:
+def _networks(task: Task, arm: np.ndarray, nuisance: Nuisance) -> dict[str, Model]:
+    """Networks repay a long schedule only where the features say much about the outcome."""
     from liftscope.neural.tarnet import fit_tarnets
 
-    def networks() -> dict[str, Model]:
-        return dict(
-            zip(("TARNet", "TARNet, heavily penalised"), fit_tarnets(task.part(0.7), arm), strict=True)
-        )
-
-    def trees() -> dict[str, Model]:
-        return {"Boosted trees for each arm": fit_each_arm(task.part(0.3), arm, partial(boost, depth=3))}
-
-    return {name: model for found in together(networks, trees) for name, model in found.items()}
-
-
-def effect_candidates(residuals: Task) -> dict[str, Model]:
-    """Direct models of the effect, from a `residual_task`."""
-    learners: dict[str, Callable[[Task], Model]] = {
-        CONSTANT: fit_constant,
-        "R-learner, additive": fit_additive,
-        "R-learner, linear": fit_penalised,
-        "R-learner, boosted trees": partial(boost, depth=2),
-    }
-    fitted = each(lambda learner: learner(residuals.part(1 / len(learners))), learners.values())
-    return dict(zip(learners, fitted, strict=True))
+    explained = 1 - np.var(task.y - factual(nuisance.outcomes, arm)) / np.var(task.y)
+    if explained >= STRONG_SIGNAL:
+        networks = fit_tarnets(task, arm, strengths=(1, 3), arm_weighting=0)
+    else:
+        networks = fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)
+    return dict(zip(NETWORKS, networks, strict=False))

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.special import softmax
 
 from liftscope.learners.links import Link, slope, to_mean, to_score
 from liftscope.learners.models import Batch, HeldOut, Model
 from liftscope.learners.task import Task
 
 DRAWS = 20
+PRIOR_DRAWS = 3_000
+CONCENTRATION = 0.4  # of the Dirichlet prior; under one, it expects a few members to take most weight
 BLOCKS_A_FOLD = 24
 SMALLEST_WEIGHT = 0.02  # lighter members cost more time in scoring than they add
 
@@ -32,32 +35,49 @@ def make_blend(members: Sequence[Model], weights: np.ndarray, link: Link = "iden
     return Blend(tuple(members[index] for index in used), weights[:, used], link)
 
 
-def blend_weights(task: Task, predictions: np.ndarray) -> np.ndarray:
+def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
     """(folds, members) weights for (rows, members) held-out predictions of the task's target.
 
     They are non-negative, sum to one, and least square the error on the other folds. Averaging them over
-    bootstrap draws keeps a member from taking all on a narrow win.
+    bootstrap draws keeps a member from taking all on a narrow win. Where the members differ by little more
+    than noise, a `prior` weight for each does better: the weights are then a posterior mean.
     """
     random = np.random.default_rng(task.seed)
     errors = (predictions - task.held_target[:, None]) * np.sqrt(task.weights)[:, None]
     unit = np.arange(len(errors)) if task.cluster is None else task.cluster
     blocks = task.folds.count * BLOCKS_A_FOLD
-    block = (
-        task.folds.of_row * np.int64(BLOCKS_A_FOLD)
-        + random.integers(BLOCKS_A_FOLD, size=unit.max() + 1)[unit]
-    )
-    parts = np.split(
-        errors[np.argsort(block, kind="stable")], np.cumsum(np.bincount(block, minlength=blocks))[:-1]
-    )
+    block = random.integers(BLOCKS_A_FOLD, size=unit.max() + 1, dtype=np.int16)[unit]
+    block += task.folds.of_row * np.int16(BLOCKS_A_FOLD)
+    ends = np.cumsum(np.bincount(block, minlength=blocks))
+    parts = [errors[rows] for rows in np.split(np.argsort(block, kind="stable"), ends[:-1])]
     products = np.array([part.T @ part for part in parts])
     draws = random.exponential(size=(DRAWS, blocks))
+    believed = None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
     weights = np.empty((task.folds.count, errors.shape[1]))
     for fold in range(task.folds.count):
         others = np.arange(blocks) // BLOCKS_A_FOLD != fold
         drawn = np.tensordot(draws[:, others], products[others], axes=1)
-        weights[fold] = np.mean([_least_on_simplex(product) for product in drawn], axis=0)
+        options = np.array([_least_on_simplex(product) for product in drawn])
+        weights[fold] = options.mean(axis=0)
+        if believed is not None:
+            rows = task.folds.training(fold)
+            options = np.vstack([believed, options])
+            losses = ((options @ products[others].sum(axis=0)) * options).sum(axis=1)
+            noise = _noise(errors[rows], weights[fold], None if task.cluster is None else unit[rows])
+            weights[fold] = softmax(-(losses - losses.min()) / (2 * noise)) @ options
     weights[weights < SMALLEST_WEIGHT] = 0
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _noise(errors: np.ndarray, weights: np.ndarray, cluster: np.ndarray | None) -> float:
+    """The noise variance, as it bears on the differences between members: rows of a cluster count as one."""
+    left = errors @ weights
+    variance = float(np.mean(left**2))
+    if cluster is not None:
+        apart = errors - left[:, None]
+        by_cluster = np.array([np.bincount(cluster, column * left) for column in apart.T])
+        variance = max(variance, float(np.sum(by_cluster**2) / max(np.sum(apart**2), 1e-300)))
+    return max(variance, 1e-300)
 
 
 def _least_on_simplex(product: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ One pass over the rows gives every fold's sums, so the solvers never see a row.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.linear_model import enet_path
@@ -18,6 +18,8 @@ from liftscope.learners.task import Task
 
 CHUNK = 4_096  # rows whose basis stays in the processor's cache
 MOST_NEWTON_STEPS = 8
+LONGEST_STRIDE = 1.5  # in log-odds; a longer step overshoots
+SETTLED_STRIDE = 0.1
 PENALTIES = np.geomspace(1, 1e-3, 20)  # as shares of the least that leaves every slope at zero
 
 
@@ -27,13 +29,12 @@ class Linear:
     slopes: np.ndarray  # (folds, outputs, ramps)
     intercepts: np.ndarray  # (folds, outputs)
     link: Link
-    ceiling: float  # of the score; it keeps an exponential near the outcomes seen
 
     def predict(self, batch: Batch) -> np.ndarray:
         slopes = self.slopes[batch.fold].T.astype(np.float32)
         starts = range(0, max(len(batch.x), 1), CHUNK)
         score = np.concatenate([self.ramps(batch.x[start : start + CHUNK]) @ slopes for start in starts])
-        return to_mean(np.minimum(score + self.intercepts[batch.fold], self.ceiling), self.link)
+        return to_mean(score + self.intercepts[batch.fold], self.link)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Sums:
 Solver = Callable[[Sums, Sums], np.ndarray]
 
 
-def _sums(task: Task, output: np.ndarray, model: Linear, variance_power: float) -> tuple[Sums, Sums]:
+def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
     """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
     folds, outputs, width = model.slopes.shape
     targets, weights = task.targets, task.weights
@@ -84,13 +85,11 @@ def _sums(task: Task, output: np.ndarray, model: Linear, variance_power: float) 
             at = rows[start : start + CHUNK]
             basis = model.ramps(task.x[at])
             moved = (basis @ slopes).astype(float)
-            mean = to_mean(np.minimum(moved + model.intercepts[:, index], model.ceiling), model.link)
-            rise = slope(mean, model.link)
-            pull = weights[at, None] * rise ** (1 - variance_power)
+            mean = to_mean(moved + model.intercepts[:, index], model.link)
             # All folds share one curvature for a row. That changes the path, not where it ends.
-            curvature = np.maximum((pull * rise).mean(axis=1, keepdims=True), 1e-30)
+            curvature = np.maximum(weights[at] * slope(mean, model.link).mean(axis=1), 1e-30)[:, None]
             root = np.sqrt(curvature)
-            z = moved * root + pull * (targets[at] - mean) / root
+            z = moved * root + weights[at, None] * (targets[at] - mean) / root
             basis *= root.astype(np.float32)
             against = np.hstack([z, root]).T.astype(np.float32) @ basis
             parts = [
@@ -117,54 +116,32 @@ def _sums(task: Task, output: np.ndarray, model: Linear, variance_power: float) 
     return Sums(*training), Sums(*held)
 
 
-def fit_linear(
-    task: Task,
-    ramps: Ramps,
-    solve: Solver,
-    *,
-    output: np.ndarray | None = None,
-    link: Link | None = None,
-    variance_power: float = 1,
-) -> Linear:
-    """Penalised Newton steps. `output` says which of the model's outputs each row informs.
-
-    The noise variance is taken to grow as the link's slope to the `variance_power`.
-    """
-    link = link or task.link
+def fit_linear(task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | None = None) -> Linear:
+    """Penalised Newton steps. `output` says which of the model's outputs each row informs."""
     output = np.zeros(len(task.y), dtype=np.int8) if output is None else output
     bare = Task(x=task.x[:, :0], y=task.y, folds=task.folds, weight=task.weight)
     means = np.transpose([bare[output == index].means() for index in range(output.max() + 1)])
     if task.binary:
         means = np.clip(means, 0.5 / len(output), 1 - 0.5 / len(output))
-    ceiling = float(np.log(1.5 * task.y.max())) if link == "log" else np.inf
-    model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, link), link, ceiling)
-    for step in range(1 if link == "identity" else MOST_NEWTON_STEPS):
-        training, held = _sums(task, output, model, variance_power)
-        centred = training.about(training)
-        slopes = solve(centred, held.about(training))
-        mean_b, mean_z = training.means()
-        change, shift = slopes - model.slopes, mean_z - (mean_b * model.slopes).sum(axis=-1)
+    model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, task.link), task.link)
+    for step in range(MOST_NEWTON_STEPS if task.binary else 1):
+        training, held = _sums(task, output, model)
+        centred, (mean_b, mean_z) = training.about(training), training.means()
+        change = solve(centred, held.about(training)) - model.slopes
+        shift = mean_z - (mean_b * model.slopes).sum(axis=-1)
         moved = np.einsum("fop,fop->fo", change, (centred.bb @ change[..., None])[..., 0])
         stride = np.sqrt(np.maximum(moved, 0) / training.weight + shift**2)
-        # A long step overshoots on a curved link.
-        damping = (
-            np.ones_like(stride) if link == "identity" else 1 / np.maximum(stride / _LONGEST_STRIDE[link], 1)
-        )
-        model = Linear(
-            ramps,
-            model.slopes + damping[..., None] * change,
-            model.intercepts + damping * (shift - (mean_b * change).sum(axis=-1)),
-            link,
-            ceiling,
+        damping = 1 / np.maximum(task.binary * stride / LONGEST_STRIDE, 1)
+        model = replace(
+            model,
+            slopes=model.slopes + damping[..., None] * change,
+            intercepts=model.intercepts + damping * (shift - (mean_b * change).sum(axis=-1)),
         )
         task.track((step + 1) / MOST_NEWTON_STEPS)
-        if stride.mean() < _LONGEST_STRIDE.get(link, 0) / 15:
+        if stride.mean() < SETTLED_STRIDE:
             break
     task.track(1)
     return model
-
-
-_LONGEST_STRIDE = {"logit": 1.5, "log": 0.5}
 
 
 def _elastic_net(training: Sums, held: Sums) -> np.ndarray:

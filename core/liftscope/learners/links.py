@@ -5,25 +5,19 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-Link = Literal["identity", "logit", "log"]
+Link = Literal["identity", "logit"]
 
 _TINY = 1e-6
 
 
 def to_score(mean: np.ndarray, link: Link) -> np.ndarray:
-    if link == "logit":
-        return special.logit(np.clip(mean, _TINY, 1 - _TINY))
-    return np.log(np.maximum(mean, 1e-30)) if link == "log" else mean
+    return special.logit(np.clip(mean, _TINY, 1 - _TINY)) if link == "logit" else mean
 
 
 def to_mean(score: np.ndarray, link: Link) -> np.ndarray:
-    if link == "logit":
-        return special.expit(score)
-    return np.exp(score) if link == "log" else score
+    return special.expit(score) if link == "logit" else score
 
 
 def slope(mean: np.ndarray, link: Link) -> np.ndarray:
     """How fast the mean moves with the score."""
-    if link == "logit":
-        return np.maximum(mean * (1 - mean), _TINY)
-    return mean if link == "log" else np.ones_like(mean)
+    return np.maximum(mean * (1 - mean), _TINY) if link == "logit" else np.ones_like(mean)

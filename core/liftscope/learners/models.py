@@ -94,11 +94,3 @@ class Contrast:
     def predict(self, batch: Batch) -> np.ndarray:
         outcomes = batch.of(self.outcomes)
         return outcomes[:, 1:] - outcomes[:, :1]
-
-
-@dataclass(frozen=True, eq=False)
-class Sum:
-    models: tuple[Model, ...]
-
-    def predict(self, batch: Batch) -> np.ndarray:
-        return sum((batch.of(model) for model in self.models), np.zeros((1, 1)))

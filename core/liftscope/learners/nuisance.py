@@ -18,6 +18,9 @@ from liftscope.learners.task import Task, fit_constant
 from liftscope.learners.trees import boost
 from liftscope.progress import Tracker
 
+BOOSTED = "Outcomes from boosted trees"
+ADDITIVE = "Outcomes from an additive model"
+
 
 @dataclass(frozen=True, eq=False)
 class Nuisance:
@@ -79,8 +82,8 @@ def chances_from_pairs(pairs: np.ndarray) -> np.ndarray:
 def _outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
     depth = 3 if len(arm) < 3_000 else 4
     library = {
-        "Boosted trees": partial(fit_all_arms, task.part(0.6), arm, partial(boost, depth=depth)),
-        "Additive model": partial(fit_additive, task.part(0.25), output=arm),
+        BOOSTED: partial(fit_all_arms, task.part(0.6), arm, partial(boost, depth=depth)),
+        ADDITIVE: partial(fit_additive, task.part(0.25), output=arm),
         "Linear model": partial(fit_all_arms, task.part(0.15), arm, fit_penalised),
         "Arm means": partial(fit_each_arm, task.part(0), arm, fit_constant),
     }

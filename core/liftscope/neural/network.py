@@ -13,7 +13,6 @@ from liftscope.learners.ramps import Ramps, ramps_within
 SHARED_WIDTH = 48
 HEAD_WIDTH = 24
 CLIP = 5.0  # standard deviations
-RAMP_GAIN = 1.0
 CHUNK = 4_096
 
 # Weights and biases in turn: two shared layers (networks, in, out), two head layers (networks, arms, in, out).
@@ -30,7 +29,7 @@ class Inputs:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         plain = np.clip(x - self.centres, -CLIP, CLIP)
-        return np.hstack([plain, RAMP_GAIN * (self.ramps(x) - self.ramp_centres)], dtype=np.float32)
+        return np.hstack([plain, self.ramps(x) - self.ramp_centres], dtype=np.float32)
 
     @property
     def columns(self) -> np.ndarray:

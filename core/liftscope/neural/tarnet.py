@@ -37,8 +37,12 @@ def fit_tarnets(
         centres=np.tile(centres, len(strengths)),
         scales=np.tile(scales, len(strengths)),
     )
+    # Weighting up a small arm leaves fewer effective rows to hold the noise down.
+    counts = np.bincount(arm)
+    row_weights = counts ** -float(arm_weighting)
+    effective = (counts @ row_weights) ** 2 / (counts @ row_weights**2)
     schedule = Schedule(
-        penalties=np.repeat(strengths, folds) * usual_penalty(rows),
+        penalties=np.repeat(strengths, folds) * usual_penalty(effective),
         steps=steps or int(np.clip(rows / 3, 500, 1_200)),
         batch=batch or (128 if rows < 3_000 else 256),
         alpha=alpha,

@@ -13,7 +13,7 @@ from liftscope.neural.network import Weights, heads, represent
 from liftscope.progress import Tracker
 
 INPUT_PENALTY = 3.0
-WEIGHT_PENALTY = 0.1
+WEIGHT_PENALTY = 0.2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
