@@ -1,5 +1,7 @@
 """The Effects page's views that need the study's rows: along a column, a group, one person."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -103,7 +105,7 @@ def show_person(run: Run, rows: Rows, found: ArmFindings) -> None:
         st.warning(
             "**Unsupported.** The study has nobody like this person to compare with.", icon=":material/block:"
         )
-    person = study.table.iloc[[study.kept[row]]][list(roles.features)]
+    person = study.table.iloc[study.kept[row] : study.kept[row] + 1][list(roles.features)]
     show_table(person.astype(dict.fromkeys(person.select_dtypes("category"), object)))
 
 
@@ -118,8 +120,9 @@ def _columns(run: Run) -> list[str]:
 def _bands(run: Run, rows: Rows, column: str) -> tuple[np.ndarray, list[str]]:
     def cut() -> tuple[np.ndarray, list[str]]:
         study = rows.study
-        table = study.table if column in study.table or run.table is None else run.table
-        codes, names = bands(table[column].iloc[study.kept], MOST_BANDS)
+        if column not in study.table and run.table is not None:
+            study = replace(study, table=run.table)
+        codes, names = bands(study.column(column), MOST_BANDS)
         return codes.astype(np.int8), names
 
     return run.remember(("bands", column), cut)

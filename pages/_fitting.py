@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 import streamlit as st
@@ -42,17 +43,23 @@ def start_job(label: str, work: Callable[[Progress], object], *, then: str | Non
 def start_analysis(label: str = "", *, then: str | None = "effects", **options: Any) -> None:
     """Analyse the workspace's rows with its roles. `options` go to `analyze`; the result becomes the run."""
     space = workspace()
-    rows, roles, earlier, truth, name = space.rows, space.roles, space.earlier, space.truth, space.rows_name
+    rows, roles, earlier, name = space.rows, space.roles, space.earlier, space.rows_name
     assert rows is not None and roles is not None
     label = label or method_name(options["method"], options.get("base", ""), options.get("alpha", 0.0))
-    inputs = space.inputs(options.get("method"))
+    inputs, truth = space.inputs(options.get("method")), None
+    question = attrgetter("treatment", "control", "outcome", "success")
+    if space.truth and question(space.truth[0]) == question(roles):
+        truth = space.truth[1].loc[rows.index]
     role_options = {field.name: getattr(roles, field.name) for field in fields(roles)}
 
     def work(progress: Progress) -> None:
         began, done, extra = time.perf_counter(), 0.0, {}
         if options.get("method") == "transfer" and earlier:
             extra["sources"] = fitted_sources(
-                earlier, role_options, lambda part, stage: progress(SHARE_OF_SOURCES * part, stage)
+                earlier,
+                role_options,
+                lambda part, stage: progress(SHARE_OF_SOURCES * part, stage),
+                seed=options.get("seed", 0),
             )
             done = SHARE_OF_SOURCES
         analysis = ls.analyze(
@@ -68,12 +75,15 @@ def start_analysis(label: str = "", *, then: str | None = "effects", **options: 
     start_job(f"{label} on {name}", work, then=then)
 
 
-def fitted_sources(earlier: Earlier, role_options: dict[str, Any], progress: Progress) -> Any:
+def fitted_sources(
+    earlier: Earlier, role_options: dict[str, Any], progress: Progress, *, seed: int = 0
+) -> Any:
     """The earlier studies' networks, trained once for these roles."""
     if earlier.fitted is not None:
         return earlier.fitted
     return earlier.remember(
-        repr(role_options), lambda: ls.fit_sources(dict(earlier.tables), **role_options, progress=progress)
+        (repr(role_options), seed),
+        lambda: ls.fit_sources(earlier.tables, **role_options, seed=seed, progress=progress),
     )
 
 

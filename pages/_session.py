@@ -1,7 +1,7 @@
 """The visitor's workspace, and the ways from page to page that keep its key in the address."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -9,7 +9,6 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from _store import STORE
 from _workspace import Upload, Workspace
 
-T = TypeVar("T")
 KEY = "w"
 
 PAGES = {
@@ -45,7 +44,7 @@ def go(page: str) -> NoReturn:
     st.switch_page(f"{page}.py", query_params={KEY: workspace().key})
 
 
-def kept(widget: Callable[..., T], *args: Any, key: str, **options: Any) -> T:
+def kept(widget: Callable[..., Any], *args: Any, key: str, **options: Any) -> Any:
     """A control that keeps its value, in `settings[key]`, over page changes and reloads."""
     settings = workspace().settings
     if key in settings and key not in st.session_state:

@@ -1,5 +1,6 @@
 """The frame around every page: sign-in, navigation, the running job, and errors."""
 
+from importlib.metadata import version
 from pathlib import Path
 
 import streamlit as st
@@ -17,7 +18,13 @@ SECTIONS = {
     "Act": ("segments", "targeting", "share"),
 }
 
-st.set_page_config(page_icon=str(HERE / "_icon.svg"), layout="wide", initial_sidebar_state=240)
+st.set_page_config(
+    page_icon=str(HERE / "_icon.svg"),
+    layout="wide",
+    initial_sidebar_state=240,
+    # With an entry, the menu shows, and with it the choice of light or dark.
+    menu_items={"About": f"Liftscope {version('liftscope')}"},
+)
 pages = {
     name: st.Page(f"{name}.py", title=f"{title} · Liftscope", url_path=name, default=name == "start")
     for name, (title, _) in PAGES.items()

@@ -95,7 +95,7 @@ class Workspace:
     table_name: str = ""
     roles: Roles | None = None
     earlier: Earlier | None = None
-    truth: pd.DataFrame | None = None
+    truth: tuple[Roles, pd.DataFrame] | None = None  # a sample's true effects, and the roles they are for
     smallest_group: int = 10
     settings: dict[str, Any] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)

@@ -21,27 +21,31 @@ arm = found.arm
 
 answer(says.headline(design, found))
 st.caption(markdown(says.coverage(design, found)))
+if run.analysis.transfer is not None:
+    link("transfer", "This average rests on the pilot's own rows. See what the earlier studies add")
 for check in result.checks:
     if check.severity == "problem" and check.arm in (None, arm):
         show_check(check)
 
-with st.grid(4, min_column_width=170):
-    for figure in says.key_figures(design, found, smallest=workspace().smallest_group):
-        st.metric(
-            markdown(figure.label),
-            markdown(figure.value),
-            delta_description=markdown(figure.interval) or None,
-            help=markdown(f"{figure.meaning} The range beneath is its 95% interval."),
-            border=True,
-            height="stretch",
-        )
+# Two pairs, so that a narrow screen shows two and two.
+pairs = st.grid(2, min_column_width=410)
+figures = says.key_figures(design, found, smallest=workspace().smallest_group)
+for cell, figure in zip([*pairs.columns(2), *pairs.columns(2)], figures, strict=True):
+    cell.metric(
+        markdown(figure.label),
+        markdown(figure.value),
+        delta_description=markdown(figure.interval) or None,
+        help=markdown(figure.meaning + " The range beneath is its 95% interval." * bool(figure.interval)),
+        border=True,
+        height="stretch",
+    )
 
-spread, verdict = st.columns([7, 3], gap="medium")
-with spread:
+beside = st.grid(3, min_column_width=250)
+with beside.cell(column_span=2):
     show_chart(
         run.remember(("distribution", arm), lambda: distribution_chart(design, found)), key="distribution"
     )
-with verdict, st.container(border=True):
+with beside, st.container(border=True):
     if found.heterogeneity.varies:
         st.badge("The effect varies", icon=":material/call_split:", color="blue")
     else:
@@ -71,9 +75,10 @@ with tabs[view]:
         )
     elif view == "All treatments":
         show_chart(averages_chart(design, result.findings), key="averages")
-    elif view == "Against the truth" and (truth := run.truth) is not None:
+    elif view == "Against the truth" and run.truth is not None:
+        truth = run.truth[arm]
         chart = run.remember(
-            ("truth", arm), lambda: truth_chart(design, found, run.analysis.effects[arm], truth[arm])
+            ("truth", arm), lambda: truth_chart(design, found, run.analysis.effects[arm], truth)
         )
         show_chart(chart, key="truth")
     elif result.rows is None:

@@ -21,14 +21,14 @@ def run_sample(sample: Sample) -> None:
     table = ls.read_table(sample.path)
     space.set_uploads([Upload(sample.file, sample.path.read_bytes())])
     space.set_table(table, sample.file)
-    space.roles, space.truth = Roles(**sample.roles), true_effects(sample, table)
+    space.roles = Roles(**sample.roles)
+    space.truth = space.roles, true_effects(sample, table)
     space.settings["sample"], space.earlier = sample, None
     if sample.split_by is None:
         start_analysis(method="auto")
     else:
-        studies = {str(name): rows for name, rows in table.groupby(sample.split_by, observed=True)}
-        target = str(sample.target)
-        space.earlier = Earlier(studies, target=studies.pop(target), target_name=target)
+        target, studies = ls.split_table(table, sample.split_by, sample.target)
+        space.earlier = Earlier(studies, target=target, target_name=str(sample.target))
         start_analysis(method="transfer", then="transfer")
 
 
@@ -51,7 +51,7 @@ st.markdown(
     "Liftscope tells you whether it worked, for whom it works best, and whom to treat next time."
 )
 
-own, saved = st.columns([2, 1])
+own, saved = st.columns([3, 2])
 with own, st.card("Analyse your table", icon=":material/upload_file:"):
     st.caption("CSV, Excel or Parquet, with a row for each person. Several files can be combined.")
     if files := take_uploads("Your table", key="start_files", several=True, label_visibility="collapsed"):
@@ -69,8 +69,9 @@ with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
         open_saved(file)
 
 st.subheader("Or see it work on a sample", anchor=False)
-for column, sample in zip(st.columns(len(SAMPLES)), SAMPLES.values(), strict=True):
-    with column, st.card(sample.title, icon=ICONS.get(sample.key)):
+cards = st.grid(len(SAMPLES), min_column_width=240)
+for sample in SAMPLES.values():
+    with cards, st.card(sample.title, icon=ICONS.get(sample.key)):
         st.markdown(sample.description)
         st.space("stretch")
         if st.button("Run this sample", key=f"sample_{sample.key}", type="primary", disabled=is_busy()):

@@ -32,6 +32,15 @@ def test_the_key_survives_page_changes_reloads_and_the_back_button(tab):
     expect(tab.page).to_have_url(re.compile(f"/model\\?w={key}$"))
 
 
+def test_a_fit_follows_the_visitor_to_another_page_and_can_be_cancelled_there(tab):
+    tab.page.locator(".st-key-sample_email button:visible").click()
+    expect(tab.page.get_by_role("progressbar")).to_be_visible()
+    tab.page.get_by_role("link", name="Trust").click()
+    expect(tab.page.get_by_text("The result will appear here")).to_be_visible()
+    tab.page.get_by_role("button", name="Cancel").click()
+    tab.see("There is no result yet")
+
+
 def test_a_made_up_key_is_replaced_and_visitors_differ(tab, new_tab):
     other = new_tab().visit("?w=mine")
     assert len({"mine", tab.key, other.key}) == 3

@@ -129,6 +129,17 @@ def test_a_sample_is_one_click_from_its_result_its_truth_and_what_auto_tried(vis
     assert "Most weight went to" in visitor.open("model").text
     assert "Out of date" not in visitor.open("data").open("effects").text
 
+    visitor.space.roles = replace(visitor.space.roles, control="Course")
+    visitor.open("model").app.radio(key="model_method").set_value("t")
+    assert visitor.click("Run the analysis").wait().space.run.truth is None
+
+
+def test_the_pilot_sample_borrows_and_is_compared_with_its_own_truth(visitor):
+    run = visitor.click("sample_pilot").wait().space.run
+    assert run.analysis.transfer is not None
+    assert run.truth.index.equals(run.analysis.effects.index)
+    assert "The data is simulated" in view(visitor, "effects", "Against the truth").text
+
 
 def test_an_analysis_saved_without_rows_opens_with_a_note(visitor):
     study, file = trial(400, arms=3, confounding=0.2), io.BytesIO()

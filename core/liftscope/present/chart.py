@@ -23,7 +23,7 @@ def make_chart(
     title: str, figure: go.Figure, table: pd.DataFrame, *, x: str = "", y: str = "", note: str = ""
 ) -> Chart:
     """Finish a `theme.blank_figure` with its title and axis titles, all given as plain text."""
-    lines = textwrap.wrap(title, 90) or [""]
+    lines = textwrap.wrap(title, 72) or [""]
     has_legend = figure.layout.showlegend is not False and any(
         trace.name and trace["showlegend"] is not False for trace in figure.data
     )

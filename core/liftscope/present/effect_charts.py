@@ -28,11 +28,16 @@ if TYPE_CHECKING:
     from liftscope.data.study import Design
     from liftscope.evidence.findings import ArmFindings
 
+FEW_ROWS = 1_000  # below which narrow bars would show only chance
 TRUTH_GROUPS = 20
 
 
 def distribution_chart(design: Design, found: ArmFindings) -> Chart:
     units, colour, bins = units_of(design), colour_of(design, found.arm), found.distribution
+    if bins["supported"].sum() < FEW_ROWS:
+        bins = bins.groupby(bins.index // 2).agg(
+            {"low": "min", "high": "max", "supported": "sum", "unsupported": "sum"}
+        )
     low, high = bins["low"] * units.factor, bins["high"] * units.factor
     figure = theme.blank_figure(height=400)
 
@@ -129,7 +134,7 @@ def measured_and_predicted(
     measured = dots(groups.dropna(subset="estimate"), units, colour, upright=True)
     figure.add_trace(measured.update(name="Measured, with its interval"))
     figure.add_scatter(
-        x=groups.index + 0.12,
+        x=groups.index + 0.018 * len(groups),
         y=groups["predicted"] * units.factor,
         name="Predicted by the model",
         mode="markers",

@@ -57,13 +57,18 @@ def coverage(design: Design, found: ArmFindings) -> str:
         "comparable": f"the {count(average.rows)} of {count(design.rows)} people who can be compared",
     }[average.covers]
     if design.roles.randomized:
-        footing = "Treatment was assigned at random."
+        uneven = "" if same_chance(found) else ", at rates that differ by group; the figure adjusts for that"
+        footing = f"Treatment was assigned at random{uneven}."
     else:
         columns = counted(len(design.encoding.features), "column")
-        footing = f"Treatment was not random, so the figure is adjusted for {columns}."
+        footing = f"Treatment is not known to have been random, so the figure is adjusted for {columns}."
     return " ".join(
         filter(None, [f"Compared with {control}, on average over {whom}.", footing, left_out(found)])
     )
+
+
+def same_chance(found: ArmFindings) -> bool:
+    return int((found.overlap["treated"] + found.overlap["control"] > 0).sum()) == 1
 
 
 def left_out(found: ArmFindings) -> str:

@@ -71,7 +71,7 @@ def name_places(
     ends = [-0.6, len(labels) - 0.4]
     (figure.update_xaxes if upright else figure.update_yaxes)(
         tickvals=list(range(len(labels))),
-        ticktext=[wrapped(label, 14 if upright else width) for label in labels],
+        ticktext=[wrapped(label, max(96 // len(labels), 9) if upright else width) for label in labels],
         range=ends if upright else ends[::-1],
         showgrid=False,
         zeroline=False,

@@ -100,7 +100,8 @@ class Units:
 
     def level(self, value: float, *, within: float | None = None) -> str:
         """The outcome itself: 10.6%, €54.20."""
-        text = number(value * self.factor, decimals=self._decimals(value, within))
+        places = 1 if self.binary and abs(value) >= 0.05 else self._decimals(value, within)
+        text = number(value * self.factor, decimals=places)
         return text + "%" if self.binary else self._with_unit(text)
 
     def total(self, value: float, *, signed: bool = True, within: float | None = None) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from liftscope.present import escape, theme
 from liftscope.present.chart import Chart, make_chart
 from liftscope.present.effect_charts import groups_table, measured_and_predicted
+from liftscope.present.effect_sentences import same_chance
 from liftscope.present.estimates import (
     as_frame,
     estimate_columns,
@@ -21,7 +22,7 @@ from liftscope.present.estimates import (
 )
 from liftscope.present.numbers import count, counted, percent, titled
 from liftscope.present.subject import arm_name, colour_of, quoted, quoted_arm, units_of
-from liftscope.present.trust_sentences import BALANCED, same_chance
+from liftscope.present.trust_sentences import BALANCED
 
 if TYPE_CHECKING:
     from liftscope.data.study import Design
@@ -95,7 +96,7 @@ def balance_chart(design: Design, found: ArmFindings) -> Chart:
         showlegend=False,
         hoverinfo="skip",
     )
-    markers = {
+    markers: dict[str, dict[str, object]] = {
         "before": {"symbol": "circle-open", "color": theme.MUTED, "line_width": 2},
         "after": {"color": colour_of(design, found.arm)},
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from liftscope.present.effect_sentences import left_out
+from liftscope.present.effect_sentences import left_out, same_chance
 from liftscope.present.estimates import effect_of
 from liftscope.present.numbers import counted, listed, p_value, percent
 from liftscope.present.subject import quoted, quoted_arm, units_of
@@ -27,10 +27,6 @@ def checks_sentence(severities: Sequence[str]) -> str:
     if cautions:
         return f"The checks found no problem, and {counted(cautions, 'point')} to keep in mind."
     return f"The result passes all {counted(len(severities), 'check')}."
-
-
-def same_chance(found: ArmFindings) -> bool:
-    return int((found.overlap["treated"] + found.overlap["control"] > 0).sum()) == 1
 
 
 def overlap_sentence(design: Design, found: ArmFindings) -> str:
