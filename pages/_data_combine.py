@@ -20,6 +20,10 @@ REPEATED = {
 }
 
 
+class Unanswered(InputError):
+    """Nothing is wrong: a question above is still open."""
+
+
 def combine(readings: dict[str, Reading], read_key: str) -> tuple[pd.DataFrame, str]:
     """One table, and a key for it. In a join, the last part is joined to the others, stacked."""
     tables = {name: reading.table for name, reading in readings.items()}
@@ -93,6 +97,6 @@ def _join(
                 "An id in several rows", list(REPEATED), None, key("repeated"), format_func=REPEATED.get
             )
     if found.matched and None in settled.values():
-        raise InputError("Some ids do not pair off one to one. Choose above what to do with them.")
+        raise Unanswered("Some ids do not pair off one to one. Choose above what to do with them.")
     joined_key = repr((read_key, on, settled))
     return recall(joined_key, lambda: join(first, second, **on, **settled), table=True), joined_key

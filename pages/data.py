@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from _data_combine import combine
+from _data_combine import Unanswered, combine
 from _data_details import count_left_out, show_columns, show_doubts, show_left_out, show_preview
 from _data_features import ask_features
 from _data_files import file_settings, pick_parts, read_parts
@@ -48,13 +48,14 @@ def check(roles: Roles, table_key: str) -> Design:
     return recall((table_key, space.rows_name, plain), lambda: make_study(space.rows, plain).design)
 
 
-def offer_to_run(design: Design) -> None:
+def offer_to_run(design: Design, left_out: int) -> None:
     arms = [f"“{arm}” {count(rows)}" for arm, rows in zip(design.arms, design.arm_rows, strict=True)]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         if st.button("Confirm and analyse", type="primary", disabled=is_busy()):
             start_analysis(method="auto")
         link("model", "Choose a method first")
-        st.caption(markdown(f"Rows in each arm: {'; '.join(arms)}."))
+        note = f" Left out: {count(left_out)}, listed below." if left_out else ""
+        st.caption(markdown(f"Rows in each arm: {'; '.join(arms)}.{note}"))
 
 
 heading("Data", "Which columns play which part?")
@@ -69,6 +70,8 @@ with st.container():
         readings, table_key = read_parts(parts)
         stages, table_key = prepared(*combine(readings, table_key))
         table = stages[-1]
+    except Unanswered as question:
+        st.info(markdown(str(question)), icon=":material/info:")
     except InputError as refusal:
         explain(refusal)
         if space.run is not None:
@@ -89,7 +92,7 @@ with st.container():
             explain(refusal)
         space.roles = space.settings["data_roles"] = roles if design else None
         if design:
-            offer_to_run(design)
+            offer_to_run(design, count_left_out(table, design).total())
 
 with st.container():
     if table is not None:

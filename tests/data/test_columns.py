@@ -56,7 +56,7 @@ def test_one_telling_date_settles_its_column():
 @pytest.mark.parametrize("numbers", [[45322, 45323], [20240131, 20240201], ["45322", "45323"]])
 def test_counted_dates_are_dates_only_under_a_dates_name(numbers):
     assert typed(numbers, "hire_date")[0] == pd.Timestamp("2024-01-31")
-    assert typed(numbers, "salary").dtype == "int64"
+    assert typed(numbers, "sales_to_date").dtype == "int64"
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,11 @@ def test_ids_and_postcodes_are_not_quantities(name, values, kept):
 @pytest.mark.parametrize("name", ["paid", "zip_median_income", "lines_of_code", "number of orders"])
 def test_a_quantity_is_not_taken_for_a_code(name):
     assert typed([10, 20, 30], name).dtype == "int64"
+
+
+def test_a_unit_beside_each_of_many_numbers_is_dropped():
+    assert typed(["1 year", *(f"{n} years" for n in range(2, 30))]).tolist() == list(range(1, 30))
+    assert typed(["2 days", "5 days"]).tolist() == ["2 days", "5 days"]
 
 
 def test_a_few_stray_words_leave_a_column_numeric():

@@ -10,6 +10,7 @@ from liftscope.data.labels import label_key, yes_no
         ("No e-mail", " no  E-MAIL\u00a0"),
         (5, 5.0, "5", "5.0", np.int64(5), np.float32(5)),
         (True, "true", "TRUE", np.True_),
+        ("Dr", "Dr."),
         ("Zoë", "Zoe\u0308"),
     ],
 )

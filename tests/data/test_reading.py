@@ -148,7 +148,7 @@ def test_a_long_row_is_refused_or_on_request_counted(read):
 def test_short_rows_are_padded_and_noted(read):
     reading = read(CLEAN.replace(",0\n", "\n"))
     assert reading.table.visits.isna().sum() == 6
-    assert "6 of the rows" in reading.notes[0]
+    assert "6 of the rows" in reading.table.attrs["reading"]["notes"][0]
 
 
 def test_the_likely_sheet_comes_first_and_any_can_be_chosen(workbook):
@@ -199,6 +199,8 @@ def test_a_second_table_is_refused_with_the_rows_to_choose(workbook):
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (b"PK\x03\x04 half a workbook", "cut short"),
         (b"PAR1 half a file", "cut short"),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", "separator"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
         (b"%PDF-1.7", "PDF"),
         (b'[{"a": 1}]', "JSON"),
         (b"<html><table>", "web page"),

@@ -49,6 +49,15 @@ def test_the_other_steps_of_a_funnel_are_doubted_without_help_from_their_names(f
     assert set(doubts(funnel, outcome)) == {"a", "b", "c"} - {outcome}
 
 
+def test_a_funnel_is_seen_when_the_outcome_is_blank_for_those_who_did_nothing(funnel):
+    assert set(doubts(funnel.assign(c=funnel.c.replace(0, np.nan)), "c")) == {"a", "b"}
+
+
+def test_a_mark_of_having_an_outcome_is_doubted(funnel):
+    found = np.arange(ROWS) > 30
+    assert "marked" in doubts(funnel.assign(a=funnel.a.where(found), marked=found), "a")
+
+
 def test_ids_copies_and_consequences_each_get_their_reason(funnel):
     random = np.random.default_rng(1)
     mailed = funnel.arm == "mail"

@@ -17,7 +17,7 @@ from liftscope.data.columns import request_like
 from liftscope.data.files.grid import column_names
 from liftscope.data.kinds import Request, as_text, read_column
 from liftscope.data.labels import label_key
-from liftscope.data.names import find_column, listed, match_column, names_an_id
+from liftscope.data.names import find_column, listed, match_column, name_key, names_an_id
 from liftscope.data.record import record_of, recorded
 from liftscope.errors import InputError
 
@@ -36,7 +36,7 @@ def arm_name(file_name: str) -> str:
 
 def are_alike(one: pd.DataFrame, other: pd.DataFrame) -> bool:
     """Whether two tables have mostly the same columns, as parts of one table would."""
-    mine, theirs = ({label_key(name) for name in table} for table in (one, other))
+    mine, theirs = ({name_key(name) for name in table} for table in (one, other))
     return len(mine & theirs) > max(len(mine), len(theirs)) / 2
 
 
@@ -274,5 +274,6 @@ def _summed(records: Sequence[Mapping[str, Any]], rules: dict[Any, str]) -> dict
         part: dict(sum((Counter(record[part]) for record in records), Counter()))
         for part in ("strays", "left_out")
     }
+    notes = [note for record in records for note in record["notes"]]
     name = " + ".join(dict.fromkeys(record["name"] for record in records))
-    return {**records[0], **totals, "name": name, "columns": rules}
+    return {**records[0], **totals, "name": name, "columns": rules, "notes": notes}

@@ -83,7 +83,7 @@ def columns_left_out(table: pd.DataFrame, *, treatment: Any, control: Any, outco
         elif rules.get(name) == "id":
             reasons[name] = "It is an id or free text, which says nothing about other people."
         elif values.iloc[:_FIRST_ROWS].nunique(dropna=False) == 1 == values.nunique(dropna=False):
-            reasons[name] = "It is the same in every row."
+            reasons[name] = f"It is {'the same' if values.count() else 'blank'} in every row."
     return {name: reasons[name] for name in table if name in reasons}
 
 

@@ -6,7 +6,7 @@ is an exact pattern (a combination that never occurs), or a name that dates the 
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,10 @@ _BEFORE = re.compile(
 _AFTER = re.compile(r"\b(post(?! ?code| town| grad)|after(?! tax| hours| school)|follow ?up|endline)\b")
 _RESPONSE = re.compile(
     r"\b(open(ed|s)?|click|visit|conver|purchas|bought|redee|redemp|respon|attend|complet|particip|enrol)"
+)
+_REACTION = re.compile(
+    r"((number|of|total|website|ad|e ?mail) )*"
+    r"(clicks?|clicked|impressions?|opened|conversions?|converted|redeemed|responded)"
 )
 _PERIOD = re.compile(r"(.*?) ?\b(?:(yr|year|q|quarter|month|week|wave) )?(\d+)")
 
@@ -71,25 +75,18 @@ def doubtful_columns(
         sample, codes = sample[codes >= 0], codes[codes >= 0]
     treated = codes != control_code
     splits = [treated, *(codes == code for code in range(len(arms)) if 2 < len(arms) <= _FEW_VALUES)]
-    result = _Profile.of(sample[outcome])
-    doubts = {}
+    result = _outcome_profile(sample[outcome])
+    doubts, outcomes = {}, [outcome]
     for name in names:
         column = _Profile.of(sample[name])
-        reason = (
-            (name not in unclear and _as_id(sample[name], column, len(table)))
-            or _as_treatment(column, treated, splits, treatment)
-            or (
-                not _BEFORE.search(words(name))
-                and (
-                    _as_outcome(column, result, treated)
-                    or _as_copy(column, result)
-                    or _by_name(name, outcome, table.columns)
-                )
-            )
-        )
-        if reason:
-            doubts[name] = reason
-    return doubts
+        reason = None if name in unclear else _as_id(sample[name], column, len(table))
+        reason = reason or _as_treatment(column, treated, splits, treatment)
+        if not reason and not _BEFORE.search(words(name)):
+            reason = _as_outcome(column, result, treated) or _as_copy(column, result)
+            outcomes += [name] * bool(reason)
+        doubts[name] = reason
+    doubts = {name: reason or _by_name(name, outcomes, table.columns) for name, reason in doubts.items()}
+    return {name: reason for name, reason in doubts.items() if reason}
 
 
 def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -99,6 +96,14 @@ def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
     sample = table.copy(deep=False)
     sample.attrs = {}
     return sample
+
+
+def _outcome_profile(series: pd.Series) -> _Profile:
+    """Where an outcome is often blank and never zero, a blank may be its zero."""
+    result = _Profile.of(series)
+    if result.active is None and result.filled.mean() < 0.95:
+        return replace(result, active=result.filled)
+    return result
 
 
 def _as_id(series: pd.Series, column: _Profile, rows: int) -> str | None:
@@ -134,6 +139,10 @@ def _as_treatment(
 
 def _as_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> str | None:
     outcome, known = result.name, result.filled
+    if column.distinct <= 2 and _determines(column.codes, known):
+        return f"It tells whether '{outcome}' was recorded, so it was not known before."
+    if result.active is result.filled:
+        known = np.ones_like(known)
     both = known & column.filled
     if result.active is None:
         return None
@@ -213,15 +222,21 @@ def _differs(flags: np.ndarray, treated: np.ndarray) -> bool:
     return bool(abs(flags[treated].mean() - flags[~treated].mean()) > 4 * error)
 
 
-def _by_name(name: Any, outcome: Any, columns: Iterable[Any]) -> str | None:
+def _by_name(name: Any, outcomes: Iterable[Any], columns: Iterable[Any]) -> str | None:
+    if _BEFORE.search(words(name)):
+        return None
     if _AFTER.search(words(name)):
         return "Its name says that it was measured afterwards."
-    mine, theirs = _period(name), _period(outcome)
+    if _REACTION.fullmatch(words(name)):
+        return "Its name is that of a response to a campaign."
+    mine = _period(name)
     if mine is None:
         return None
     stem, unit, when = mine
-    if theirs and unit == theirs[1] and (unit or stem == theirs[0]) and when >= theirs[2]:
-        return f"Its name dates it no earlier than '{outcome}'."
+    for outcome in outcomes:
+        theirs = _period(outcome)
+        if theirs and unit == theirs[1] and (unit or stem == theirs[0]) and when >= theirs[2]:
+            return f"Its name dates it no earlier than '{outcome}'."
     if unit and when > 0:
         for other in columns:
             if _period(other) == (stem, unit, 0):

@@ -182,6 +182,8 @@ def _mostly(cells: Cells, readable: np.ndarray) -> bool:
 
 def _is_code(name: object, cells: Cells, spelled: Spelled) -> bool:
     distinct = spelled.readable.sum()
+    if spelled.unit and distinct <= _FEW_VALUES:
+        return True  # courses of 2 days and 5 days
     nones = cells.counts[cells.among({"none"})].sum() / cells.counts.sum()
     if distinct <= 5 and nones >= 0.05 and not matches(spelled.bare, r"^0+(?:[.,]0+)?$").any():
         return True  # offers of 5, 10 and None

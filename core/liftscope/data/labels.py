@@ -40,6 +40,7 @@ def label_key(value: object) -> str:
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral | bool | np.bool_):
         value = int(float(value)) if float(value).is_integer() else value
     key = unicodedata.normalize("NFKC", tidy_label(str(value))).casefold()
+    key = key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
     whole = _WHOLE_WITH_ZEROS.fullmatch(key)
     return whole[1] if whole else key
 

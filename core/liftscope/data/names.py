@@ -19,7 +19,7 @@ _CODE = re.compile(
     r"(^| )(zip|zip ?(code|5|3)|post ?code|postal|plz|postleitzahl|cep|pincode|sku|(?<!of )code"
     r"|(phone|mobile|store|branch|team|site) (number|no|nr))$"
 )
-_DATE = re.compile(r"(^| )(date|datum|fecha|dob|dt|birthdate|joined|hired)( |$)|datum$")
+_DATE = re.compile(r"^(date|dt|fecha) |(^| )((?<!to )date|dob|birthdate|joined|hired|since)$|datum$")
 
 
 def words(name: object) -> str:
@@ -41,13 +41,17 @@ def names_a_date(name: object) -> bool:
     return bool(_DATE.search(words(name)))
 
 
+def name_key(name: object) -> str:
+    return label_key(str(name).replace("_", " "))
+
+
 def match_column(columns: Iterable[Any], name: object) -> Any | None:
-    """The column of that name, allowing for spaces and letter case."""
+    """The column of that name, allowing for spaces, underscores and letter case."""
     columns = list(columns)
     if name in columns:
         return name
-    key = label_key(name)
-    return next((column for column in columns if label_key(column) == key), None)
+    key = name_key(name)
+    return next((column for column in columns if name_key(column) == key), None)
 
 
 def find_column(columns: Iterable[Any], name: object, *, where: str = "the table") -> Any:

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1.234,50 €, (1,200), 12%."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,7 @@ class Spelled:
     text: pa.Array
     bare: pa.Array
     valid: dict[str, np.ndarray]
+    unit: str  # a word after nearly every number, as in "12 km"
 
     @staticmethod
     def of(text: pa.Array) -> "Spelled":
@@ -48,7 +50,9 @@ class Spelled:
         for pattern, replacement in _REWRITES:
             if matches(bare, pattern).any():
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
-        return Spelled(text, bare, {mark: matches(bare, form) for mark, form in _FORMS.items()})
+        if unit := _shared_unit(bare):
+            bare = pc.replace_substring_regex(bare, rf"(?i)(\d) {unit}s?$", r"\1")
+        return Spelled(text, bare, {mark: matches(bare, form) for mark, form in _FORMS.items()}, unit)
 
     @property
     def readable(self) -> np.ndarray:
@@ -122,6 +126,14 @@ class Spelled:
                 plain = pc.if_else(percent, pc.replace_substring_regex(plain, "^(.*)$", r"\1e-2"), plain)
             values[chosen] = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
         return np.where(np.isfinite(values), values, np.nan)
+
+
+def _shared_unit(text: pa.Array) -> str:
+    found = pc.extract_regex(pc.utf8_lower(text[:1000].drop_null()), r"^-?\d[\d.,]*(?: (?P<unit>\pL+?)s?)?$")
+    units = Counter(pc.struct_field(found, "unit").drop_null().to_pylist())
+    unit = max(units, key=units.__getitem__, default="")
+    # These multiply the number, so they cannot be dropped.
+    return "" if unit in ("k", "m", "mn", "bn", "mio", "tsd") or units[unit] < 0.9 * units.total() else unit
 
 
 def plain_numbers(text: pa.Array) -> tuple[np.ndarray, str | None] | None:

@@ -1,7 +1,7 @@
 """A file as a typed table.
 
 `table.attrs["reading"]` records how, as plain data: `name`, `options` (those given), `columns` (each one's
-rule), `strays` and `left_out` (counts, by column and by reason), and `steps` (how it was then prepared).
+rule), `strays` and `left_out` (counts, by column and by reason), `notes`, and `steps` (how it was prepared).
 """
 
 from collections import Counter
@@ -19,8 +19,7 @@ from liftscope.data.files.raw import Raw, open_raw
 from liftscope.data.files.source import FileLike, open_source
 from liftscope.data.files.workbook import sheet_names
 from liftscope.data.kinds import Column, Request, read_column
-from liftscope.data.labels import label_key
-from liftscope.data.names import find_column, match_column
+from liftscope.data.names import find_column, match_column, name_key
 from liftscope.data.options import ReadOptions
 from liftscope.errors import InputError
 
@@ -117,8 +116,8 @@ def list_sheets(source: FileLike) -> list[str]:
 
 def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Rules, *, others: str = "") -> Reading:
     studied = like.get("columns", {})
-    spelling = {label_key(name): name for name in studied if name not in text.column_names}
-    names = [name if name in studied else spelling.pop(label_key(name), name) for name in text.column_names]
+    spelling = {name_key(name): name for name in studied if name not in text.column_names}
+    names = [name if name in studied else spelling.pop(name_key(name), name) for name in text.column_names]
     forced = {find_column(names, name, where=f"'{raw.name}'"): rule for name, rule in options.read_as.items()}
     blanks = frozenset(
         blank.strip().lower() for blank in (*options.blanks, *like.get("options", {}).get("blanks", ()))
@@ -145,6 +144,7 @@ def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Rules, *, other
         "columns": {name: column.rule for name, column in columns.items()},
         "strays": {name: column.strays for name, column in columns.items() if column.strays},
         "left_out": dict(Counter(row.reason for row in raw.left_out)),
+        "notes": list(raw.notes),
         "steps": [],
     }
     return Reading(raw.name, table, columns, sorted(raw.left_out), tuple(raw.notes), raw.found)

@@ -11,7 +11,15 @@ import pandas as pd
 
 def record_of(table: pd.DataFrame) -> dict[str, Any]:
     """A copy of the record, with every part present."""
-    empty = {"name": "the table", "options": {}, "columns": {}, "strays": {}, "left_out": {}, "steps": []}
+    empty = {
+        "name": "the table",
+        "options": {},
+        "columns": {},
+        "strays": {},
+        "left_out": {},
+        "notes": [],
+        "steps": [],
+    }
     return {**empty, **copy.deepcopy(table.attrs.get("reading", {}))}
 
 

@@ -125,6 +125,8 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
     records = list(parser.records(lines))
     rows = [cells for cells, _ in records]
     limits.check_shape(name, 0, max(map(len, rows)))
+    if not options.separator:
+        _refuse_two_separators(name, separator, rows)
     header_row = find_header(name, rows, options.header_row)
     below = Counter(len(row) for row in rows[header_row:] if any(row))
     parser.named = len(rows[header_row - 1]) if header_row else max(below, key=below.__getitem__)
@@ -150,6 +152,15 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
 
     found: dict[str, object] = {"separator": separator, "encoding": encoding}
     return Grid(rows[:header_row], parser.named, blocks(), found, parser.left_out, parser.notes)
+
+
+def _refuse_two_separators(name: str, separator: str, rows: list[list[str]]) -> None:
+    """In "a;b" over "1,5;2,5", the commas fit the rows of data and yet not the header."""
+    texts = [(len(row), "".join(row)) for row in rows if any(row)][:20]
+    for mark in set(";\t|") - {separator}:
+        marked = [width for width, text in texts if mark in text]
+        if len(marked) > max(len(texts) / 2, 1) and marked[0] == 1 < marked[-1]:
+            raise InputError(f"The separator of '{name}' could be {separator!r} or {mark!r}. Choose it.")
 
 
 def _rest_of_record(text: IO[str], so_far: str) -> list[str]:

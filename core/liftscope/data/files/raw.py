@@ -73,6 +73,7 @@ def _parquet(source: Source, *, limited: bool) -> Raw:
     def pieces() -> Iterator[tuple[pa.Table, float]]:
         rows = 0
         for batch in file.iter_batches(use_threads=False):
+            batch.validate(full=True)
             rows += len(batch)
             yield pa.table([batch.column(at) for at in kept], names=names), rows / about.num_rows
 

@@ -37,6 +37,7 @@ _OTHER_KINDS = {
     (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
     b"SQLite format": "a database",
 }
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeError, pa.ArrowException)
 _EXPORT = "Export the table as CSV, Excel or Parquet."
 
 
@@ -82,7 +83,7 @@ def open_source(file: FileLike, *, limited: bool) -> Iterator[Source]:
         raise _protected(name) from None
     except pa.ArrowMemoryError:
         raise
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, pa.ArrowException) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"'{name}' is damaged or was cut short, so it cannot be read. Export or download it again."
         ) from error
@@ -120,6 +121,9 @@ def _unpack(
     if start.startswith(b"PARE"):
         raise _protected(name)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
+        # Excel keeps a protected workbook in this older container, under a name of its own.
+        if "EncryptedPackage".encode("utf-16-le") in stream.read():
+            raise _protected(name)
         return "workbook", stream
     inner: Any = None
     if start.startswith(b"\x1f\x8b"):
