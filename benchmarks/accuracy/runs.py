@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import liftscope as ls
 from benchmarks.accuracy.cases import Case
+from liftscope import analyze
 
 OURS = ("auto", "s", "t", "x", "r", "dr", "tarnet")
 PEERS = {
@@ -56,7 +56,7 @@ def _run_ours(case: Case, methods: list[str]) -> Iterator[tuple[str, float, floa
         import torch  # noqa: F401  (imports are not timed, for us or for the peers)
     for method in methods:
         start = time.process_time()
-        predicted = ls.analyze(case.train, **case.roles, method=method).predict(case.test)
+        predicted = analyze(case.train, **case.roles, method=method).predict(case.test)
         yield method, case.error(predicted), time.process_time() - start
 
 
