@@ -35,6 +35,11 @@ class Policy:
     slots: np.ndarray  # the allowed columns' places in the study's matrix
     typical: np.ndarray  # a line of that matrix: support is judged as if the barred columns had these values
 
+    @property
+    def all_redeem(self) -> bool:
+        """Where every outcome was above zero, a coupon is just a cost for each person."""
+        return isinstance(self.redemption, Constant) and bool(self.redemption.values.min() == 1)
+
     def prospects(self, table: pd.DataFrame) -> Prospects:
         """For new rows. Columns are matched by name."""
         if not isinstance(table, pd.DataFrame):

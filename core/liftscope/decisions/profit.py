@@ -49,6 +49,7 @@ class Plan:
     beats_simple: bool  # clearly, and every one of them
     varies: bool  # False where the policy has no evidence by which to tell people apart
     unsupported: float  # people for whom no arm is supported
+    unmeasured: float  # treated, though unsupported on account of a barred column; not in the profit
     curve: pd.DataFrame  # treated, spend, profit, low, high: the best first, on to everyone
     pooled: bool  # see Ledger
 
@@ -161,6 +162,7 @@ def make_plan(
         beats_simple=learned and all(lead.low > 0 for _, lead in rivals),
         varies=varies,
         unsupported=measure.total(~ledger.prospects.supported.any(axis=1)),
+        unmeasured=measure.total(shares * (1 - ledger.measured / ledger.people[:, None])),
         curve=curve.dropna().reset_index(drop=True),
         pooled=ledger.pooled,
     )

@@ -110,12 +110,10 @@ def _search(
     if not weight.any():
         return [], np.empty(0)
     residual = treatment * (outcome - treatment * (treatment @ outcome) / weight.sum())
-    noise = residual * residual
-    if study.cluster is not None and noise.any():
-        noise *= max(np.sum(np.bincount(study.cluster[rows], residual) ** 2) / noise.sum(), 1)
-    terms = np.array([residual, weight, noise, treatment > 0, treatment < 0])
+    terms = np.array([residual, weight, residual * residual, treatment > 0, treatment < 0])
+    cluster = None if study.cluster is None else pd.factorize(study.cluster[rows])[0]
     table, features = table_of(study, rows), allowed_encoding(study.design).features
-    leaves = grow([bin_column(one, table[one.name]) for one in features if one.width], terms)
+    leaves = grow([bin_column(one, table[one.name]) for one in features if one.width], terms, cluster)
     effects = [residual[leaf.rows].sum() / weight[leaf.rows].sum() for leaf in leaves]
     return [leaf.rule for leaf in leaves], np.array(effects)
 

@@ -77,7 +77,7 @@ def _digits(feature: Quantity, edge: float) -> float:
     return len(digits) - digits.endswith("5") / 2 + (edge % 1 != 0) / 4
 
 
-def grow(columns: Sequence[Binned], terms: np.ndarray) -> list[Leaf]:
+def grow(columns: Sequence[Binned], terms: np.ndarray, cluster: np.ndarray | None) -> list[Leaf]:
     """The leaves, or none where no split is possible.
 
     `terms` is (5, rows). A group's effect is the sum of the first over that of the second, and the third sums
@@ -88,7 +88,7 @@ def grow(columns: Sequence[Binned], terms: np.ndarray) -> list[Leaf]:
     def best_split(leaf: Leaf) -> Split | None:
         used, own = [one.feature for one in leaf.rule], terms[:, leaf.rows]
         usable = [one for one in columns if len(used) < MOST_CLAUSES or one.feature in used]
-        splits = filter(None, (_split(leaf, column, own, smallest) for column in usable))
+        splits = filter(None, (_split(leaf, column, own, cluster, smallest) for column in usable))
         return max(splits, key=lambda split: split.gain, default=None)
 
     first = best_split(Leaf((), np.arange(terms.shape[1])))
@@ -106,7 +106,9 @@ def grow(columns: Sequence[Binned], terms: np.ndarray) -> list[Leaf]:
     return list(leaves)
 
 
-def _split(leaf: Leaf, column: Binned, terms: np.ndarray, smallest: float) -> Split | None:
+def _split(
+    leaf: Leaf, column: Binned, terms: np.ndarray, cluster: np.ndarray | None, smallest: float
+) -> Split | None:
     codes, feature = column.codes[leaf.rows], column.feature
     sums = np.array([np.bincount(codes, term, column.bins) for term in terms])
     sides = _label_sides(sums) if isinstance(feature, Category) else _range_sides(column, feature)
@@ -123,7 +125,7 @@ def _split(leaf: Leaf, column: Binned, terms: np.ndarray, smallest: float) -> Sp
     # A side that shows little noise, as with a rare outcome, is given that of the whole leaf.
     variance = sum(np.maximum(part[2] / part[1], total[2] / total[1]) / part[1] for part in (one, other))
     gains = (one[0] / one[1] - other[0] / other[1]) ** 2 / (variance + 1e-300)
-    near = np.flatnonzero(gains >= gains.max() - min(AS_GOOD, gains.max() / 4))
+    near = np.flatnonzero(gains >= gains.max() - np.clip(AS_GOOD, gains.max() / 50, gains.max() / 4))
     clauses: tuple[Clause, Clause]
     if isinstance(feature, Category):
         best = min(near, key=lambda at: (sides[at].sum(), -gains[at]))
@@ -138,7 +140,15 @@ def _split(leaf: Leaf, column: Binned, terms: np.ndarray, smallest: float) -> Sp
         )
     inside = sides[best][codes]
     rules = (narrowed(leaf.rule, clause) for clause in clauses)
-    return Split(float(gains[best]), tuple(map(Leaf, rules, (leaf.rows[inside], leaf.rows[~inside]))))
+    gain = gains[best] / (1 if cluster is None else _design_effect(terms, inside, cluster[leaf.rows]))
+    return Split(float(gain), tuple(map(Leaf, rules, (leaf.rows[inside], leaf.rows[~inside]))))
+
+
+def _design_effect(terms: np.ndarray, inside: np.ndarray, cluster: np.ndarray) -> float:
+    """How much clusters add to a split's variance: much for a column that describes them, little otherwise."""
+    totals, weights = (np.bincount(inside, term)[inside.astype(np.intp)] for term in terms[:2])
+    influence = np.where(inside, 1, -1) * (terms[0] - terms[1] * totals / weights) / weights
+    return max(float(np.sum(np.bincount(cluster, influence) ** 2) / (influence @ influence + 1e-300)), 1.0)
 
 
 def _range_sides(column: Binned, feature: Quantity) -> np.ndarray:

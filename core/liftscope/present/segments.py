@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ def segments_answer(design: Design, found: Segmentation, *, smallest: int = 10) 
         return f"The segments of {arm} were measured on too few people to show."
     best, worst = shown[0], shown[-1]
     verb = "works best" if units.is_good(best.effect.estimate) else "does least harm"
-    rest = "for everyone else" if len(found.segments) == 2 else f"where {worst.rule}"
+    rest = "for everyone else" if math.isclose(best.share + worst.share, 1) else f"where {worst.rule}"
     return (
         f"{arm} {verb} where {best.rule}: {effect_of(best.effect, units)} on {quoted(units.outcome)}, "
         f"against {effect_of(worst.effect, units)} {rest}."
@@ -44,8 +45,8 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = 10) 
     unused = f" Rules do not use what is barred from targeting: {barred}." if barred else ""
     if found.verdict == "no evidence":
         return (
-            "Any rule would describe chance. Take the average effect as everyone's; a larger study might find "
-            "differences that this one cannot."
+            "Any rule would describe chance. Take the average effect as everyone's; a larger study might "
+            "find differences that this one cannot."
         )
     if found.verdict == "unconfirmed":
         return (
@@ -68,7 +69,7 @@ def drivers_sentence(design: Design, drivers: Sequence[Driver]) -> str:
         return "No column can be said to drive differences in the effect."
     confirmed = [quoted(one.column) for one in drivers if one.confirmed][:NAMED]
     if not confirmed:
-        return f"The model leans most on {quoted(drivers[0].column)}, but held-out rows confirm no single column."
+        return f"The model leans most on {quoted(drivers[0].column)}, but held-out rows confirm no column."
     return f"The effect on {quoted(units_of(design).outcome)} differs mainly with {listed(confirmed)}."
 
 

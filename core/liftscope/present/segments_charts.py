@@ -72,13 +72,16 @@ def drivers_chart(design: Design, arm: Label, drivers: Sequence[Driver]) -> Char
         (False, "May be noise", theme.faded(theme.MUTED, 0.45)),
     ):
         if places := [place for place, one in enumerate(drivers) if one.confirmed == confirmed]:
-            texts = [percent(drivers[place].share) for place in places]
-            figure.add_bar(x=sizes[places], y=places, name=name, marker_color=colour, text=texts)
+            shares = [drivers[place].share for place in places]
+            figure.add_bar(
+                x=shares, y=places, name=name, marker_color=colour, text=list(map(percent, shares))
+            )
     figure.update_traces(
         orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip", width=0.62
     )
     name_places(figure, [f"{one.column}{' (barred from targeting)' * one.barred}" for one in drivers])
     mark_zero(figure)
+    figure.update_xaxes(tickformat=".0%", range=[0, 1.1 * drivers[0].share])
     size_title = titled("Spread in the effect due to the column", units.effect_unit)
     table = {
         "Column": [one.column for one in drivers],
@@ -90,10 +93,9 @@ def drivers_chart(design: Design, arm: Label, drivers: Sequence[Driver]) -> Char
         f"What makes the effect of {quoted_arm(design, arm)} differ",
         figure.update_layout(barmode="overlay"),
         pd.DataFrame(table),
-        x=size_title,
-        note="Each bar is how far predicted effects move when that column is shuffled among a random sample of "
-        "people, with its share of all such movement. A column that only predicts the outcome does not appear. "
-        "A driver marks who responds; it need not be the reason.",
+        x="Share of the differences in effect",
+        note="From how far predicted effects move when a column is shuffled in a random sample of people. "
+        "Predicting the outcome does not make a column a driver. A driver marks who responds; it need not be the reason.",
     )
 
 
@@ -101,14 +103,16 @@ def grid_chart(design: Design, arm: Label, down: str, across: str, cells: pd.Dat
     """`cells` is from `effect_grid`."""
     units, figure = units_of(design), theme.blank_figure(height=170 + 62 * len(cells.index.levels[0]))
     heights = cells["estimate"].unstack() * units.factor
-    reach = float(np.nan_to_num(heights.abs().max().max())) or 1.0
+    # Pale shades only, so that the figures can be read on them.
+    reach = 1.7 * float(np.nan_to_num(heights.abs().max().max())) or 1.0
 
     def text(cell: pd.Series) -> str:
         if np.isnan(cell["estimate"]):
             return "unsupported" if cell["unsupported"] > cell["rows"] else "too few" if cell["rows"] else ""
         value = escape.plotly(units.effect(cell["estimate"], within=cell["high"] - cell["low"]))
         clear = cell["low"] > 0 or cell["high"] < 0
-        return f"{f'<b>{value} ●</b>' if clear else value}<br>{escape.plotly(units.interval(cell['low'], cell['high']))}"
+        interval = escape.plotly(units.interval(cell["low"], cell["high"]))
+        return f"<b>{value} ●</b><br>{interval}" if clear else f"{value}<br>{interval}"
 
     figure.add_heatmap(
         z=heights.to_numpy(),
@@ -129,18 +133,20 @@ def grid_chart(design: Design, arm: Label, down: str, across: str, cells: pd.Dat
     for place, (name, side) in enumerate(((down, "down"), (across, "across"))):
         table.insert(place, f"{name} (group)", cells[side])
     return make_chart(
-        f"Effect of {quoted_arm(design, arm)} on {quoted(units.outcome)} by {quoted(down)} and {quoted(across)}",
+        f"Effect of {quoted_arm(design, arm)} by {quoted(down)} and {quoted(across)}",
         figure,
         table.reset_index(drop=True),
         x=str(across),
         y=str(down),
-        note="Blue is better and red is worse. The 95% intervals hold for all the cells together; a dot marks a "
-        "cell whose effect is clearly not zero.",
+        note=f"{units.effect_title}: blue is better and red is worse. The 95% intervals hold for all the "
+        "cells together; a dot marks a cell whose effect is clearly not zero.",
     )
 
 
 def explanation_chart(design: Design, arm: Label, person: Explanation) -> Chart:
-    units, first, rest = units_of(design), person.moves[:MOVES], person.moves[MOVES:]
+    units, moves = units_of(design), person.moves["move"]
+    named = min(int(np.sum(moves.abs() > moves.abs().sum() / 100)), MOVES)
+    first, rest = person.moves[:named], person.moves[named:]
     labels = [f"{name}: {_value(value)}" for name, value in zip(first["column"], first["value"], strict=True)]
     labels = ["People in general", *labels, *["All other columns"] * (len(rest) > 0), "This person"]
     steps = [person.typical, *first["move"], *[rest["move"].sum()] * (len(rest) > 0), person.effect]
@@ -163,6 +169,9 @@ def explanation_chart(design: Design, arm: Label, person: Explanation) -> Chart:
     )
     name_places(figure, labels, width=40)
     mark_zero(figure)
+    reached = np.cumsum([0, *steps[:-1]]) * units.factor
+    room = 0.16 * (np.ptp(reached) or 1)  # for the figures beside the bars
+    figure.update_xaxes(range=[reached.min() - room, reached.max() + room])
     return make_chart(
         f"What moves this person's effect of {quoted_arm(design, arm)}",
         figure,

@@ -70,9 +70,9 @@ def profit_chart(design: Design, plan: Plan) -> Chart:
     mark_zero(figure, upright=True)
     titles = {"spend": "Spend", "profit": "Profit", "low": "Interval from", "high": "Interval to"}
     notes = [
-        "Measured on rows that the model did not see, with a 95% band. A dashed line treats people at random, "
-        "from no one to everyone.",
-        "The plan stops where the model expects no more gain, or at the limit; the curve's peak is partly luck.",
+        "Measured on rows that the model did not see, with a 95% band. A dashed line treats people at "
+        "random, from no one to everyone. The plan stops at the limit, or where the model expects no more "
+        "gain; the curve's own peak is partly luck.",
         "To answer at once, rows with like predictions are pooled; every row still counts." * plan.pooled,
         f"Nobody unsupported is treated (about {count(plan.unsupported)})." * (plan.unsupported >= 0.5),
     ]
