@@ -7,21 +7,47 @@ from liftscope.errors import InputError
 
 if TYPE_CHECKING:
     from liftscope.analysis import Analysis, analyze
-    from liftscope.data.reading import read_table
+    from liftscope.data.combine import join, stack
+    from liftscope.data.prepare import cut_arms, drop_arms, filter_rows, merge_arms
+    from liftscope.data.reading import read_batches, read_file, read_table
     from liftscope.transfer.interface import affinity, fit_sources
     from liftscope.transfer.tables import split_table
 
 # Imported on first use, so that the dashboard and the command open without the models' libraries.
 _HOMES = {
+    "Analysis": "analysis",
+    "analyze": "analysis",
+    "stack": "data.combine",
+    "join": "data.combine",
+    "filter_rows": "data.prepare",
+    "cut_arms": "data.prepare",
+    "merge_arms": "data.prepare",
+    "drop_arms": "data.prepare",
+    "read_table": "data.reading",
+    "read_file": "data.reading",
+    "read_batches": "data.reading",
     "affinity": "transfer.interface",
     "fit_sources": "transfer.interface",
     "split_table": "transfer.tables",
-    "Analysis": "analysis",
-    "analyze": "analysis",
-    "read_table": "data.reading",
 }
 
-__all__ = ["Analysis", "InputError", "affinity", "analyze", "fit_sources", "read_table", "split_table"]
+__all__ = [
+    "Analysis",
+    "InputError",
+    "affinity",
+    "analyze",
+    "cut_arms",
+    "drop_arms",
+    "filter_rows",
+    "fit_sources",
+    "join",
+    "merge_arms",
+    "read_batches",
+    "read_file",
+    "read_table",
+    "split_table",
+    "stack",
+]
 
 
 def __getattr__(name: str) -> Any:

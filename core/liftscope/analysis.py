@@ -42,8 +42,8 @@ class Analysis:
         lines = []
         for found in self.result.findings:
             average, effect = found.average, found.average.effect
-            line = {"estimate": effect.estimate, "low": effect.low, "high": effect.high, "rows": average.rows}
-            line |= {"se": effect.se, "covers": average.covers}
+            line: dict[str, Any] = {"estimate": effect.estimate, "low": effect.low, "high": effect.high}
+            line |= {"rows": average.rows, "se": effect.se, "covers": average.covers}
             for name in ("baseline", "lift", "total", "on_treated", "plain"):
                 figure = getattr(average, name)
                 for suffix, part in (("", "estimate"), ("_low", "low"), ("_high", "high")):

@@ -30,14 +30,15 @@ def read_arms(column: pd.Series, roles: Roles) -> tuple[tuple[Label, ...], np.nd
 
     if blanks and roles.blank_treatment is None and (control not in keys or len(keys) == 1):
         raise InputError(
-            f"The treatment column '{roles.treatment}' has {listed(labels) or 'no labels'} and {blanks:,} blanks. "
-            "Say whether a blank means control or unknown (on the Data page, with --blank-treatment, or with "
-            "blank_treatment='control' or 'unknown')."
+            f"The treatment column '{roles.treatment}' has {listed(labels) or 'no labels'} and {blanks:,} "
+            "blanks. Say whether a blank means control or unknown (on the Data page, with "
+            "--blank-treatment, or with blank_treatment='control' or 'unknown')."
         )
     if control not in keys:
         if not (blanks and roles.blank_treatment == "control"):
             raise InputError(
-                f"No row of '{roles.treatment}' is '{roles.control}'. Name one of {listed(labels)} as the control."
+                f"No row of '{roles.treatment}' is '{roles.control}'. Name one of {listed(labels)} as the "
+                "control."
             )
         labels.append("(blank)" if pd.isna(roles.control) or not control else roles.control)
         keys.append(control)
@@ -53,8 +54,8 @@ def refuse_small_arms(
     counts = np.bincount(arm, minlength=len(arms))
     if len(arms) == 1:
         raise InputError(
-            f"All {counts[0]:,} rows are in the arm '{arms[0]}', so there is nothing to compare. Add the treated "
-            f"rows, or choose another treatment column than '{roles.treatment}'."
+            f"All {counts[0]:,} rows are in the arm '{arms[0]}', so there is nothing to compare. Add the "
+            f"treated rows, or choose another treatment column than '{roles.treatment}'."
         )
     for index, label in enumerate(arms):
         count, what = counts[index], "row(s) with an outcome"
@@ -62,7 +63,7 @@ def refuse_small_arms(
             count, what = len(pd.unique(cluster[arm == index])), f"value(s) of the cluster '{roles.cluster}'"
         if count < FEWEST_ROWS_AN_ARM:
             raise InputError(
-                f"The arm '{label}' has only {count} {what.replace('(s)', 's' * int(count != 1))}, and an arm "
-                f"needs at least {FEWEST_ROWS_AN_ARM}. Drop it or merge it with another (on the Data page, or "
-                "with drop_arms or merge_arms), or add rows."
+                f"The arm '{label}' has only {count} {what.replace('(s)', 's' * int(count != 1))}, and an "
+                f"arm needs at least {FEWEST_ROWS_AN_ARM}. Drop it or merge it with another (on the Data "
+                "page, or with drop_arms or merge_arms), or add rows."
             )

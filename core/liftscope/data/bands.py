@@ -1,6 +1,7 @@
 """A column cut into a few named groups."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,8 +25,9 @@ def roundest(low: float, high: float) -> float:
     if low < 0 <= high:
         return 0.0
     for digits in range(-15, 15):
-        if low < (value := round((low + high) / 2, digits)) <= high:
-            return float(value)
+        for value in (round((low + high) / 2, digits), round(high, digits)):
+            if low < value <= high:
+                return float(value)
     return float(high)
 
 
@@ -59,13 +61,24 @@ def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]
             return codes, [spell(value) for value in values]
     levels = np.arange(1, most) / most
     lows, highs = (sample.quantile(levels + shift / most, interpolation="higher") for shift in (-0.1, 0.1))
-    if pd.api.types.is_datetime64_any_dtype(column):
+    dated = pd.api.types.is_datetime64_any_dtype(column)
+    if dated:
         edges = [high.normalize() for high in highs]
     else:
+        # Where many rows share a value, the edge may lie anywhere down to the value before.
+        lows = [min(low, sample[sample < high].max()) for low, high in zip(lows, highs, strict=True)]
         edges = [roundest(low, high) for low, high in zip(lows, highs, strict=True)]
     # Where most rows share the least value, they are one group and the rest begin at the next.
     second = sample[sample > sample.min()].min()
     edges = sorted({max(edge, second) for edge in edges})
     codes = np.where(column.isna(), -1, pd.Index(edges).searchsorted(column.to_numpy(), side="right"))
-    middle = [f"{spell(low)} to under {spell(high)}" for low, high in pairwise(edges)]
-    return codes, [f"under {spell(edges[0])}", *middle, f"{spell(edges[-1])} or more"]
+    under, more = ("before", "later") if dated else ("under", "more")
+    whole = not dated and bool((column.dropna() % 1 == 0).all())
+
+    def span(low: Any, high: Any) -> str:
+        if whole:
+            return spell(low) if high - low == 1 else f"{spell(low)} to {spell(high - 1)}"
+        return f"{spell(low)} to {under} {spell(high)}"
+
+    middle = [span(low, high) for low, high in pairwise(edges)]
+    return codes, [f"{under} {spell(edges[0])}", *middle, f"{spell(edges[-1])} or {more}"]

@@ -13,6 +13,7 @@ from liftscope.data.names import listed, match_column
 from liftscope.errors import InputError
 
 MOST_LEVELS = 60
+ALL_LEVELS = 900
 FEWEST_ROWS_A_LEVEL = 5
 SUMMARY_LEVELS = np.linspace(0.05, 0.95, 19)
 SUMMARY_ROWS = 50_000
@@ -149,11 +150,12 @@ def _values(series: pd.Series) -> np.ndarray:
 def fit_encoding(features: pd.DataFrame) -> Encoding:
     """From a typed table."""
     rules = features.attrs.get("reading", {}).get("columns", {})
+    quantities = {name for name, series in features.items() if is_quantity(series) and series.count()}
+    # Many columns of many labels share out the width.
+    most = int(np.clip(ALL_LEVELS // max(features.shape[1] - len(quantities), 1), 4, MOST_LEVELS))
     return Encoding(
         tuple(
-            _quantity(series, rules.get(name))
-            if is_quantity(series) and series.count()
-            else _category(series)
+            _quantity(series, rules.get(name)) if name in quantities else _category(series, most)
             for name, series in features.items()
         )
     )
@@ -181,11 +183,11 @@ def _quantity(series: pd.Series, rule: str | None) -> Quantity:
     )
 
 
-def _category(series: pd.Series) -> Category:
+def _category(series: pd.Series, most: int) -> Category:
     codes, labels = pd.factorize(series, use_na_sentinel=False)
     counts = np.bincount(codes)
     # Ties go by first appearance, so that renaming a label changes nothing.
-    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    common = np.argsort(-counts, kind="stable")[:most]
     common = common[counts[common] >= max(FEWEST_ROWS_A_LEVEL, len(series) / 2_000)]
     return Category(
         name=series.name,

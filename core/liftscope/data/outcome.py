@@ -32,9 +32,9 @@ def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
     if roles.blank_outcome is None and _blanks_may_be_zeros(values, blank):
         zero = "zero" if success is None else "no"
         raise InputError(
-            f"The outcome '{roles.outcome}' is blank in {blank.sum():,} of {len(blank):,} rows and is seldom or "
-            f"never {zero}. Say whether a blank means {zero} or unknown (on the Data page, with --blank-outcome, "
-            "or with blank_outcome='zero' or 'unknown')."
+            f"The outcome '{roles.outcome}' is blank in {blank.sum():,} of {len(blank):,} rows and is "
+            f"seldom or never {zero}. Say whether a blank means {zero} or unknown (on the Data page, with "
+            "--blank-outcome, or with blank_outcome='zero' or 'unknown')."
         )
     return values, success
 
@@ -52,8 +52,8 @@ def _success(labels: list[Label], blanks: bool, roles: Roles) -> Label:
     if pair := yes_no(labels):
         return pair[1]
     raise InputError(
-        f"The outcome '{roles.outcome}' has the labels {listed(labels)}. Say which of them counts, and whether "
-        "more of it is better (on the Data page, with --success, or with success=)."
+        f"The outcome '{roles.outcome}' has the labels {listed(labels)}. Say which of them counts, and "
+        "whether more of it is better (on the Data page, with --success, or with success=)."
     )
 
 

@@ -17,7 +17,8 @@ from liftscope.errors import InputError
 
 FEWEST_ROWS = 20
 FEWEST_CLUSTERS = 6
-MOST_SLOTS = 3_000
+MOST_SLOTS = 2_500
+_BARE_ANSWERS = {"true", "yes", "y", "false", "no", "n"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ class Design:
     @property
     def treated_arms(self) -> tuple[Label, ...]:
         return self.arms[1:]
+
+    def arm_name(self, arm: Label) -> str:
+        """A label that says nothing alone, such as 1 or Yes, is given with its column."""
+        label = str(arm)
+        bare = label.casefold() in _BARE_ANSWERS or not any(character.isalpha() for character in label)
+        return f"{self.roles.treatment} = {label}" if bare else label
 
     @property
     def rows(self) -> int:
@@ -171,8 +178,8 @@ def _refuse_too_little(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) 
         raise InputError(f"Only {len(y)} rows have an arm and an outcome; an analysis needs {FEWEST_ROWS}.")
     if len(roles.features) >= len(y):
         raise InputError(
-            f"There are {len(roles.features)} feature columns and only {len(y)} rows, too few to tell the columns "
-            f"apart. Keep the {max(len(y) // 10, 2)} or so that matter most, or add rows."
+            f"There are {len(roles.features)} feature columns and only {len(y)} rows, too few to tell the "
+            f"columns apart. Keep the {max(len(y) // 10, 2)} or so that matter most, or add rows."
         )
     if cluster is not None and cluster.max() + 1 < FEWEST_CLUSTERS:
         raise InputError(
@@ -186,8 +193,8 @@ def _refuse_too_little(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) 
 def _refuse_width(encoding: Encoding, roles: Roles) -> None:
     if not encoding.slots:
         raise InputError(
-            f"None of the features ({listed(roles.features)}) can tell people apart: ids, copies of the treatment "
-            "and columns with one value cannot. Add a column that was known before treatment."
+            f"None of the features ({listed(roles.features)}) can tell people apart: ids, copies of the "
+            "treatment and columns with one value cannot. Add a column that was known before treatment."
         )
     if len(encoding.slots) > MOST_SLOTS:
         raise InputError(

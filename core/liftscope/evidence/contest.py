@@ -14,8 +14,8 @@ from liftscope.learners.auto import Contest
 class Tried:
     """`table` has a line for each `candidate`, best first, with its `weight` in the blend.
 
-    `score` (with `low` and `high`) is the share of a constant effect's held-out loss that the candidate removes.
-    `behind` marks those that are clearly worse than the best.
+    `score` (with `low` and `high`) is the share of a constant effect's held-out loss that the candidate
+    removes. `behind` marks those that are clearly worse than the best.
     """
 
     table: pd.DataFrame

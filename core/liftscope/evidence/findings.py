@@ -69,7 +69,7 @@ def examine(
 def _distribution(
     effects: np.ndarray, supported: np.ndarray, average: Average, bins: int = 50
 ) -> pd.DataFrame:
-    """The range takes in the average's interval, so that a flat answer looks flat. End bins hold the far tails."""
+    """The range takes in the average's interval, so that a flat answer looks flat. End bins hold tails."""
     low, high = np.quantile(effects, [0.001, 0.999])
     low, high = min(low, average.effect.low), max(high, average.effect.high)
     edges = np.histogram_bin_edges([], bins, range=(low, high + 1e-9 * (abs(high) + 1e-9)))

@@ -7,14 +7,16 @@ import numpy as np
 
 from liftscope.data.encoding import Encoding
 from liftscope.data.study import Study
+from liftscope.evidence.arm_checks import check_arm
 from liftscope.evidence.assignment import Assignment, examine_assignment
-from liftscope.evidence.checks import run_checks
+from liftscope.evidence.checks import SEVERITIES
 from liftscope.evidence.contest import judge
 from liftscope.evidence.findings import ArmFindings, examine
 from liftscope.evidence.overlap import find_support
 from liftscope.evidence.reach import Reach
 from liftscope.evidence.result import Predictor, Result, Rows, Settings
 from liftscope.evidence.scores import Comparison
+from liftscope.evidence.study_checks import check_study
 from liftscope.learners.auto import Contest, fit_auto
 from liftscope.learners.bases import Base
 from liftscope.learners.folds import make_folds
@@ -102,13 +104,16 @@ def conclude(
         )
 
     findings = tuple(each(find, ground.comparisons))
+    checks = check_study(study, ground.assignment) + [
+        one for found in findings for one in check_arm(design, found)
+    ]
     supports = [one.support for one in ground.comparisons]
     return Result(
         design=design,
         settings=settings,
         predictor=predictor,
         findings=findings,
-        checks=run_checks(study, ground.assignment, findings),
+        checks=tuple(sorted(checks, key=lambda check: SEVERITIES.index(check.severity))),
         tried=tuple(each(judge, contests)),
         reach=Reach(
             ground.nuisance.propensity_models,

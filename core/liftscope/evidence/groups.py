@@ -22,7 +22,7 @@ def group_effects(
 ) -> pd.DataFrame:
     """For each group code: `rows`, `unsupported`, `treated`, `control`, `estimate`, `low`, `high` and `se`.
 
-    With `effects`, also their mean as `predicted`. With `together`, the intervals hold for all groups at once.
+    With `effects`, also their mean as `predicted`. With `together`, all the intervals hold at once.
     A group that is too small to measure, or to show without exposing its people, has no estimate.
     """
     study, supported = comparison.study, comparison.supported

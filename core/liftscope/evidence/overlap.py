@@ -70,11 +70,12 @@ def find_support(study: Study, propensities: np.ndarray, index: int, *, even: bo
         with_controls &= odds <= _worth_trimming(1 + odds[with_controls], own[with_controls])
     left_out = _name_left_out(study, gaps, in_gap, supported)
     if min(np.sum(supported & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
-        arms = study.design.arms
+        name, base = (study.design.arm_name(study.design.arms[arm]) for arm in (index, 0))
+        example = f" (for example, where {left_out[0]})" if left_out else ""
         raise InputError(
-            f"'{arms[index]}' cannot be compared with '{arms[0]}': the features tell who got which (for example, "
-            f"where {(*left_out, 'they are taken together')[0]}). If whole groups were assigned together, name that "
-            "column as the cluster. If a column was filled in after treatment, leave it out."
+            f"'{name}' cannot be compared with '{base}': the features tell who got which{example}. If whole "
+            "groups were assigned together, name that column as the cluster. If a column was filled in after "
+            "treatment, leave it out."
         )
     covers: Covers = "everyone"
     if not supported.all():
@@ -112,22 +113,24 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
 def _name_left_out(
     study: Study, gaps: tuple[Gap, ...], in_gap: np.ndarray, supported: np.ndarray
 ) -> tuple[str, ...]:
-    encoding, x = study.design.encoding, study.x
-    named = [(int(gap.rows.holds(x).sum()), gap.rows.describe(encoding, x)) for gap in gaps]
+    """The largest groups first, without those that lie mostly within the groups before."""
+    x = study.x
+    rules: list[tuple[Condition, ...]] = [(gap.rows,) for gap in gaps]
     rest = np.random.default_rng(0).permutation(np.flatnonzero(~in_gap))[:TREE_ROWS]
     if not supported[rest].all():
         tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=0.02, random_state=0)
         fitted = tree.fit(x[rest], ~supported[rest]).tree_
         shares = fitted.value[:, 0, 0]
-        for node, path in leaves(fitted):
-            if path and shares[node] >= min(0.5, shares.max()):
-                # Where both halves of a branch are left out, the branch is the rule.
-                whole = len(path) == 2 and all(
-                    shares[leaf] >= 0.5 for leaf, other in leaves(fitted) if other[0] == path[0]
-                )
-                words = describe(path[:1] if whole else path, encoding, x)
-                named.append((int(fitted.n_node_samples[node] * shares[node]), words))
-    return tuple(dict.fromkeys(words for _, words in sorted(named, reverse=True)))
+        found = [path for node, path in leaves(fitted) if path and shares[node] >= min(0.5, shares.max())]
+        # Where both halves of a branch are left out, the branch is the rule.
+        rules += [path[:1] if sum(other[0] == path[0] for other in found) > 1 else path for path in found]
+    groups = [(rule, ~supported & np.all([one.holds(x) for one in rule], axis=0)) for rule in rules]
+    named, names = np.zeros(len(x), dtype=bool), []
+    for rule, rows in sorted(groups, key=lambda group: -group[1].sum()):
+        if np.sum(rows & ~named) > rows.sum() / 3:
+            named |= rows
+            names.append(describe(rule, study.design.encoding, x))
+    return tuple(names)
 
 
 def propensity_histogram(arm: np.ndarray, chance: np.ndarray, index: int, bins: int = 40) -> pd.DataFrame:

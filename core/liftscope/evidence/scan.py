@@ -28,7 +28,12 @@ def z_scores(
     # A small group in which a rare outcome never showed would otherwise look certain.
     expected = variance @ squares * (residual @ residual) / variance.sum()
     spread = np.sqrt(np.maximum(observed, expected))
-    return np.divide(residual @ centred, spread, out=np.zeros(len(spread)), where=variance @ squares > 1e-9)
+    return np.divide(
+        residual @ centred,
+        spread,
+        out=np.zeros(len(spread)),
+        where=(variance @ squares > 1e-9) & (spread > 0),
+    )
 
 
 @dataclass(frozen=True)

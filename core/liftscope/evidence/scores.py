@@ -64,11 +64,9 @@ class Comparison:
         """Each score's variance by the outcome model, where the outcome is yes or no."""
         if not self.study.design.binary:
             return None
-        pair = [0, self.index]
-        chance = np.clip(self.outcomes[:, pair], 0, 1)
-        return sum(
-            self.weights(arm) ** 2 * chance[:, at] * (1 - chance[:, at]) for at, arm in enumerate(pair)
-        )
+        chances = np.clip(self.outcomes, 0, 1)
+        variances = chances * (1 - chances)
+        return np.sum([self.weights(arm) ** 2 * variances[:, arm] for arm in (0, self.index)], axis=0)
 
     def on_treated(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The treated rows, and scores whose sums over their number are their effect and their baseline."""

@@ -88,17 +88,30 @@ class _SumOfShapes:
     def __post_init__(self) -> None:
         self.shapes, self.shape_chance = shapes_of(self.ramps)
         self.terms: list[np.ndarray] = []
+        self.prior: np.ndarray | None = None
+
+    def _lengths(self, gram: np.ndarray) -> np.ndarray:
+        return (self.shapes * (self.shapes @ gram)).sum(axis=1)
+
+    def _prior(self, sums: Sums, held: Sums) -> np.ndarray:
+        """(sizes, folds, 1, shapes) variances of a shape's height; zero for one that hardly varies."""
+        # Over held-out rows too: a shape that only they reach must not be scaled up to the others' spread.
+        lengths = np.array([self._lengths(gram) for gram in (sums.bb + held.bb).sum(axis=1)])
+        weight, rows = (
+            (own + other).sum(axis=1)[:, None]
+            for own, other in ((sums.weight, held.weight), (sums.rows, held.rows))
+        )
+        usable = lengths / weight > 1e-5 * abs(self.shapes).sum(axis=1) ** 2
+        return SIZES[:, None, None, None] ** 2 / np.where(usable, lengths / rows, np.inf)[:, None]
 
     def __call__(self, sums: Sums, held: Sums) -> np.ndarray:
         folds, outputs, width = sums.bz.shape
         patterns, pattern_chance = _patterns(outputs)
         shapes, gram = self.shapes, sums.bb.astype(np.float32)
-        lengths = np.array([[(shapes * (shapes @ one)).sum(axis=1) for one in fold] for fold in sums.bb])
-        spread = lengths.sum(axis=1) / sums.weight.sum(axis=1, keepdims=True)
-        usable = spread > 1e-7 * np.asarray(abs(shapes).sum(axis=1)) ** 2
+        lengths = np.array([[self._lengths(one) for one in fold] for fold in sums.bb])
         precision = np.maximum(patterns @ lengths, 0)  # (folds, patterns, shapes)
-        row_weight = (sums.weight.sum(axis=1) / sums.rows.sum(axis=1))[:, None, None]
-        prior = SIZES[:, None, None, None] ** 2 / (np.where(usable, spread, np.inf)[:, None] * row_weight)
+        # It is set once: where a column tells yes from no, the weights shrink at every Newton step.
+        prior = self.prior = self._prior(sums, held) if self.prior is None else self.prior
         shrunk = (prior / (1 + prior * precision)).astype(np.float32)  # (sizes, folds, patterns, shapes)
         log_chance = np.log(np.outer(pattern_chance, self.shape_chance) / len(SIZES))
         base = (log_chance - 0.5 * np.log1p(prior * precision)).astype(np.float32)

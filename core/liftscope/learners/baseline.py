@@ -81,7 +81,7 @@ def extend(x: np.ndarray, column: np.ndarray) -> np.ndarray:
 
 
 def column_favour(x: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """A prior weight for each column, with a mean of one: a third is even, the rest follows the usual outcome."""
+    """Each column's prior weight, with a mean of one. A third is even; the rest follows the outcome."""
     rows = np.random.default_rng(0).permutation(len(x))[:SAMPLE_ROWS]
     ramps = ramps_within(x[rows], most=5, total=200)
     basis, target = ramps(x[rows]).astype(float), usual[rows] - usual[rows].mean()

@@ -32,7 +32,7 @@ class Blend:
 
 def make_blend(members: Sequence[Model], weights: np.ndarray, link: Link = "identity") -> Blend:
     used = np.flatnonzero(weights.any(axis=0))
-    return Blend(tuple(members[index] for index in used), weights[:, used], link)
+    return Blend(tuple(members[index] for index in used.tolist()), weights[:, used], link)
 
 
 def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:

@@ -20,7 +20,7 @@ CHUNK = 4_096  # rows whose basis stays in the processor's cache
 MOST_NEWTON_STEPS = 8
 LONGEST_STRIDE = 1.5  # in log-odds; a longer step overshoots
 SETTLED_STRIDE = 0.1
-PENALTIES = np.geomspace(1, 1e-3, 20)  # as shares of the least that leaves every slope at zero
+PENALTIES = np.geomspace(1, 2e-3, 20)  # as shares of the least that leaves every slope at zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,7 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
     """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
     folds, outputs, width = model.slopes.shape
     targets, weights = task.targets, task.weights
+    least = 0.5 / len(output)  # of the curvature, or a step would run off where a column tells yes from no
 
     def one(cell: tuple[int, int]) -> list[np.ndarray]:
         fold, index = cell
@@ -87,7 +88,9 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             moved = (basis @ slopes).astype(float)
             mean = to_mean(moved + model.intercepts[:, index], model.link)
             # All folds share one curvature for a row. That changes the path, not where it ends.
-            curvature = np.maximum(weights[at] * slope(mean, model.link).mean(axis=1), 1e-30)[:, None]
+            curvature = np.maximum(
+                weights[at] * np.maximum(slope(mean, model.link).max(axis=1), least), 1e-30
+            )[:, None]
             root = np.sqrt(curvature)
             z = moved * root + weights[at, None] * (targets[at] - mean) / root
             basis *= root.astype(np.float32)
@@ -146,7 +149,9 @@ def fit_linear(task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | 
 
 def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
     """A path of penalties for each fold, and the one that the other folds prefer."""
-    spread = np.sqrt(np.maximum(np.diagonal(training.bb[:, 0], axis1=1, axis2=2), 1e-6 * training.weight))
+    spread = np.sqrt(
+        np.maximum(np.diagonal((training.bb + held.bb)[:, 0], axis1=1, axis2=2), 1e-6 * training.weight)
+    )
     scale = np.sqrt(np.maximum(training.zz, 1e-300))
 
     def path(fold: int) -> np.ndarray:
@@ -158,7 +163,7 @@ def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
         table, target = root[:, None] * vectors.T, vectors.T @ moment / root
         alphas = PENALTIES * max(np.abs(moment).max(), 1e-12) / len(moment) / 0.95
         slopes = enet_path(
-            table, target, l1_ratio=0.95, alphas=alphas, precompute=True, tol=1e-3, max_iter=5000
+            table, target, l1_ratio=0.95, alphas=alphas, precompute=True, tol=1e-3, max_iter=50_000
         )[1]
         return slopes.T * scale[fold] / spread[fold]
 

@@ -1,9 +1,11 @@
 """The outcome and propensity models behind the evidence. They do not depend on the chosen method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from liftscope.data.study import Study
 from liftscope.learners.additive import fit_additive
@@ -81,7 +83,7 @@ def chances_from_pairs(pairs: np.ndarray) -> np.ndarray:
 
 def _outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
     depth = 3 if len(arm) < 3_000 else 4
-    library = {
+    library: dict[str, Callable[[], Model]] = {
         BOOSTED: partial(fit_all_arms, task.part(0.6), arm, partial(boost, depth=depth)),
         ADDITIVE: partial(fit_additive, task.part(0.25), output=arm),
         "Linear model": partial(fit_all_arms, task.part(0.15), arm, fit_penalised),
@@ -92,12 +94,19 @@ def _outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
 
 def _fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
     pair = replace(task, y=(arm == index).astype(float), binary=True)[np.isin(arm, (0, index))]
-    members = together(
+    share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
+    if (
+        pair.cluster is not None
+        and np.isin(pd.Series(pair.y).groupby(pair.cluster).mean(), (0, 1)).mean() > 0.9
+    ):
+        # A cluster that was assigned whole is one toss of the coin, however many rows it has.
+        shuffled = np.random.default_rng(task.seed).permutation(len(pair.y))
+        pair = pair[shuffled[np.unique(pair.cluster[shuffled], return_index=True)[1]]]
+    members: list[Model] = together(
         partial(boost, pair.part(0.6), depth=3),
         partial(fit_additive, pair.part(0.25)),
         partial(fit_penalised, pair.part(0.15)),
     )
-    share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
     # On the log-odds scale a little weight on the constant cannot hide a chance near zero.
     return blend(pair, [share, *members], link="logit")
 
@@ -110,7 +119,7 @@ def _level_shifts(
     It adjusts for categories that are too many to have a column each.
     """
     if curvature is None:
-        noise = max(float(surprise.var()), 1e-300)
+        noise = max(float(surprise.var()), 1e-60)
         surprise, curvature = surprise / noise, np.full(len(surprise), 1 / noise)
     cells = levels * folds.count + folds.of_row
     size = (levels.max() + 1) * folds.count

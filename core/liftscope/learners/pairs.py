@@ -49,7 +49,8 @@ def _value(fine: np.ndarray, coarse: np.ndarray, slopes: np.ndarray, form: np.nd
 
 def _factors(ramps: Ramps) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(factors, ramps + 1) functions that run from 0 to 1, each one's prior chance, and its column."""
-    blocks, chances, columns = [], [], []
+    blocks, columns = [], []
+    chances: list[np.ndarray] = []
     for column in np.unique(ramps.columns):
         count = int(np.sum(ramps.columns == column))
         steps = np.eye(count)
@@ -80,7 +81,7 @@ class _Terms:
         # The cost is rows times the coarse width squared, so only the likeliest columns pair up.
         width = np.clip(1.5e4 / rows**0.5, 50, 120)
         likely = np.sort(np.argsort(-favour, kind="stable")[: int(width / 2)])
-        coarse = ramps_within(task.x[:, likely], most=5, total=width)
+        coarse = ramps_within(task.x[:, likely], most=8, total=width)
         self.coarse = replace(coarse, columns=likely[coarse.columns])
 
         shapes, shape_chance = shapes_of(self.fine, favour)
@@ -108,7 +109,7 @@ class _Terms:
         return heights[: self.shapes.shape[0]] @ self.shapes, self.factors.T @ products @ self.factors
 
     def _units(self, task: Task) -> np.ndarray:
-        """One over each term's spread, or zero where it hardly varies. No outcome enters, so folds share it."""
+        """One over each term's spread, or zero where it hardly varies. No outcome enters it."""
         rows = np.random.default_rng(0).permutation(len(task.y))[:SPREAD_ROWS]
         weights = (task.weights[rows] / task.weights[rows].sum()).astype(np.float32)
         fine, coarse = self.bases(task.x[rows])

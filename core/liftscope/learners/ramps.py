@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 QUANTILE_ROWS = 20_000  # enough to place the knots
+REACH = 2  # beyond the bulk of a column, in widths of that bulk
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,12 @@ def fit_ramps(x: np.ndarray, most: int) -> Ramps:
     # Knots lie closer in the tails, where values are far apart.
     even = np.linspace(0, 1, most + 1)
     levels = (even + (1 - np.cos(np.pi * even)) / 2) / 2
-    quantiles = np.sort(sample, axis=0)[np.round(levels * (len(sample) - 1)).astype(int)]
+    found = np.sort(sample, axis=0)[np.round(np.append(levels, [0.02, 0.98]) * (len(sample) - 1)).astype(int)]
+    quantiles, (low, high) = found[:-2], found[-2:]
     quantiles[0], quantiles[-1] = x.min(axis=0), x.max(axis=0)
+    # A line is not followed out to a wild value.
+    reach = np.where(high > low, REACH * (high - low), np.inf)
+    quantiles = np.clip(quantiles, low - reach, high + reach)
     ramps = [
         (column, low, high - low)
         for column in range(x.shape[1])

@@ -32,7 +32,7 @@ def fit_smooth(task: Task, favour: np.ndarray) -> Linear:
         values, vectors = np.linalg.eigh(root.T @ gram @ root)
         values, scores = np.maximum(values, 0), vectors.T @ (root.T @ moment)
         shrunk = SIZES[:, None] ** 2 / (1 + SIZES[:, None] ** 2 * values)
-        left = np.maximum(total - shrunk @ scores**2, 1e-9 * total + 1e-300)
+        left = np.maximum(total - shrunk @ scores**2, 1e-9 * abs(total) + 1e-300)
         chances = softmax(-np.log1p(SIZES[:, None] ** 2 * values).sum(axis=1) / 2 - rows / 2 * np.log(left))
         return root @ (vectors @ (chances @ shrunk * scores))
 

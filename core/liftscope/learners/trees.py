@@ -141,7 +141,7 @@ def _forest(task: Task, leaf_rows: float) -> Trees:
         "min_child_weight": leaf_rows,
         "reg_lambda": 0,
         "subsample": min(0.6, 20_000 / len(task.y)),
-        "colsample_bynode": 0.5 if task.x.shape[1] > 2 else 1.0,
+        "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
     growers = _growers(task, "identity", settings)
 

@@ -1,5 +1,7 @@
 """The Wasserstein distance between two clouds of points, by Sinkhorn's iterations."""
 
+import math
+
 import torch
 
 BLUR = 0.1  # of the mean distance between points
@@ -16,7 +18,7 @@ def wasserstein(
     with torch.no_grad():
         scaled = cost / (blur * cost.mean(dim=(-1, -2), keepdim=True) + 1e-12)
         # The floor keeps a lone far point from emptying its row of the kernel.
-        kernel = torch.exp(-scaled.clamp(max=50))
+        kernel = torch.exp(-scaled.clamp(max=-math.log(torch.finfo(cost.dtype).tiny) / 2))
         right = torch.ones_like(kernel[..., :1, :])
         for _ in range(iterations):
             left = 1 / (kernel.shape[-2] * (kernel @ right.mT))

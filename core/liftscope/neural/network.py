@@ -15,7 +15,7 @@ HEAD_WIDTH = 24
 CLIP = 5.0  # standard deviations
 CHUNK = 4_096
 
-# Weights and biases in turn: two shared layers (networks, in, out), two head layers (networks, arms, in, out).
+# Weights and biases in turn: two shared layers (networks, in, out), two of heads (networks, arms, in, out).
 Weights = tuple[np.ndarray, ...]
 
 

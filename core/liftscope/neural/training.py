@@ -115,7 +115,10 @@ def _train(start: Weights, lesson: Lesson, schedule: Schedule, seed: int, track:
         else:
             loss = ((row_weights * (output - targets[step]) ** 2).sum(dim=(1, 2)) + 1e-8).sqrt().sum()
         if schedule.alpha:
-            loss = loss + schedule.alpha * wasserstein(shared[:, 1:], shared[:, :1]).mean(dim=1).sum()
+            # In units of the representation's spread, or merely shrinking it would pay.
+            spread = (shared.var(dim=(1, 2)).sum(dim=-1) + 1e-8).sqrt()
+            distance = wasserstein(shared[:, 1:], shared[:, :1]).mean(dim=1)
+            loss = loss + schedule.alpha * (distance / spread).sum()
         gradients = list(torch.autograd.grad(loss, weights))
         with torch.no_grad():
             regularise(weights, gradients)

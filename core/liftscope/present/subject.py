@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from liftscope.data.study import Design
 
 _BARE_YES = {"1", "1.0", "true", "yes", "y"}
-_BARE_NO = {"false", "no", "n"}
 
 
 def units_of(design: Design) -> Units:
@@ -24,10 +23,7 @@ def units_of(design: Design) -> Units:
 
 
 def arm_name(design: Design, arm: Label) -> str:
-    """A label that says nothing alone, such as 1 or Yes, is given with its column."""
-    label = str(arm)
-    bare = label.casefold() in _BARE_YES | _BARE_NO or not any(character.isalpha() for character in label)
-    return f"{design.roles.treatment} = {label}" if bare else label
+    return design.arm_name(arm)
 
 
 def quoted(name: object) -> str:

@@ -1,0 +1,1 @@
+"""Do intervals, verdicts, segments and profits hold as often as they claim to?"""

@@ -1,0 +1,122 @@
+"""Each claim as a function of one simulated study. It gives a yes or no for each line of the table."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import liftscope as ls
+from liftscope.analysis import ALPHA
+from liftscope.data.roles import Roles
+from liftscope.data.study import make_study
+from liftscope.evidence.average import average_effect
+from liftscope.evidence.fitting import Groundwork, fit_method, lay_groundwork
+from liftscope.evidence.intervals import Estimate
+from liftscope.evidence.ranking import rank
+from liftscope.evidence.result import Settings
+from liftscope.learners.bases import BASES
+from liftscope.progress import Tracker
+from liftscope.simulate import Simulated, trial
+
+METHODS = ("auto", "s", "t", "x", "r", "dr", "tarnet")
+Design = Callable[..., Simulated]
+
+COVERAGE: dict[str, Design] = {
+    "randomised": partial(trial, 1000, effect="step"),
+    "confounded": partial(trial, 1000, effect="step", confounding=0.3),
+    "clustered": partial(trial, 1000, clusters=40),
+    "rare outcome": partial(trial, 3000, binary=True, base_rate=0.02),
+    "200 rows": partial(trial, 200, effect="step"),
+    "poor overlap": partial(trial, 1000, effect="step", confounding=1.0),
+}
+CONSTANT: dict[str, Design] = {
+    "randomised": partial(trial, 1000),
+    "confounded": partial(trial, 1000, confounding=0.3),
+    "yes/no, three arms": partial(trial, 2000, binary=True, arms=3),
+    "clustered": partial(trial, 1000, clusters=40),
+}
+VARYING: dict[str, Design] = {
+    "a weak step": partial(trial, 1000, effect="step", size=0.25),
+    "a strong line": partial(trial, 1000, effect="linear", size=0.5),
+}
+
+
+def _product(seed: int) -> Simulated:
+    """An effect that no one column gives away."""
+    study = trial(1000, effect="none", seed=seed)
+    effect = 0.6 * np.sign(study.table.x2 * study.table.x3)
+    table = study.table.assign(outcome=study.table.outcome + effect * (study.table.arm == "treated"))
+    return replace(study, table=table, effects=effect.to_frame("treated"))
+
+
+VARYING["two columns together"] = _product
+
+
+def _ground(study: Simulated, seed: int) -> Groundwork:
+    return lay_groundwork(make_study(study.table, Roles(**study.roles)), seed, Tracker())
+
+
+def _fit(ground: Groundwork, method: str, seed: int) -> ls.Analysis:
+    """What `analyze` does, with the groundwork shared between methods."""
+    settings = Settings(method=method, base="boosting", alpha=ALPHA, seed=seed)
+    return ls.Analysis(fit_method(ground, settings, BASES["boosting"], Tracker()))
+
+
+def _covers(interval: Estimate, truth: float) -> bool:
+    return bool(interval.low <= truth <= interval.high)
+
+
+def average_is_covered(name: str, seed: int) -> dict[str, bool]:
+    """The headline does not depend on the method, so none is fitted."""
+    study = COVERAGE[name](seed=seed)
+    ground = _ground(study, seed)
+    comparison, truth = ground.comparisons[0], study.effects["treated"].to_numpy()
+    average = average_effect(comparison, even=ground.even)
+    return {"covered": _covers(average.effect, truth[comparison.covered].mean())}
+
+
+def false_alarms(name: str, seed: int, methods: tuple[str, ...] = METHODS) -> dict[str, bool]:
+    ground = _ground(CONSTANT[name](seed=seed), seed)
+    fits = {method: _fit(ground, method, seed) for method in methods}
+    # The verdict is for each arm; a segment in any arm counts.
+    lines = {method: fit.result.findings[0].heterogeneity.varies for method, fit in fits.items()}
+    return lines | {"any segment": len(fits[methods[0]].segments) > 0}
+
+
+@cache
+def _sources() -> Any:
+    """Earlier studies whose effects do vary, to tempt a pilot whose effect does not."""
+    studies = {shape: trial(2000, effect=shape, seed=10**6) for shape in ("step", "linear", "constant")}
+    return ls.fit_sources({name: one.table for name, one in studies.items()}, **studies["step"].roles)
+
+
+def false_alarm_of_transfer(seed: int) -> dict[str, bool]:
+    study = trial(300, seed=seed)
+    analysis = ls.analyze(study.table, **study.roles, method="transfer", sources=_sources(), seed=seed)
+    return {"transfer": analysis.result.findings[0].heterogeneity.varies}
+
+
+def varying_effect(name: str, seed: int, method: str = "auto") -> dict[str, bool]:
+    """Power, and the coverage of what is then said about groups and about profit."""
+    study = VARYING[name](seed=seed)
+    analysis = _fit(_ground(study, seed), method, seed)
+    found, rows = analysis.result.findings[0], analysis.result.with_rows("The benchmark")
+    truth = study.effects["treated"].to_numpy()
+
+    best = found.groups.iloc[0]
+    order = np.argsort(rank(rows.effects[:, 0], rows.supported[:, 0], rows.folds).middles)
+    best_truth = truth[order[: int(best["rows"])]].mean()
+
+    people = [VARYING[name](seed=10**6 + 20 * seed + part) for part in range(10)]
+    new, effects = (pd.concat([getattr(one, part) for one in people]) for part in ("table", "effects"))
+    cost = max(float(effects["treated"].mean()), 0.1)  # treating everyone breaks even at best
+    chosen = analysis.target(new, cost=cost).to_numpy() == "treated"
+    profit = analysis.plan(people=len(new), cost=cost).targeted.profit
+    return {
+        "varies": found.heterogeneity.varies,
+        "best fifth covered": bool(best["low"] <= best_truth <= best["high"]),
+        "profit covered": _covers(profit, float(((effects["treated"].to_numpy() - cost) * chosen).sum())),
+    }
