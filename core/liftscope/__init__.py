@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from liftscope.errors import InputError
 
 if TYPE_CHECKING:
-    from liftscope.analysis import Analysis, analyze
+    from liftscope.analysis import Analysis, analyze, load
     from liftscope.data.combine import join, stack
     from liftscope.data.prepare import cut_arms, drop_arms, filter_rows, merge_arms
     from liftscope.data.reading import read_batches, read_file, read_table
+    from liftscope.share.saving import load_sources, save_sources
     from liftscope.transfer.interface import affinity, fit_sources
     from liftscope.transfer.tables import split_table
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "Analysis": "analysis",
     "analyze": "analysis",
+    "load": "analysis",
+    "load_sources": "share.saving",
+    "save_sources": "share.saving",
     "stack": "data.combine",
     "join": "data.combine",
     "filter_rows": "data.prepare",
@@ -41,10 +45,13 @@ __all__ = [
     "filter_rows",
     "fit_sources",
     "join",
+    "load",
+    "load_sources",
     "merge_arms",
     "read_batches",
     "read_file",
     "read_table",
+    "save_sources",
     "split_table",
     "stack",
 ]

@@ -8,18 +8,23 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from liftscope.data.files.source import FileLike
 from liftscope.data.roles import Label, Roles
 from liftscope.data.study import make_study
 from liftscope.data.suggest import more_is_better
 from liftscope.decisions.profit import Plan
 from liftscope.decisions.record import Decisions, decide
-from liftscope.decisions.terms import Basis, make_terms
+from liftscope.decisions.terms import Basis, Terms, make_terms
 from liftscope.errors import InputError
 from liftscope.evidence.checks import Check
 from liftscope.evidence.fitting import fit_method, lay_groundwork
 from liftscope.evidence.result import Result, Settings
 from liftscope.learners.bases import choose_base
 from liftscope.progress import Progress, Tracker
+from liftscope.share import reuse, saving
+from liftscope.share.drift import drift_of
+from liftscope.share.scoring import Scorer
+from liftscope.share.writing import Place
 
 if TYPE_CHECKING:
     from liftscope.transfer.record import Transfer
@@ -148,6 +153,43 @@ class Analysis:
         """The measured profit of `target` on the same terms, for the studied table or for so many people."""
         return self.decisions.by(borrow=borrow).plan(make_terms(self.result.design, **terms), people=people)
 
+    def scorer(self, terms: Terms | None = None, *, borrow: bool = False) -> Scorer:
+        """What scores new rows. With `terms`, it also chooses whom to treat."""
+        targeting = None if terms is None else (self.decisions.by(borrow=borrow).policy, terms)
+        return Scorer(self.result.design, self.result.predictor, self.result.reach, targeting)
+
+    def score(self, new: pd.DataFrame, *, borrow: bool = False, **terms: Any) -> pd.DataFrame:
+        """The new rows with their effects and status; with the terms of `target`, also whom to treat."""
+        scorer = self.scorer(make_terms(self.result.design, **terms) if terms else None, borrow=borrow)
+        return scorer.score_table(new)
+
+    def differences(self, new: pd.DataFrame) -> pd.DataFrame:
+        """A row for each column in which the new people differ from those studied, the largest first."""
+        found = drift_of(self.result.design, new).differences
+        return pd.DataFrame(map(vars, found), columns=["column", "size", "message", "unseen"])
+
+    def report(self, *, smallest: int = 10, borrow: bool | None = None, **terms: Any) -> str:
+        """One self-contained HTML document. With the terms of `target`, it measures whom to treat."""
+        from liftscope.present.report import render_report
+
+        chosen = make_terms(self.result.design, **terms) if terms else None
+        return render_report(
+            self.result, self.decisions, self.transfer, terms=chosen, borrow=borrow, smallest=smallest
+        )
+
+    def save(self, file: Place, *, rows: bool = True) -> None:
+        """To a path or an open file. With `rows=False` the file holds no row of anyone's data."""
+        parts = {"result": self.result, "decided": self.decisions, "transfer": self.transfer}
+        saving.save(parts, file, holds="analysis", rows=rows)
+
+    def repeat(self, table: FileLike | pd.DataFrame, **changes: Any) -> "Analysis":
+        """These settings on another table or file. `changes`, such as an outcome, are `analyze`'s arguments."""
+        return analyze(**reuse.arguments_for(self.result, self.transfer, table, **changes))
+
+    def python(self) -> str:
+        """A script that reads, prepares and analyses as this did."""
+        return reuse.python_for(self.result, self.transfer)
+
     def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
         return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))
 
@@ -157,6 +199,11 @@ class Analysis:
             self.heterogeneity["verdict"]
         )
         return f"Effect on {design.roles.outcome} against {design.arms[0]}\n{headline}"
+
+
+def load(file: Place) -> Analysis:
+    """Open what `Analysis.save` wrote, from a path or an open file. No code in the file is ever run."""
+    return Analysis(**saving.load(file, holds="analysis"))
 
 
 def analyze(
