@@ -33,7 +33,7 @@ def test_spend_with_zeros_is_a_quantity():
 
 
 def test_the_user_says_which_of_two_words_counts():
-    with pytest.raises(InputError, match="'Stayed', 'Left'.*which of them counts"):
+    with pytest.raises(InputError, match=r"'Stayed', 'Left'.*which of them counts"):
         study_of(y=["Stayed", "Stayed", "Left"])
     study = study_of(y=["Stayed", "Stayed", "Left"], roles={"success": "left"})
     assert (study.design.binary, study.design.success, study.y[:3].tolist()) == (True, "Left", [0, 0, 1])
@@ -84,7 +84,7 @@ def test_blanks_can_be_the_control():
 
 def test_more_columns_than_rows_is_refused_with_a_remedy():
     columns = {f"c{n}": [None if row == n % 30 else row * n % 7 for row in range(30)] for n in range(49)}
-    with pytest.raises(InputError, match="50 feature columns and only 30 rows.*Keep the 3"):
+    with pytest.raises(InputError, match=r"50 feature columns and only 30 rows.*Keep the 3"):
         study_of(30, **columns)
 
 

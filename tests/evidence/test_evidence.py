@@ -220,7 +220,7 @@ def test_columns_that_do_not_belong_raise_checks():
 def test_arms_that_never_meet_are_refused_with_the_rule():
     study = trial(600, seed=17)
     table = study.table.assign(arm=np.where(study.table.x2 > 0, "treated", "control"))
-    with pytest.raises(ls.InputError, match="cannot be compared.*x2 is"):
+    with pytest.raises(ls.InputError, match=r"cannot be compared.*x2 is"):
         fit(study, table, randomized=False)
 
 

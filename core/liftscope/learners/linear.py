@@ -162,9 +162,8 @@ def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
         root = np.sqrt(np.maximum(values, 1e-4))
         table, target = root[:, None] * vectors.T, vectors.T @ moment / root
         alphas = PENALTIES * max(np.abs(moment).max(), 1e-12) / len(moment) / 0.95
-        slopes = enet_path(
-            table, target, l1_ratio=0.95, alphas=alphas, precompute=True, tol=1e-3, max_iter=50_000
-        )[1]
+        known = {"precompute": table.T @ table, "Xy": table.T @ target, "check_input": False}
+        slopes = enet_path(table, target, l1_ratio=0.95, alphas=alphas, tol=1e-3, max_iter=50_000, **known)[1]
         return slopes.T * scale[fold] / spread[fold]
 
     paths = np.array(each(path, range(len(spread))))

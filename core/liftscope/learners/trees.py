@@ -8,16 +8,15 @@ import xgboost as xgb
 
 from liftscope.learners.blend import blend
 from liftscope.learners.folds import best_by_other_folds
-from liftscope.learners.links import Link, to_mean, to_score
+from liftscope.learners.links import Link, slope, to_mean, to_score
 from liftscope.learners.models import Batch, Model
 from liftscope.learners.parallel import each
 from liftscope.learners.task import Task, fit_constant
 
 BINS = 64
-SKETCH_ROWS = 20_000  # enough to place the bins' edges
+SKETCH_ROWS = 5_000  # enough to place the bins' edges
 MOST_ROUNDS = 600
 ROUNDS_A_LOOK = 5
-PATIENCE = 3  # looks
 LEAST_GAIN = 1e-4  # of the held-out loss; slower progress is not worth the wait
 FOREST_TREES = 50
 
@@ -37,61 +36,64 @@ class Trees:
         return to_mean(score, self.link)[:, None]
 
 
+def _binned(x: np.ndarray) -> xgb.DMatrix:
+    sketched = np.random.default_rng(0).permutation(len(x))[:SKETCH_ROWS]
+    # The extremes keep a rare category's column splittable.
+    sketch = np.vstack([x[sketched], x.min(axis=0), x.max(axis=0)])
+    edges = xgb.QuantileDMatrix(sketch, max_bin=BINS, nthread=1)
+    return xgb.QuantileDMatrix(x, ref=edges, max_bin=BINS, nthread=1)
+
+
 class _Grower:
-    """One fold's booster, fitted to what its training mean leaves."""
+    """One fold's booster, fitted to what its training mean leaves.
+
+    Binning costs as much as twenty trees, so all folds share one matrix, and held-out rows weigh nothing.
+    """
 
     def __init__(
-        self, task: Task, fold: int, link: Link, bins: xgb.DMatrix, settings: dict[str, Any]
+        self, task: Task, fold: int, link: Link, binned: xgb.DMatrix, settings: dict[str, Any]
     ) -> None:
-        rows, held = task.folds.training(fold), task.folds.held(fold)
-        target, weights = task.targets[:, fold], task.weights
-        mean = np.average(target[rows], weights=weights[rows])
-        self.link, self.start, self.scale = link, float(to_score(mean, link)), 1.0
+        self.binned, self.link, self.rounds = binned, link, 0
+        self.held, target, weights = task.folds.held(fold), task.targets[:, fold], task.weights
+        self.held_weights = weights[self.held]
+        self.weights = (weights * (task.folds.of_row != fold)).astype(np.float32)
+        mean = np.average(target, weights=self.weights.astype(float))
+        self.start, self.scale = float(to_score(mean, link)), 1.0
         # Uneven weights leave fewer effective rows in a leaf of the same weight.
-        row_weight = float(np.mean(weights**2))
-        if link == "logit":
-            label, margin = target[rows], np.full(len(rows), self.start)
-            row_weight *= mean * (1 - mean)
-            objective = {"objective": "binary:logistic", "base_score": 0.5, "max_delta_step": 2}
-        else:
-            self.scale = float(np.sqrt(np.average((target[rows] - mean) ** 2, weights=weights[rows]))) or 1.0
-            label, margin = (target[rows] - mean) / self.scale, None
-            objective = {"objective": "reg:squarederror", "base_score": 0}
-        self.training = xgb.QuantileDMatrix(
-            task.x[rows],
-            label,
-            weight=None if task.weight is None else weights[rows],
-            base_margin=margin,
-            ref=bins,
-            max_bin=BINS,
-            nthread=1,
-        )
-        self.held = xgb.DMatrix(task.x[held], nthread=1)
-        self.held_target, self.held_weight = target[held], weights[held]
+        row_weight = float(np.mean(weights**2) * slope(np.asarray(mean), link))
+        if link == "identity":
+            self.scale = float(np.sqrt(np.average((target - mean) ** 2, weights=self.weights))) or 1.0
+            target = (target - mean) / self.scale
+        self.target, self.added = target.astype(np.float32), np.zeros(len(target), dtype=np.float32)
         in_rows = {name: settings[name] * row_weight for name in ("min_child_weight", "reg_lambda")}
-        common = {"max_bin": BINS, "nthread": 1, "seed": task.seed + fold, "seed_per_iteration": True}
-        self.booster = xgb.Booster(settings | in_rows | objective | common, [self.training, self.held])
-        self.rounds = 0
+        common = {
+            "base_score": 0,
+            "max_bin": BINS,
+            "max_delta_step": 2 if link == "logit" else 0,
+            "nthread": 1,
+        }
+        seeded = {"seed": task.seed + fold, "seed_per_iteration": True}
+        self.booster = xgb.Booster(settings | in_rows | common | seeded, [binned])
+
+    def add_round(self) -> None:
+        mean, curvature = self.added, self.weights
+        if self.link == "logit":
+            mean = (1 + np.tanh((self.added + self.start) / 2)) / 2  # the logistic function, but vectorised
+            curvature = self.weights * mean * (1 - mean)
+        self.booster.boost(self.binned, self.rounds, grad=self.weights * (mean - self.target), hess=curvature)
+        self.rounds += 1
 
     def grow(self, rounds: int) -> float:
         """Add trees; the held-out loss."""
         for _ in range(rounds):
-            self.booster.update(self.training, self.rounds)
-            self.rounds += 1
-        score = np.full(len(self.held_target), self.start)
-        if self.rounds and len(score):
-            score += self.scale * self.booster.predict(self.held, output_margin=True, validate_features=False)
+            self.add_round()
+            self.added = self.booster.predict(self.binned, output_margin=True, validate_features=False)
+        added, target = self.added[self.held].astype(float), self.target[self.held]
         if self.link == "logit":
-            return float(self.held_weight @ (np.logaddexp(0, score) - self.held_target * score))
-        return float(self.held_weight @ (score - self.held_target) ** 2)
-
-
-def _growers(task: Task, link: Link, settings: dict[str, Any]) -> list[_Grower]:
-    sketched = np.random.default_rng(0).permutation(len(task.x))[:SKETCH_ROWS]
-    # The extremes keep a rare category's column splittable.
-    sketch = np.vstack([task.x[sketched], task.x.min(axis=0), task.x.max(axis=0)])
-    bins = xgb.QuantileDMatrix(sketch, max_bin=BINS, nthread=1)
-    return each(lambda fold: _Grower(task, fold, link, bins, settings), range(task.folds.count))
+            return float(
+                self.held_weights @ (np.logaddexp(0, added + self.start) - target * (added + self.start))
+            )
+        return float(self.held_weights @ (added - target) ** 2) * self.scale**2
 
 
 def _trees(growers: list[_Grower], rounds: np.ndarray) -> Trees:
@@ -103,25 +105,27 @@ def _trees(growers: list[_Grower], rounds: np.ndarray) -> Trees:
     )
 
 
-def boost(task: Task, depth: int, rate: float | None = None) -> Trees:
+def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None) -> Trees:
     """Boost all folds in step, until their joint held-out loss stops falling."""
     rows = len(task.y)
     settings = {
         "max_depth": depth,
-        "eta": rate or float(np.clip(0.12 * (rows / 5_000) ** 0.25, 0.12, 0.4)),
+        "eta": float(np.clip(0.12 * (rows / 5_000) ** 0.25, 0.12, 0.4)),
         "min_child_weight": float(np.clip(rows / 150, 2, 40)),
         "reg_lambda": float(np.clip(rows / 150, 2, 40)),
         "subsample": 0.7 if rows < 10_000 else 1.0,
         "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
-    growers = _growers(task, task.link, settings)
+    binned = binned or _binned(task.x)
+    growers = [_Grower(task, fold, task.link, binned, settings) for fold in range(task.folds.count)]
+    patience = 3 if rows < 10_000 else 2  # looks
     losses = [[grower.grow(0) for grower in growers]]
     totals = [sum(losses[0])]
     while growers[0].rounds < MOST_ROUNDS:
         losses.append(each(lambda grower: grower.grow(ROUNDS_A_LOOK), growers))
         totals.append(sum(losses[-1]))
         task.track(1 - 0.99 ** growers[0].rounds)
-        if len(totals) > PATIENCE and min(totals[-PATIENCE:]) >= min(totals[:-PATIENCE]) * (1 - LEAST_GAIN):
+        if len(totals) > patience and min(totals[-patience:]) >= min(totals[:-patience]) * (1 - LEAST_GAIN):
             break
     task.track(1)
     return _trees(growers, best_by_other_folds(np.transpose(losses)) * ROUNDS_A_LOOK)
@@ -129,11 +133,11 @@ def boost(task: Task, depth: int, rate: float | None = None) -> Trees:
 
 def fit_boosting(task: Task) -> Model:
     """Shallow and deeper trees, blended."""
-    depths = (2, 4) if len(task.y) < 100_000 else (4,)
-    return blend(task, [boost(task.part(1 / len(depths)), depth) for depth in depths])
+    depths, binned = (2, 4) if len(task.y) < 100_000 else (4,), _binned(task.x)
+    return blend(task, [boost(task.part(1 / len(depths)), depth, binned) for depth in depths])
 
 
-def _forest(task: Task, leaf_rows: float) -> Trees:
+def _forest(task: Task, leaf_rows: float, binned: xgb.DMatrix) -> Trees:
     settings = {
         "num_parallel_tree": FOREST_TREES,
         "eta": 1,
@@ -143,10 +147,10 @@ def _forest(task: Task, leaf_rows: float) -> Trees:
         "subsample": min(0.6, 20_000 / len(task.y)),
         "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
-    growers = _growers(task, "identity", settings)
+    growers = [_Grower(task, fold, "identity", binned, settings) for fold in range(task.folds.count)]
 
     def grow(grower: _Grower) -> None:
-        grower.grow(1)
+        grower.add_round()
         task.track.part(1 / len(growers))(1)
 
     each(grow, growers)
@@ -155,6 +159,6 @@ def _forest(task: Task, leaf_rows: float) -> Trees:
 
 def fit_forest(task: Task) -> Model:
     """Forests of fine and of coarse leaves, blended with a constant."""
-    coarse = min(len(task.y), 30_000) / 60
-    forests = [_forest(task.part(0.5), max(leaf_rows, 2)) for leaf_rows in (coarse / 8, coarse)]
+    coarse, binned = min(len(task.y), 30_000) / 60, _binned(task.x)
+    forests = [_forest(task.part(0.5), max(leaf_rows, 2), binned) for leaf_rows in (coarse / 8, coarse)]
     return blend(task, [fit_constant(task), *forests])
