@@ -22,7 +22,7 @@ MOST_BANDS = 8
 
 
 def show_along(run: Run, rows: Rows, found: ArmFindings) -> None:
-    columns, clearest = _columns(run), found.heterogeneity.column
+    columns, clearest = columns_of(run), found.heterogeneity.column
     first = columns.index(clearest) if clearest in columns else 0
     column = kept(
         st.selectbox, "Column", columns, index=first, key=f"effects_column_{found.index}", width=360
@@ -41,13 +41,13 @@ def show_along(run: Run, rows: Rows, found: ArmFindings) -> None:
         )
         return along_chart(run.result.design, found, column, groups.assign(group=names))
 
-    _warn_of_later_columns(run, [column])
+    warn_of_later_columns(run, [column])
     show_chart(run.remember(("along", found.arm, column, smallest), draw), key="along")
 
 
 def show_group(run: Run, rows: Rows, found: ArmFindings) -> None:
     columns = kept(
-        st.multiselect, "Describe the group by", _columns(run), max_selections=4, key="effects_group"
+        st.multiselect, "Describe the group by", columns_of(run), max_selections=4, key="effects_group"
     )
     if not columns:
         st.caption("Pick a column or a few, then the values that make your group.")
@@ -72,15 +72,16 @@ def show_group(run: Run, rows: Rows, found: ArmFindings) -> None:
         ).iloc[1]
 
     measured = run.remember(("group", found.arm, smallest, *chosen.items()), measure)
-    _warn_of_later_columns(run, columns)
+    warn_of_later_columns(run, columns)
     st.subheader(markdown(group_sentence(run.result.design, measured, smallest=smallest)), anchor=False)
     st.caption(
         "The interval holds for a group chosen beforehand. Among many tried, one will stand out by chance."
     )
 
 
-def show_person(run: Run, rows: Rows, found: ArmFindings) -> None:
-    study, roles, place = rows.study, run.result.design.roles, found.index - 1
+def pick_person(run: Run, rows: Rows) -> int | None:
+    """A studied row, asked for by id or by number; the same from page to page."""
+    study, roles = rows.study, run.result.design.roles
     if roles.id is None:
         wanted = kept(st.number_input, "Row of the table", 1, len(study.table), key="effects_row", width=360)
         matches = np.flatnonzero(study.kept == wanted - 1)
@@ -94,10 +95,16 @@ def show_person(run: Run, rows: Rows, found: ArmFindings) -> None:
         st.info(
             "No studied row matches. Rows without an arm or an outcome were left out.", icon=":material/info:"
         )
-        return
-    row = matches[0]
+        return None
     if len(matches) > 1:
         st.caption(f"{len(matches):,} rows match. This is the first.")
+    return int(matches[0])
+
+
+def show_person(run: Run, rows: Rows, found: ArmFindings) -> None:
+    study, roles, place = rows.study, run.result.design.roles, found.index - 1
+    if (row := pick_person(run, rows)) is None:
+        return
     if rows.comparisons[place].supported[row]:
         effect, smallest = float(rows.effects[row, place]), workspace().smallest_group
         st.markdown(markdown(person_sentence(run.result.design, found, effect, smallest=smallest)))
@@ -109,7 +116,7 @@ def show_person(run: Run, rows: Rows, found: ArmFindings) -> None:
     show_table(person.astype(dict.fromkeys(person.select_dtypes("category"), object)))
 
 
-def _columns(run: Run) -> list[str]:
+def columns_of(run: Run) -> list[str]:
     """The features, then the table's other columns."""
     roles = run.result.design.roles
     others = [] if run.table is None else list(run.table.columns)
@@ -128,7 +135,7 @@ def _bands(run: Run, rows: Rows, column: str) -> tuple[np.ndarray, list[str]]:
     return run.remember(("bands", column), cut)
 
 
-def _warn_of_later_columns(run: Run, columns: list[str]) -> None:
+def warn_of_later_columns(run: Run, columns: list[str]) -> None:
     for column in columns:
         if column not in run.result.design.roles.features:
             later = f"“{column}” is not among the columns known before treatment."
