@@ -158,8 +158,11 @@ def test_rows_without_an_outcome_are_still_on_the_list(staff, analyze_staff):
     assert listing["arm"][::50].equals(analysis.target(table[::50], cost=1))
 
 
-def test_targeting_and_segments_need_no_rows(staff, course):
-    bare = ls.Analysis(replace(course.result, rows=None), decided=replace(course.decisions, rows=None))
+def test_targeting_and_segments_work_from_a_file_saved_without_rows(staff, analyze_staff, tmp_path):
+    course = analyze_staff(staff, barred=["sex"], base="linear")
+    course.save(tmp_path / "course.liftscope", rows=False)
+    bare = ls.load(tmp_path / "course.liftscope")
+    assert bare.drivers.equals(course.drivers)
     assert bare.target(staff, cost=2, budget=500).equals(course.target(staff, cost=2, budget=500))
     assert bare.segments.equals(course.segments)
     with pytest.raises(ls.InputError, match="without them"):

@@ -70,7 +70,7 @@ class _Queue:
     def stop(self, limit: float) -> float:
         """The place at which the limit is used up, or the next step would lose money."""
         within = np.searchsorted(self.loads, limit, side="right") - 1
-        return min(float(np.interp(limit, self.loads[within:], self.places[within:])), self.worthwhile)
+        return min(float(np.interp(limit, self.loads[within:], self.places[within:])), float(self.worthwhile))
 
     def shares(self, place: float, arms: int) -> np.ndarray:
         """(lines, treated arms): the part of each line that has each arm by then."""
@@ -161,7 +161,7 @@ def make_plan(
         advantage=advantage,
         beats_simple=learned and all(lead.low > 0 for _, lead in rivals),
         varies=varies,
-        unsupported=measure.total(~ledger.prospects.supported.any(axis=1)),
+        unsupported=measure.total(ledger.prospects.supported.sum(axis=1) == 0),
         unmeasured=measure.total(shares * (1 - ledger.measured / ledger.people[:, None])),
         curve=curve.dropna().reset_index(drop=True),
         pooled=ledger.pooled,

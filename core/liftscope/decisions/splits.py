@@ -145,7 +145,7 @@ def _split(
 
 
 def _design_effect(terms: np.ndarray, inside: np.ndarray, cluster: np.ndarray) -> float:
-    """How much clusters add to a split's variance: much for a column that describes them, little otherwise."""
+    """How much clusters add to a split's variance: much if its column describes them, else little."""
     totals, weights = (np.bincount(inside, term)[inside.astype(np.intp)] for term in terms[:2])
     influence = np.where(inside, 1, -1) * (terms[0] - terms[1] * totals / weights) / weights
     return max(float(np.sum(np.bincount(cluster, influence) ** 2) / (influence @ influence + 1e-300)), 1.0)

@@ -95,7 +95,8 @@ def drivers_chart(design: Design, arm: Label, drivers: Sequence[Driver]) -> Char
         pd.DataFrame(table),
         x="Share of the differences in effect",
         note="From how far predicted effects move when a column is shuffled in a random sample of people. "
-        "Predicting the outcome does not make a column a driver. A driver marks who responds; it need not be the reason.",
+        "Predicting the outcome does not make a column a driver. A driver marks who "
+        "responds; it need not be the reason.",
     )
 
 

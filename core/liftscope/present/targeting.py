@@ -81,15 +81,17 @@ def _in_passing(design: Design, option: Option) -> str:
 
 
 def _treat(design: Design, by_arm: Mapping[Label, float], people: int, *, about: bool = False) -> str:
-    given, treated = {arm: number for arm, number in by_arm.items() if number >= 0.5}, sum(by_arm.values())
-    whom = f"{'about ' * about}{count(treated)} of {count(people)} people ({percent(treated / people)})"
+    def many(size: float) -> str:
+        return f"about {count(float(f'{size:.2g}'))}" if about else count(size)
+
+    given = {quoted_arm(design, arm): size for arm, size in by_arm.items() if size >= 0.5}
+    treated = sum(by_arm.values())
+    whom = f"{many(treated)} of {count(people)} people ({percent(treated / people)})"
     if round(treated) == people:
         whom = f"all {count(people)} people"
-    if len(given) == 1:
-        return f"Give {quoted_arm(design, next(iter(given)))} to {whom}"
-    return f"Treat {whom}, " + listed(
-        [f"{count(n)} with {quoted_arm(design, arm)}" for arm, n in given.items()]
-    )
+    if len(given) < 2:
+        return f"Give {next(iter(given), 'a treatment')} to {whom}"
+    return f"Treat {whom}, " + listed([f"{many(size)} with {arm}" for arm, size in given.items()])
 
 
 def _no_one(terms: Terms) -> str:
@@ -126,7 +128,7 @@ def comparison(design: Design, plan: Plan) -> str:
             f"differs from person to person{along}."
         )
     if math.isnan(lead.estimate):
-        return f"Too few people are treated to compare targeting with {best}."
+        return f"Targeting differs from the best simple policy, {best}, for too few people to compare."
     if lead.se == 0:
         return f"Targeting comes to the same as the best simple policy, {best}."
     gap = f"{money(lead.estimate, terms, signed=True)} (95% interval {money_range(lead, terms)})"
@@ -135,6 +137,16 @@ def comparison(design: Design, plan: Plan) -> str:
     if lead.estimate > 0:
         return f"Targeting does not clearly beat the simple policies. Against the best, {best}: {gap}."
     return f"Targeting does not beat the best simple policy: {gap}. The safer choice is {best}."
+
+
+def unmeasured_warning(plan: Plan) -> str:
+    if plan.unmeasured < 0.5:
+        return ""
+    return (
+        f"About {count(plan.unmeasured)} of those treated had nobody comparable in the study, on account of "
+        "a barred column. Leaving them out would be choosing by that column, so they stay; the profit counts "
+        "neither their cost nor their gain."
+    )
 
 
 def profit_if_alike(plan: Plan) -> str:
