@@ -13,6 +13,7 @@ from _store import STORE, bytes_held
 from _workspace import MOST_RUNS
 from liftscope.data.roles import Roles
 from liftscope.present.effect_sentences import headline
+from liftscope.present.numbers import number
 from liftscope.simulate import trial
 
 EFFECTS_VIEWS = ["Along a column", "A group", "One person", "The treated", "All treatments"]
@@ -89,7 +90,7 @@ def test_a_person_is_found_by_id(visitor):
     fit(visitor, study, study.table.assign(who=[f"P{row:03}" for row in range(400)]), id="who")
     view(visitor, "effects", "One person").app.text_input(key="effects_id").set_value(" P123")
     effect = visitor.space.run.analysis.effects.iloc[123, 0]
-    assert f"predicts {effect:+.2f}".replace("-", "−") in stay(visitor, "effects", "One person").text
+    assert f"predicts {number(effect, signed=True)} for" in stay(visitor, "effects", "One person").text
     visitor.app.text_input(key="effects_id").set_value("P999")
     assert "No studied row matches" in stay(visitor, "effects", "One person").text
 
