@@ -48,6 +48,7 @@ RECORDS = {
     "gain": "transfer.gains.Gain",
     "note": "transfer.tables.Note",
     "own": "transfer.models.Own",
+    "profile": "transfer.sources.Profile",
     "readout": "transfer.models.Readout",
     "source": "transfer.sources.Source",
     "source network": "transfer.sources.Network",

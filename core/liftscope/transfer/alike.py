@@ -5,30 +5,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from liftscope.data.encoding import Category, Encoding
 from liftscope.data.names import match_column
 from liftscope.data.study import Study
 from liftscope.evidence.fitting import conclude, lay_groundwork
-from liftscope.evidence.intervals import LEVEL, Estimate, mean, two_sided_p
+from liftscope.evidence.intervals import Estimate, mean, two_sided_p
 from liftscope.evidence.result import Result
 from liftscope.evidence.scan import scan, z_scores
 from liftscope.learners.folds import Folds
 from liftscope.learners.models import HeldOut
 from liftscope.progress import Tracker
 from liftscope.transfer.sources import Sources
-from liftscope.transfer.tables import column_kind, match_arms, sample_rows
+from liftscope.transfer.spread import new_study
+from liftscope.transfer.tables import column_kind, sample_rows
 
 PLAUSIBLE = 2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
 MOST_ROWS = 40_000
 CONTRADICTION = 0.05
+NORMAL_MARGIN = 1.96
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Alike:
     studies: tuple[str, ...]  # the closest first
-    averages: tuple[Estimate, ...]  # for each treated arm, the effect to expect in a new study like them
+    expected: tuple[Estimate, ...]  # for each treated arm, the average effect in a new study like them
+    averages: tuple[Estimate, ...]  # the same, once the target's own estimate is counted too
     p_value: float  # of the target's rows, if it does behave like them
     differs_in: str | None  # the column along which its effects depart most, if not in their average or size
     size: int  # the close studies' rows
@@ -65,7 +67,7 @@ def answer_if_alike(
     effects = HeldOut(encoding(study.table), folds)(model)
     result = replace(conclude(ground, target.settings, encoding, model, effects), reach=target.reach)
 
-    averages, tests = [], []
+    expected, averages, tests = [], [], []
     for at, (comparison, found) in enumerate(zip(ground.comparisons, target.findings, strict=True)):
         covered, estimates = own.comparisons[at].covered, []
         for index, name in enumerate(close):
@@ -76,41 +78,25 @@ def answer_if_alike(
                 move = lent[name][covered, at].mean() - modelled[rows, at].mean()
                 estimates.append((measured.estimate + move, measured.se))
         everywhere = np.array([effects[covered, at].mean() for effects in lent.values()])
-        expected = new_study_effect(*np.transpose(estimates), everywhere)
-        averages.append(expected)
-        gap = found.average.effect.estimate - expected.estimate
-        tests.append((float(two_sided_p(gap / np.hypot(found.average.effect.se, expected.se))), None))
+        means, errors = np.transpose(estimates)
+        belief, effect = new_study(means, errors, everywhere), found.average.effect
+        expected.append(belief.summary())
+        # Unlike the standard error, the interval allows for a small study's few degrees of freedom.
+        se = (effect.high - effect.low) / 2 / NORMAL_MARGIN
+        averages.append(belief.given(effect.estimate, se).summary())
+        gap = (effect.estimate - expected[-1].estimate) / np.hypot(se, expected[-1].se)
+        tests.append((float(two_sided_p(gap)), None))
         tests += _pattern_tests(target, at, np.mean([lent[name][:, at] for name in close], axis=0))
     p_value, column = min(tests, key=lambda test: test[0])
     return Alike(
         studies=tuple(close),
+        expected=tuple(expected),
         averages=tuple(averages),
         p_value=min(p_value * len(tests), 1.0),
         differs_in=column,
         size=sum(sources.studies[name].size for name in close),
         result=result,
     )
-
-
-def new_study_effect(estimates: np.ndarray, errors: np.ndarray, everywhere: np.ndarray) -> Estimate:
-    """The prediction interval of a random-effects model, with the spread between studies integrated out.
-
-    A few close studies cannot show their own spread. Its half-normal prior takes its scale from the average
-    effects `everywhere`, with half the effect's size standing in for one more study.
-    """
-    scale = np.sqrt(np.var(everywhere) + (np.mean(estimates) ** 2 + np.mean(errors**2)) / 4 / len(everywhere))
-    spreads = scale * special.ndtri(np.linspace(0.5, 1, 402)[1:-1])
-    precisions = 1 / np.maximum(errors**2 + spreads[:, None] ** 2, 1e-300)
-    total = precisions.sum(axis=1)
-    centres = precisions @ estimates / total
-    surprise = (precisions * (estimates - centres[:, None]) ** 2).sum(axis=1)
-    chances = special.softmax((np.log(precisions).sum(axis=1) - np.log(total) - surprise) / 2)
-    widths, centre = np.sqrt(1 / total + spreads**2), float(chances @ centres)
-    se = float(np.sqrt(chances @ (widths**2 + (centres - centre) ** 2)))
-    grid = centre + se * np.linspace(-5, 5, 501)
-    below = special.ndtr((grid[:, None] - centres) / widths) @ chances
-    low, high = np.interp([(1 - LEVEL) / 2, (1 + LEVEL) / 2], below, grid).tolist()
-    return Estimate(centre, low, high, se)
 
 
 def _pattern_tests(target: Result, at: int, lent: np.ndarray) -> list[tuple[float, str | None]]:
@@ -133,14 +119,11 @@ def _pooled_study(
     """The close studies' rows under the target's columns and labels; and each row's study, fold, and effects
     by its own study's network.
     """
-    rows, design, names = sources.rows, target.design, list(sources.studies)
+    rows, design = sources.rows, target.design
     assert rows is not None
-    number, arm = np.full(len(rows.y), -1), np.full(len(rows.y), -1)
-    for index, name in enumerate(close):
-        for label, place in enumerate(match_arms(sources.studies[name].arms, design.arms) or ()):
-            chosen = (rows.study == names.index(name)) & (rows.arm == place)
-            number[chosen], arm[chosen] = index, label
-    kept = np.flatnonzero(arm >= 0)
+    number = np.array([close.index(name) if name in close else -1 for name in sources.studies])[rows.study]
+    arm = sources.arms_of_rows(design.arms)
+    kept = np.flatnonzero((number >= 0) & (arm >= 0))
     kept = kept[sample_rows(number[kept] * len(design.arms) + arm[kept], MOST_ROWS, seed)]
     number, arm, y = number[kept], arm[kept], rows.y[kept]
 

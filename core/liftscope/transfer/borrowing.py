@@ -1,22 +1,28 @@
 """The blend of untouched sources, fine-tuned sources and the target's own models, on held-out target rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from liftscope.learners.blend import blend_weights, make_blend
 from liftscope.learners.meta import residual_task
 from liftscope.learners.models import Contrast, HeldOut, Model, Output, PerArm
+from liftscope.learners.nuisance import Nuisance
 from liftscope.learners.outcomes import blend_outcomes, factual
+from liftscope.learners.parallel import together
 from liftscope.learners.task import Task, fit_constant
 from liftscope.neural.tarnet import fit_tarnets
 from liftscope.transfer.matching import Match
-from liftscope.transfer.models import Basis, Own, Readout
-from liftscope.transfer.sources import Network
+from liftscope.transfer.models import Own, Readout, make_basis
+from liftscope.transfer.sources import Network, Sources
 from liftscope.transfer.tuning import corrected, make_pools, shifted, trained_further
 
 UNTOUCHED, TUNED = 0, 1
+BUMPS = 160  # over all arms
+HEAD_START = 100  # of the blended outcomes in the contest of effects, in rows of an even trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +65,40 @@ class Bench:
         return residual_task(self.task, self.arm, self.held_out(outcomes), self.propensities, index)
 
 
-def lend(bench: Bench, network: Network, match: Match, closest: np.ndarray) -> Lent:
-    """`closest` is each fold's nearest source, chosen without that fold's outcomes."""
-    task, count = bench.task, len(match.heads)
-    basis = Basis(match.feed, network.with_heads(np.ravel(list(match.heads.values()))), network.scale)
+@dataclass(frozen=True, eq=False)
+class Borrowing:
+    bench: Bench
+    lent: Lent
+    network: Model  # the target's own TARNet
+    alone: Fit
+    blended: Fit
+
+    def by(self, recipe: str) -> Fit:
+        return self.blended if recipe == "blend" else as_fit(self.lent.fine_tuned)
+
+
+def borrow(
+    task: Task, arm: np.ndarray, nuisance: Nuisance, sources: Sources, match: Match, alpha: float
+) -> Borrowing:
+    """`task` and `nuisance` are the target's own."""
+    wide, columns = replace(task, x=match.x).part(0.4, "Fine-tuning"), task.x.shape[1]
+    bench = Bench(
+        task=wide, arm=arm, propensities=nuisance.propensities, held_out=HeldOut(wide.x, task.folds)
+    )
+    jobs: list[Callable[[], Any]] = [
+        partial(own_network, task.part(0.6, "Training on the target alone"), arm, alpha),
+        partial(lend, bench, sources.network, match),
+    ]
+    network, lent = together(*jobs)
+    own = [Own(network, columns), Own(nuisance.outcome_model, columns)]
+    return Borrowing(bench, lent, own[0], blend_all(bench, own, None), blend_all(bench, own, lent))
+
+
+def lend(bench: Bench, network: Network, match: Match) -> Lent:
+    task, count, closest = bench.task, len(match.heads), match.closest(bench.task.folds)
+    weights = network.with_heads([head for heads in match.heads.values() for head in heads])
+    bumps = BUMPS // bench.propensities.shape[1]
+    basis = make_basis(match.feed, weights, network.scale, task.x, bumps, task.seed)
     pools, single = make_pools(task, bench.arm, basis, count), np.eye(count)
 
     def credited(model: Model, kind: int, mixes: np.ndarray) -> Candidate:
@@ -84,11 +120,9 @@ def lend(bench: Bench, network: Network, match: Match, closest: np.ndarray) -> L
     )
 
 
-def own_network(task: Task, arm: np.ndarray, columns: int, alpha: float) -> Model:
-    """The target's TARNet, as the method of that name fits it. It sees the first `columns` of the matrix."""
-    task = replace(task, x=np.ascontiguousarray(task.x[:, :columns]))
-    networks = fit_tarnets(task, arm, alpha=alpha)
-    return Own(blend_outcomes(task, arm, networks, HeldOut(task.x, task.folds)), columns)
+def own_network(task: Task, arm: np.ndarray, alpha: float) -> Model:
+    """The target's TARNet, as the method of that name fits it."""
+    return blend_outcomes(task, arm, fit_tarnets(task, arm, alpha=alpha), HeldOut(task.x, task.folds))
 
 
 def as_fit(candidate: Candidate) -> Fit:
@@ -112,10 +146,19 @@ def blend_all(bench: Bench, own: Sequence[Model], lent: Lent | None) -> Fit:
     for index in range(1, bench.propensities.shape[1]):
         residuals, paired = bench.residuals(outcomes, index), np.isin(bench.arm, (0, index))
         members = [*(Output(contrast, index - 1) for contrast in contrasts), fit_constant(residuals)]
-        weights = blend_weights(residuals, np.hstack([bench.held_out(one)[paired] for one in members]))
+        predictions = np.hstack([bench.held_out(one)[paired] for one in members])
+        weights = blend_weights(_leaning(residuals, predictions[:, -2]), predictions)
         models.append(make_blend(members, weights))
         shares.append(_credit(weights, [*credits, nothing]))
     return Fit(outcomes, PerArm(tuple(models)), np.mean(shares, axis=(0, 1)))
+
+
+def _leaning(residuals: Task, effects: np.ndarray) -> Task:
+    """Adds a pull toward `effects`, which decides where rows are few or the arms do not overlap."""
+    assert residuals.weight is not None
+    pull = HEAD_START / 4 / len(effects)
+    weight = residuals.weight + pull
+    return replace(residuals, y=(residuals.weight * residuals.y + pull * effects) / weight, weight=weight)
 
 
 def _credit(weights: np.ndarray, credits: Sequence[np.ndarray]) -> np.ndarray:

@@ -90,8 +90,10 @@ class Measurement:
     misfits: np.ndarray  # each row's part of sum M
 
     def on(self, rows: np.ndarray) -> float:
-        """The distance as used, from the outcomes of some rows alone."""
-        return _distance(self.gap, self.size, float(self.misfits[rows].sum() / rows.mean()))
+        """The distance as used, from the outcomes of the marked rows alone."""
+        return _distance(
+            self.gap, self.size, float(self.misfits[rows].sum() * len(rows) / max(rows.sum(), 1))
+        )
 
 
 def own_fisher(weights: Weights, probe: Probe, heads: Sequence[int]) -> Fisher:

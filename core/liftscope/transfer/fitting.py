@@ -1,5 +1,6 @@
 """The steps of a transfer: match the sources, borrow from them, and weigh what that was worth."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,18 +11,17 @@ from liftscope.errors import InputError
 from liftscope.evidence.checks import SEVERITIES, Check
 from liftscope.evidence.fitting import Groundwork, conclude
 from liftscope.evidence.result import Result, Settings
-from liftscope.learners.models import HeldOut
 from liftscope.learners.parallel import together
-from liftscope.learners.task import Task
 from liftscope.progress import Tracker
-from liftscope.transfer.alike import answer_if_alike, close_studies
-from liftscope.transfer.borrowing import Bench, as_fit, blend_all, lend, own_network
+from liftscope.transfer.alike import Alike, answer_if_alike, close_studies
+from liftscope.transfer.borrowing import Borrowing, as_fit, borrow
 from liftscope.transfer.gains import HeldOutFit, Rival, agreement, compare, effect_losses, held_out_fit
 from liftscope.transfer.matching import TARGET, Match, match_target
-from liftscope.transfer.models import Own
 from liftscope.transfer.pooled import pooled_outcomes
 from liftscope.transfer.record import Transfer
-from liftscope.transfer.sources import Sources
+from liftscope.transfer.sources import PROBE_ROWS, Sources
+from liftscope.transfer.tables import Note
+from liftscope.transfer.tuning import MOST_ROWS
 
 RECIPES = ("blend", "closest")
 
@@ -43,80 +43,81 @@ def check_request(sources: object, recipe: str, picked: str | None) -> str | Non
 def fit_transfer(
     ground: Groundwork, settings: Settings, sources: Sources, recipe: str, picked: str | None, track: Tracker
 ) -> tuple[Result, Transfer]:
-    study = ground.study
+    study, task = ground.study, replace(ground.task, track=track)
     track.part(0, "Measuring task affinity")(0)
     everyone = match_target(sources, study)
     match = everyone.only(picked)
-    task = replace(ground.task, x=match.x, track=track)
-    bench, columns = make_bench(task, study.arm, ground.nuisance.propensities), study.x.shape[1]
-
-    def pool() -> np.ndarray | None:
-        part = task.part(0.15, "Training on all rows pooled")
-        return sources.rows and pooled_outcomes(part, study.arm, sources, everyone, study.design.arms)
-
-    network, lent, pooled = together(
-        lambda: own_network(
-            task.part(0.25, "Training on the target alone"), study.arm, columns, settings.alpha
-        ),
-        lambda: lend(
-            replace(bench, task=task.part(0.2, "Fine-tuning")), sources.network, match, closest(task, match)
-        ),
-        pool,
-    )
-    own = [network, Own(ground.nuisance.outcome_model, columns)]
-    alone, best = blend_all(bench, own, None), blend_all(bench, own, lent)
-    used = best if recipe == "blend" else as_fit(lent.fine_tuned)
+    found = borrow(task.part(0.55), study.arm, ground.nuisance, sources, match, settings.alpha)
+    bench, used = found.bench, found.by(recipe)
     result = conclude(ground, settings, match.encoding, used.effects, bench.held_out(used.effects))
 
-    rivals: dict[Rival, HeldOutFit] = {
-        "alone": held_out_fit(bench, alone),
-        "untouched": held_out_fit(bench, as_fit(lent.closest)),
-    }
-    if pooled is not None:
-        rivals["pooled"] = pooled, pooled[:, 1:] - pooled[:, :1]
     effects = everyone.effects(sources.network, study)
-    close = {name: effects[name] for name in match.heads if not match.distances[name].swapped}
-    alike, reason = None, _why_no_second_answer(sources, close)
-    if not reason:
-        losses = {name: effect_losses(bench, best, found) for name, found in close.items()}
-        part = track.part(0.4, "Weighing the close studies")
-        try:
-            alike = answer_if_alike(
-                result, sources, close_studies(losses, len(study.design.arms)), effects, part
-            )
-        except InputError as error:
-            reason = f"In the close studies, {error}"
-    names = [*effects, TARGET]
+    rivals: dict[Rival, HeldOutFit] = {
+        "alone": held_out_fit(bench, found.alone),
+        "untouched": held_out_fit(bench, as_fit(found.lent.closest)),
+    }
+
+    def pool() -> None:
+        if sources.rows is not None:
+            part = task.part(0.2, "Training on all rows pooled")
+            pooled = pooled_outcomes(part, study, sources, everyone)
+            rivals["pooled"] = pooled, pooled[:, 1:] - pooled[:, :1]
+
+    def weigh() -> Alike | str:
+        part = track.part(0.25, "Weighing the close studies")
+        return _second_answer(result, sources, match, found, effects, part)
+
+    jobs: list[Callable[[], Alike | str | None]] = [pool, weigh]
+    second, names = together(*jobs)[1], [*effects, TARGET]
     transfer = Transfer(
         sources=sources,
         recipe=recipe,
         picked=picked,
         size=len(match.probed),
+        feed=match.feed,
+        profile=match.profile,
         distances=everyone.distances,
         shares=pd.DataFrame(used.credit.T, list(match.heads), ["untouched", "fine_tuned"]),
-        gains=compare(bench, best, used, rivals),
+        gains=compare(bench, found.blended, used, rivals),
         agreement=pd.DataFrame(agreement(np.array([*effects.values(), rivals["alone"][1]])), names, names),
-        alike=alike,
-        no_second_answer=reason,
-        notes=(*sources.notes, *match.notes),
+        alike=second if isinstance(second, Alike) else None,
+        no_second_answer=second if isinstance(second, str) else "",
+        notes=(*sources.notes, *match.notes, *_sampling_notes(len(study.y))),
     )
     checks = sorted([*result.checks, *_checks(transfer)], key=lambda check: SEVERITIES.index(check.severity))
     return replace(result, checks=tuple(checks)), transfer
 
 
-def make_bench(task: Task, arm: np.ndarray, propensities: np.ndarray) -> Bench:
-    return Bench(task=task, arm=arm, propensities=propensities, held_out=HeldOut(task.x, task.folds))
-
-
-def closest(task: Task, match: Match) -> np.ndarray:
-    """Each fold's nearest source. A fold has no say in its own, so that its rows stay held out."""
-    return np.array([match.closest(task.folds.of_row != fold) for fold in range(task.folds.count)])
-
-
-def _why_no_second_answer(sources: Sources, close: dict[str, np.ndarray]) -> str:
+def _second_answer(
+    result: Result,
+    sources: Sources,
+    match: Match,
+    found: Borrowing,
+    effects: dict[str, np.ndarray],
+    track: Tracker,
+) -> Alike | str:
+    """Or the reason why there is none."""
     if sources.rows is None:
         return "It needs the earlier studies' rows, and they were saved without them."
-    return "" if close else "The earlier studies fit only with their arms exchanged. Check the labels first."
+    losses = {
+        name: effect_losses(found.bench, found.blended, effects[name])
+        for name, distance in match.distances.items()
+        if not distance.swapped
+    }
+    if not losses:
+        return "The earlier studies fit only with their arms exchanged. Check the labels first."
+    try:
+        return answer_if_alike(
+            result, sources, close_studies(losses, len(result.design.arms)), effects, track
+        )
+    except InputError as error:
+        return f"The close studies' own rows give no answer. {error}"
+
+
+def _sampling_notes(size: int) -> list[Note]:
+    uses = [(PROBE_ROWS, "its distances were measured on"), (MOST_ROWS, "each fine-tuning used at most")]
+    sampled = " and ".join(f"{use} {most:,}" for most, use in uses if size > most)
+    return [Note(TARGET, f"{TARGET} has {size:,} rows; {sampled}, drawn at random.")] if sampled else []
 
 
 def _checks(transfer: Transfer) -> list[Check]:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from liftscope.evidence.intervals import Estimate, mean
+from liftscope.evidence.ranking import FOLD_DEPENDENCE
 from liftscope.learners.outcomes import factual
 from liftscope.transfer.borrowing import Bench, Fit
 
@@ -57,7 +58,9 @@ def compare(bench: Bench, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFi
         return (bench.task.y - factual(outcomes, bench.arm)) ** 2, effect_losses(bench, best, effects)
 
     def gain(own: np.ndarray, rival: np.ndarray) -> Estimate:
-        return mean(rival - own, np.ones(len(own)), bench.task.cluster).times(1 / max(rival.mean(), 1e-300))
+        found = mean((rival - own) / max(rival.mean(), 1e-300), np.ones(len(own)), bench.task.cluster)
+        margin = float(FOLD_DEPENDENCE * (found.high - found.estimate))
+        return Estimate(found.estimate, found.estimate - margin, found.estimate + margin, found.se)
 
     own = losses(*held_out_fit(bench, used))
     return {name: Gain(*map(gain, own, losses(*rival))) for name, rival in rivals.items()}

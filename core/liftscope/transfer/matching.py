@@ -10,11 +10,11 @@ from liftscope.data.labels import label_key
 from liftscope.data.names import listed
 from liftscope.data.study import Study
 from liftscope.errors import InputError
-from liftscope.learners.folds import FOLDS
+from liftscope.learners.folds import FOLDS, Folds
 from liftscope.learners.links import to_mean
 from liftscope.neural.network import Inputs, scores, select
 from liftscope.transfer.distance import Distance, Measurement, Probe, level_shifts, measure
-from liftscope.transfer.sources import PROBE_ROWS, Network, Sources
+from liftscope.transfer.sources import PROBE_ROWS, Network, Profile, Sources, profile
 from liftscope.transfer.tables import (
     Note,
     column_kind,
@@ -55,8 +55,9 @@ class Match:
     x: np.ndarray
     feed: Feed
     heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
-    probed: np.ndarray  # the rows on which the distances were measured
+    probed: np.ndarray  # the rows on which the distances were measured; -1 for those since left out
     measurements: dict[str, Measurement]
+    profile: Profile
     notes: tuple[Note, ...]
 
     @property
@@ -84,9 +85,16 @@ class Match:
             effects[name] = outcomes[:, 1:] - outcomes[:, :1]
         return effects
 
-    def closest(self, rows: np.ndarray) -> int:
-        """The place of the nearest source, by the outcomes of the marked rows."""
-        return int(np.argmin([one.on(rows[self.probed]) for one in self.measurements.values()]))
+    def __getitem__(self, rows: np.ndarray) -> "Match":
+        """For a part of the target's rows."""
+        place = np.full(len(self.x) + 1, -1)
+        place[rows] = np.arange(len(rows))
+        return replace(self, x=self.x[rows], probed=place[self.probed])
+
+    def closest(self, folds: Folds) -> np.ndarray:
+        """The place of each fold's nearest source. A fold has no say in it, and so stays held out."""
+        others = [(self.probed >= 0) & (folds.of_row[self.probed] != fold) for fold in range(folds.count)]
+        return np.argmin([[one.on(rows) for one in self.measurements.values()] for rows in others], axis=1)
 
 
 def match_target(sources: Sources, study: Study) -> Match:
@@ -130,6 +138,9 @@ def match_target(sources: Sources, study: Study) -> Match:
         },
         probed=probed,
         measurements=found,
+        profile=profile(
+            study, x[:, study.x.shape[1] :], np.isin(range(len(network.encoding.slots)), feed.slots)
+        ),
         notes=tuple(notes),
     )
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from liftscope.data.study import Study
 from liftscope.learners.links import to_mean, to_score
 from liftscope.learners.task import Task
 from liftscope.neural.network import initial_weights, scores, select
@@ -9,29 +10,22 @@ from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
 from liftscope.transfer.distance import level_shifts
 from liftscope.transfer.matching import Match
 from liftscope.transfer.sources import Sources
-from liftscope.transfer.tables import match_arms, sample_rows
 
 STEPS = 400
-MOST_ROWS = 50_000
+MOST_ROWS = 300_000
 
 
-def pooled_outcomes(
-    task: Task, arm: np.ndarray, sources: Sources, match: Match, arms: tuple[object, ...]
-) -> np.ndarray:
+def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) -> np.ndarray:
     """(rows, arms) held-out outcomes for the target. Arms are as labelled; quantities are levelled first."""
-    rows, network, folds = sources.rows, sources.network, task.folds
+    rows, network, folds, arm = sources.rows, sources.network, task.folds, study.arm
     assert rows is not None
-    lent_arm = np.full(len(rows.y), -1)
-    for number, source in enumerate(sources.studies.values()):
-        for index, place in enumerate(match_arms(source.arms, arms) or ()):
-            lent_arm[(rows.study == number) & (rows.arm == place)] = index
-    lent = np.flatnonzero(lent_arm >= 0)
-    kept = sample_rows(np.zeros(len(lent) + len(arm), dtype=int), MOST_ROWS, task.seed)
-    lent = lent[kept[kept < len(lent)]]
-    # The target's rows come first, so that they keep their numbers.
-    own = np.zeros(len(arm), dtype=bool)
-    own[kept[len(lent) :] - np.sum(lent_arm >= 0)] = True
-    inputs = match.feed(task.x)
+    lent_arm = sources.arms_of_rows(study.design.arms)
+    # Each side is thinned alike, so that the target keeps its share.
+    share = min(MOST_ROWS / (np.sum(lent_arm >= 0) + len(arm)), 1)
+    random = np.random.default_rng(task.seed)
+    lent = np.flatnonzero((lent_arm >= 0) & (random.random(len(lent_arm)) < share))
+    own = random.random(len(arm)) < share
+    inputs = match.feed(match.x)
     levels = (np.bincount(rows.study, rows.y) / np.bincount(rows.study))[rows.study[lent]]
     lesson = Lesson(
         inputs=np.vstack(
@@ -48,10 +42,10 @@ def pooled_outcomes(
         centres=np.full(folds.count, to_score(np.asarray(task.y.mean()), task.link)),
         scales=np.full(folds.count, network.scale),
     )
-    schedule = Schedule(penalties=np.full(folds.count, usual_penalty(len(kept))), steps=STEPS)
-    start = initial_weights(folds.count, inputs.shape[1], len(arms), task.seed)
+    schedule = Schedule(penalties=np.full(folds.count, usual_penalty(len(lent) + own.sum())), steps=STEPS)
+    start = initial_weights(folds.count, inputs.shape[1], len(study.design.arms), task.seed)
     weights = train(start, lesson, schedule, task.seed, task.track)
-    outcomes = np.empty((len(arm), len(arms)))
+    outcomes = np.empty((len(arm), len(study.design.arms)))
     for fold in range(folds.count):
         found = network.scale * scores(select(weights, [fold]), inputs)[0].astype(float)
         seen, held = folds.training(fold), folds.held(fold)

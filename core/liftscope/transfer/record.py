@@ -7,8 +7,8 @@ import pandas as pd
 from liftscope.transfer.alike import Alike
 from liftscope.transfer.distance import Distance
 from liftscope.transfer.gains import Gain, Rival
-from liftscope.transfer.matching import affinity_table
-from liftscope.transfer.sources import Sources
+from liftscope.transfer.matching import Feed, affinity_table
+from liftscope.transfer.sources import Profile, Sources
 from liftscope.transfer.tables import Note
 
 
@@ -18,6 +18,8 @@ class Transfer:
     recipe: str
     picked: str | None  # the source that the user chose
     size: int  # the target's rows on which the distances were measured
+    feed: Feed
+    profile: Profile  # of the target
     distances: dict[str, Distance]  # from each usable source to the target
     shares: pd.DataFrame  # of the effects, for each source: `untouched` and `fine_tuned`
     gains: dict[Rival, Gain]  # "pooled" needs the sources' rows
@@ -29,6 +31,11 @@ class Transfer:
     @property
     def affinity(self) -> pd.DataFrame:
         return affinity_table(self.sources, self.distances, self.size)
+
+    @property
+    def floor(self) -> float:
+        """The distance that chance alone gives as many rows as the target has, over all the sources."""
+        return float((self.affinity["floor"] ** 2).mean() ** 0.5)
 
     @property
     def closest(self) -> str:

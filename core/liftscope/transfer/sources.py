@@ -23,7 +23,25 @@ MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
 PROBE_ROWS = 4_000
 FLOOR_SIZES = (50, 200, 800)
-FLOOR_DRAWS = 3
+FLOOR_DRAWS = (6, 6, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A study in a few figures."""
+
+    arm_sizes: tuple[int, ...]
+    arm_means: tuple[float, ...]  # of the outcome
+    column_means: np.ndarray  # of the sources' encoded columns; NaN for those that the study lacks
+    column_spreads: np.ndarray
+
+
+def profile(study: Study, x: np.ndarray, known: np.ndarray) -> Profile:
+    """`x` has the sources' encoded columns that `known` marks."""
+    means, spreads = np.full((2, len(known)), np.nan)
+    means[known], spreads[known] = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
+    sizes = study.design.arm_rows
+    return Profile(sizes, tuple((np.bincount(study.arm, study.y) / sizes).tolist()), means, spreads)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,11 +53,8 @@ class Source:
     heads: tuple[int, ...]  # each arm's head in the network
     size: int  # its rows
     trained_on: int  # a random part of them, if they are very many
-    lacking: tuple[str, ...]  # features
-    arm_means: tuple[float, ...]  # of the outcome
     error: float  # its own held-out root mean squared error
-    column_means: np.ndarray  # of the encoded columns
-    column_spreads: np.ndarray
+    profile: Profile
     fisher: Fisher
 
 
@@ -122,6 +137,15 @@ class Sources:
             if (places := match_arms(source.arms, arms))
         }
 
+    def arms_of_rows(self, arms: Sequence[Label]) -> np.ndarray:
+        """Each of the sources' rows' place among these arms, or -1."""
+        assert self.rows is not None
+        places = np.full((len(self.studies), max(len(one.arms) for one in self.studies.values())), -1)
+        for line, source in zip(places, self.studies.values(), strict=True):
+            if matched := match_arms(source.arms, arms):
+                line[list(matched)] = range(len(arms))
+        return places[self.rows.study, self.rows.arm]
+
     def fishers(self, heads: Mapping[str, Sequence[int]]) -> dict[str, Fisher]:
         return {
             name: self.studies[name].fisher[[self.studies[name].heads.index(head) for head in found]]
@@ -160,17 +184,15 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
         probe = network.probe(rows, _probe_rows(rows, number, PROBE_ROWS, seed))
         factual = probe.scores[np.arange(len(probe.y)), heads[0] + probe.arm][:, None]
         factual = factual + level_shifts(factual, probe.y, np.ones(len(probe.y)), network.link)
+        known = np.array([slot.feature.name not in lacking[name] for slot in encoding.slots])
         return Source(
             name=name,
             arms=study.design.arms,
             heads=heads,
             size=len(study.y),
             trained_on=len(own),
-            lacking=tuple(lacking[name]),
-            arm_means=tuple((np.bincount(study.arm, study.y) / study.design.arm_rows).tolist()),
             error=float(np.sqrt(np.mean((probe.y - to_mean(factual[:, 0], network.link)) ** 2))),
-            column_means=own.mean(axis=0),
-            column_spreads=own.std(axis=0),
+            profile=profile(study, own[:, known], known),
             fisher=own_fisher(network.weights, probe, heads),
         )
 
@@ -230,7 +252,8 @@ def _train(
         start[-1][:] = to_score(np.bincount(head, levels) / np.bincount(head), link)[:, None, None]
     schedule = Schedule(
         penalties=np.full(FOLDS, usual_penalty(len(x))),
-        steps=int(np.clip(len(x) / 40, 600, 1_500)),
+        steps=int(np.clip(len(x) / 40, 900, 1_500)),
+        rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
         arm_weighting=0.0,  # a small study must not count for as much as a large one
     )
@@ -255,12 +278,12 @@ def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
         heads = sources.heads_for(sources.studies[name].arms)
         own, floors = sources.fishers(heads), []
         found = measure(network.weights, probe, heads, own)
-        for size in FLOOR_SIZES:
+        for size, count in zip(FLOOR_SIZES, FLOOR_DRAWS, strict=True):
             least = max(size, 3 * len(heads[name]))
-            draws = range(FLOOR_DRAWS if size < len(probe.y) else 1)
+            draws = range(count if size < len(probe.y) else 1)
             samples = (probe[sample_rows(probe.arm, least, seed + 1 + draw)] for draw in draws)
             values = [measure(network.weights, one, heads, {name: own[name]})[name] for one in samples]
-            floors.append(float(np.mean([one.distance.value for one in values])))
+            floors.append(float(np.sqrt(np.mean([one.distance.value**2 for one in values]))))
         track.part(1 / len(names))(1)
         return {source: one.distance for source, one in found.items()}, tuple(floors)
 

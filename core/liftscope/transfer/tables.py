@@ -30,6 +30,17 @@ class Note:
     set_aside: bool = False
 
 
+def study_columns(table: pd.DataFrame, roles: Roles) -> list[str]:
+    """The columns that could name a study: those with a few values, some of them large enough to lend."""
+    taken, found = (roles.treatment, roles.outcome, roles.id), []
+    for name, column in table.items():
+        if name not in taken and column.iloc[:5_000].nunique() <= MOST_SOURCES + 1:
+            sizes = column.value_counts()
+            if 1 < np.count_nonzero(sizes) <= MOST_SOURCES + 1 and sizes.max() >= FEWEST_ROWS:
+                found.append(name)
+    return sorted(found, key=lambda name: (is_quantity(table[name]), name in roles.features))
+
+
 def study_names(column: pd.Series) -> pd.Series:
     """Each row's study as text; blank rows have none."""
     codes, values = pd.factorize(column, sort=True)

@@ -1,23 +1,25 @@
 """Three ways to fit a source to the target: shift its level, correct its heads, or train it further."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from liftscope.learners.links import slope, to_mean
 from liftscope.learners.models import predict_fold
 from liftscope.learners.task import Task
-from liftscope.neural.network import SHARED_WIDTH
 from liftscope.neural.training import Lesson, Schedule, train
 from liftscope.transfer.distance import level_shifts
-from liftscope.transfer.models import FIRST_HEAD, Basis, Readout
+from liftscope.transfer.models import FIRST_BUMP, Basis, Readout
 from liftscope.transfer.tables import sample_rows
 
 MOST_ROWS = 20_000  # for each fold; a target with more has little need of its sources
 STEPS = 200
 ANCHORS = (0.02, 2.0)  # over the number of rows
-ROUNDS = 25
+ROUNDS = 15
+DOUBT = 0.3  # a prior against each group of corrections; at 0 any group that fits at all is used
+LEAST_NOISE = 1e-4  # of the start's squared error; with no noise at all, wild corrections would pass
+LARGEST = 0.3  # of the same, for any group's prior variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +30,13 @@ class Pool:
     arm: np.ndarray
     y: np.ndarray
     values: np.ndarray  # of the basis
+    first_head: int
     sources: int
 
     @property
     def scores(self) -> np.ndarray:
         """(rows, sources, arms)"""
-        return self.values[:, FIRST_HEAD:].reshape(len(self.y), self.sources, -1)
+        return self.values[:, self.first_head :].reshape(len(self.y), self.sources, -1)
 
     @property
     def factual(self) -> np.ndarray:
@@ -47,7 +50,7 @@ def make_pools(task: Task, arm: np.ndarray, basis: Basis, sources: int) -> list[
         rows = task.folds.training(fold)
         rows = rows[sample_rows(arm[rows], MOST_ROWS, task.seed)]
         values = predict_fold(basis, task.x[rows], fold).astype(float)
-        pools.append(Pool(rows, arm[rows], task.y[rows], values, sources))
+        pools.append(Pool(rows, arm[rows], task.y[rows], values, basis.first_head, sources))
     return pools
 
 
@@ -57,7 +60,7 @@ def shifted(task: Task, basis: Basis, pools: Sequence[Pool], mixes: np.ndarray) 
     weights = np.zeros((len(pools), pools[0].values.shape[1], arms))
     for line, pool, mix in zip(weights, pools, mixes, strict=True):
         line[0] = level_shifts(pool.factual @ mix[:, None], pool.y, np.ones(len(pool.y)), task.link)
-        line[FIRST_HEAD:] = np.kron(mix[:, None], np.eye(arms))
+        line[pool.first_head :] = np.kron(mix[:, None], np.eye(arms))
     return Readout(basis, weights, task.link)
 
 
@@ -71,16 +74,16 @@ def _directions(pool: Pool, start: np.ndarray) -> list[np.ndarray]:
     """Groups of ways to correct `start`, each (basis columns, arms, ways) with a prior variance of its own.
 
     Both the usual outcome and each arm's effect can shift, stretch, move toward any source's, or follow the
-    shared representation.
+    shared representation or its bumps.
     """
     width, arms = start.shape
     shares, identity = np.bincount(pool.arm) / len(pool.arm), np.eye(width)
     means = pool.values.mean(axis=0)
-    heads = identity[:, FIRST_HEAD:].reshape(width, pool.sources, arms)
+    heads = identity[:, pool.first_head :].reshape(width, pool.sources, arms)
 
     def ways(combination: np.ndarray) -> list[np.ndarray]:
         own = (start @ combination)[:, None]
-        blocks = [own, heads @ combination - own, identity[:, 1 : 1 + SHARED_WIDTH]]
+        blocks = [own, heads @ combination - own, *np.hsplit(identity, [1, FIRST_BUMP, pool.first_head])[1:3]]
         return [identity[:, :1], *(block - identity[:, :1] * (means @ block) for block in blocks)]
 
     def spread(block: np.ndarray, over_arms: np.ndarray) -> np.ndarray:
@@ -124,8 +127,9 @@ def _posterior_mean(
         weights = inverse @ targets
         used = np.bincount(group, 1 - penalties[group] * np.diag(inverse))
         left = total - 2 * weights @ targets + weights @ products @ weights
-        noise = 1.0 if binary else max(left, 1e-12 * total) / max(rows - used.sum(), 1)
-        penalties = np.clip(noise * used / (np.bincount(group, weights**2) + 1e-300), 1e-9, 1e4)
+        noise = 1.0 if binary else max(left, LEAST_NOISE * total) / max(rows - used.sum(), 1)
+        penalties = noise * (used + DOUBT) / (np.bincount(group, weights**2) + 1e-300)
+        penalties = np.clip(penalties, noise / total / LARGEST, 1e4)
     return weights * scales
 
 
@@ -159,7 +163,8 @@ def trained_further(
         rate=0.003,
     )
     weights = train(first, lesson, schedule, task.seed, task.track)
-    readout = np.zeros((folds, FIRST_HEAD + arms, arms))
-    readout[:, 0], readout[:, FIRST_HEAD:] = start.weights[:, 0], np.eye(arms)
+    readout = np.zeros((folds, FIRST_BUMP + arms, arms))
+    readout[:, 0], readout[:, FIRST_BUMP:] = start.weights[:, 0], np.eye(arms)
     parts = (tuple(weight[at : at + folds] for weight in weights) for at in range(0, len(copies), folds))
-    return [Readout(Basis(basis.feed, part, basis.scale), readout, task.link) for part in parts]
+    plain = replace(basis, slopes=basis.slopes[..., :0], knots=basis.knots[:, :0])
+    return [Readout(replace(plain, weights=part), readout, task.link) for part in parts]
