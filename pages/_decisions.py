@@ -1,14 +1,12 @@
-"""What Segments and Targeting share: whose rows the answer is measured on, and about whom."""
+"""What Segments and Targeting share: whose rows the answer is measured on."""
 
 from dataclasses import replace
 
-import numpy as np
 import streamlit as st
 
 from _session import kept, workspace
 from _workspace import Memory, Run
 from liftscope.analysis import Analysis
-from liftscope.evidence.result import Rows
 from liftscope.present.escape import markdown
 from liftscope.present.targeting import borrowed_label, borrowed_note
 
@@ -41,26 +39,7 @@ def pick_footing(run: Run) -> Run:
         return run
     settings["borrow"] = True
     st.info(markdown(borrowed_note(alike.studies)), icon=":material/move_down:")
-    result = alike.result or replace(run.result, rows=None)
     return run.remember(
         "borrowed",
-        lambda: replace(run, analysis=Analysis(result, decided=lent), table=None, remember=Memory(64)),
+        lambda: replace(run, analysis=Analysis(alike.result, decided=lent), table=None, remember=Memory(64)),
     )
-
-
-def pick_person(run: Run, rows: Rows) -> int | None:
-    """A studied row's position. It is the person whom the Effects page shows."""
-    study, name = rows.study, run.result.design.roles.id
-    if name is None:
-        wanted = kept(st.number_input, "Row of the table", 1, len(study.table), key="effects_row", width=360)
-        matches = np.flatnonzero(study.kept == wanted - 1)
-    else:
-        ids = run.remember("ids", lambda: study.column(name).astype(str))
-        typed = kept(st.text_input, markdown(name), placeholder=str(ids.iloc[0]), key="effects_id", width=360)
-        matches = np.flatnonzero(ids == (typed.strip() or ids.iloc[0]))
-    if not len(matches):
-        st.info("No studied row matches.", icon=":material/info:")
-        return None
-    if len(matches) > 1:
-        st.caption(f"{len(matches):,} rows match. This is the first.")
-    return int(matches[0])

@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from _closer_look import columns_of
-from _closer_look import warn_of_later_columns
-from _closer_look import show_along
-from _decisions import NO_ROWS, pick_footing, pick_person
+from _closer_look import columns_of, pick_person, show_along, warn_of_later_columns
+from _decisions import NO_ROWS, pick_footing
 from _session import kept, link, workspace
 from _widgets import answer, heading, need_run, pick_found, show_chart
 from liftscope.decisions.drivers import explain

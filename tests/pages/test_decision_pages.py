@@ -121,7 +121,7 @@ def test_names_appear_as_typed(visitor, study, awkward_names, first):
     assert f"Give “{arm}” to" in visitor.open("targeting").text
 
 
-def test_a_pilot_can_act_on_the_earlier_studies_rows_under_a_clear_label(visitor):
+def test_a_pilot_can_act_on_the_earlier_studies_rows_under_a_clear_label(visitor, tmp_path):
     world = markets((0.0, 1.5), rows=1200, target_rows=60)
     sources = ls.fit_sources({name: one.table for name, one in world.sources.items()}, **world.target.roles)
     analysis = ls.analyze(world.target.table, **world.target.roles, method="transfer", sources=sources)
@@ -134,3 +134,8 @@ def test_a_pilot_can_act_on_the_earlier_studies_rows_under_a_clear_label(visitor
     assert f"{treated} of 60 people" in visitor.open("targeting").app.header[0].value
     assert "If it behaves like market 1" in visitor.text
     assert visitor.space.settings["borrow"]
+
+    analysis.save(tmp_path / "pilot.liftscope", rows=False)
+    bare, new = ls.load(tmp_path / "pilot.liftscope"), world.unseen.table[:200]
+    assert bare.target(new, borrow=True).equals(analysis.target(new, borrow=True))
+    assert "works best where" in arrive(visitor, bare, "segments").text

@@ -64,8 +64,9 @@ def _round_edges(feature: Quantity, known: np.ndarray) -> np.ndarray:
         return np.unique([days.astype(f"datetime64[{unit}]").astype(days.dtype) for unit in "YMD"]).astype(
             float
         )
-    edges = np.array([roundest(low, high) for low, high in pairwise(marks)])
-    return np.ceil(edges) + 0.0 if feature.whole else edges
+    # Halving finds 75 and 2.5, which are as round to a reader as 80 and 3.
+    edges = np.array([roundest(by * low, by * high) / by for low, high in pairwise(marks) for by in (1, 2)])
+    return np.unique(np.ceil(edges) + 0.0 if feature.whole else edges)
 
 
 def _digits(feature: Quantity, edge: float) -> float:

@@ -32,7 +32,7 @@ def segments_answer(design: Design, found: Segmentation, *, smallest: int = 10) 
         return f"The segments of {arm} were measured on too few people to show."
     best, worst = shown[0], shown[-1]
     verb = "works best" if units.is_good(best.effect.estimate) else "does least harm"
-    rest = "for everyone else" if math.isclose(best.share + worst.share, 1) else f"where {worst.rule}"
+    rest = "for everyone else" if math.isclose(best.share + worst.share, 1) else "in the weakest segment"
     return (
         f"{arm} {verb} where {best.rule}: {effect_of(best.effect, units)} on {quoted(units.outcome)}, "
         f"against {effect_of(worst.effect, units)} {rest}."
