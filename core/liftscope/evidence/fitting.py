@@ -76,7 +76,9 @@ def fit_method(ground: Groundwork, settings: Settings, base: Base, track: Tracke
     elif settings.method == "tarnet":
         from liftscope.neural.tarnet import fit_tarnets
 
-        networks = fit_tarnets(task.part(1, "Training networks"), arm, alpha=settings.alpha)
+        networks = fit_tarnets(
+            task.part(1, "Training networks"), arm, alpha=settings.alpha, explained=ground.nuisance.explained
+        )
         model = Contrast(blend_outcomes(task, arm, networks, ground.held_out))
     else:
         model = META_LEARNERS[settings.method](task, arm, ground.nuisance, base)

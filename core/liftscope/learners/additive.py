@@ -13,7 +13,7 @@ from scipy import sparse
 
 from liftscope.learners.folds import FOLDS
 from liftscope.learners.linear import Linear, Sums, fit_linear
-from liftscope.learners.ramps import Ramps, ramps_within
+from liftscope.learners.ramps import Ramps, fit_ramps, ramps_within
 from liftscope.learners.task import Task
 
 MOST_TERMS = 40
@@ -165,3 +165,9 @@ def fit_additive(task: Task, *, output: np.ndarray | None = None) -> Linear:
         task.x, most=int(np.clip(rows**0.33, 4, 20)), total=np.clip(5e4 / rows**0.5, 130, 500)
     )
     return fit_linear(task, ramps, _SumOfShapes(ramps, known_noise=task.binary), output=output)
+
+
+def fit_multiplicative(task: Task) -> Linear:
+    """Columns that each multiply an outcome whose mean is above zero."""
+    ramps = fit_ramps(task.x, 1)
+    return fit_linear(task, ramps, _SumOfShapes(ramps, known_noise=False), link="log")

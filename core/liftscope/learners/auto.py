@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from liftscope.learners.additive import fit_additive
+from liftscope.learners.additive import fit_additive, fit_multiplicative
 from liftscope.learners.baseline import (
     Extended,
     Usual,
@@ -14,12 +14,12 @@ from liftscope.learners.baseline import (
     find_room,
     fit_in_proportion,
 )
-from liftscope.learners.blend import blend_weights, make_blend
+from liftscope.learners.blend import blend, blend_weights, make_blend
 from liftscope.learners.linear import fit_penalised
 from liftscope.learners.meta import residual_task
 from liftscope.learners.models import Contrast, HeldOut, Model, Output, PerArm
 from liftscope.learners.nuisance import ADDITIVE, BOOSTED, Nuisance
-from liftscope.learners.outcomes import blend_outcomes, factual
+from liftscope.learners.outcomes import blend_outcomes, fit_each_arm
 from liftscope.learners.pairs import fit_pairs
 from liftscope.learners.parallel import each
 from liftscope.learners.smooth import fit_smooth
@@ -33,6 +33,7 @@ CURVES = "Effect from smooth curves"
 LINEAR = "Effect from a linear model"
 TREES = "Effect from boosted trees"
 NETWORKS = ("TARNet", "TARNet, heavily penalised")
+EACH_ARM = "Outcomes from sums or factors, by arm"
 OUTCOME_BLEND = "Blend of outcome models"
 
 # What each candidate is believed in before the held-out rows speak.
@@ -48,8 +49,9 @@ PRIOR = {
     OUTCOME_BLEND: 0.7,
     ADDITIVE: 0.6,
     BOOSTED: 0.3,
+    EACH_ARM: 0.2,
 }
-MOST_ROWS_FOR_PAIRS = 200_000  # beyond this, trees find the same at a small part of the cost
+MOST_ROWS_FOR_SMALL_MODELS = 200_000  # beyond this, trees find the same at a small part of the cost
 STRONG_SIGNAL = 0.25  # of the outcome's variance, explained
 
 
@@ -66,7 +68,9 @@ class Contest:
 def fit_auto(
     task: Task, arm: np.ndarray, nuisance: Nuisance, held_out: HeldOut
 ) -> tuple[Model, list[Contest]]:
-    members = nuisance.outcome_members | _networks(task.part(0.5, "Training networks"), arm, nuisance)
+    members = nuisance.outcome_members | _more_outcome_models(
+        task.part(0.5, "Training networks"), arm, nuisance
+    )
     best = blend_outcomes(task, arm, list(members.values()), held_out)
     contrasts = {
         name: Contrast(model) for name, model in (members | {OUTCOME_BLEND: best}).items() if name in PRIOR
@@ -99,7 +103,7 @@ def fit_auto(
             LINEAR: fit_penalised,
             TREES: lambda part: boost(part, depth=2 if len(part.y) < 100_000 else 4),
         }
-        if len(plain.y) > MOST_ROWS_FOR_PAIRS:
+        if len(plain.y) > MOST_ROWS_FOR_SMALL_MODELS:
             del learners[PAIRS]
         fitted = each(lambda learner: learner(steady.part(1 / len(learners))), learners.values())
         candidates = dict(zip(learners, fitted, strict=True))
@@ -115,13 +119,22 @@ def fit_auto(
     return PerArm(models), list(contests)
 
 
-def _networks(task: Task, arm: np.ndarray, nuisance: Nuisance) -> dict[str, Model]:
-    """Networks repay a long schedule only where the features say much about the outcome."""
+def _more_outcome_models(task: Task, arm: np.ndarray, nuisance: Nuisance) -> dict[str, Model]:
+    """Effort follows how much the features say about the outcome: faint signals do not repay it."""
     from liftscope.neural.tarnet import fit_tarnets
 
-    explained = 1 - np.var(task.y - factual(nuisance.outcomes, arm)) / np.var(task.y)
-    if explained >= STRONG_SIGNAL:
-        networks = fit_tarnets(task, arm, strengths=(1, 3), arm_weighting=0)
-    else:
-        networks = fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)
-    return dict(zip(NETWORKS, networks, strict=False))
+    explained = nuisance.explained
+    if explained < STRONG_SIGNAL:
+        return {NETWORKS[0]: fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)[0]}
+    networks = fit_tarnets(task, arm, arm_weighting=0, explained=explained)
+    members: dict[str, Model] = dict(zip(NETWORKS, networks, strict=True))
+    if not task.binary and len(arm) <= MOST_ROWS_FOR_SMALL_MODELS:
+        members[EACH_ARM] = fit_each_arm(task.part(0), arm, _adding_or_multiplying)
+    return members
+
+
+def _adding_or_multiplying(task: Task) -> Model:
+    """Sales and earnings often grow by factors, which trees and networks follow poorly to the extremes."""
+    if np.mean(task.y > 0) < 0.6 or task.means().min() < 0.3 * task.y.std():
+        return fit_additive(task)
+    return blend(task, [fit_additive(task), fit_multiplicative(task)])

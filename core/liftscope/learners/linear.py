@@ -17,9 +17,9 @@ from liftscope.learners.ramps import Ramps, fit_ramps
 from liftscope.learners.task import Task
 
 CHUNK = 4_096  # rows whose basis stays in the processor's cache
-MOST_NEWTON_STEPS = 8
-LONGEST_STRIDE = 1.5  # in log-odds; a longer step overshoots
-SETTLED_STRIDE = 0.1
+MOST_NEWTON_STEPS = 12
+LONGEST_STRIDE = {"identity": np.inf, "logit": 1.5, "log": 0.5}  # a longer step overshoots
+SETTLED_STRIDE = {"identity": np.inf, "logit": 0.1, "log": 0.02}
 PENALTIES = np.geomspace(1, 2e-3, 20)  # as shares of the least that leaves every slope at zero
 
 
@@ -29,12 +29,16 @@ class Linear:
     slopes: np.ndarray  # (folds, outputs, ramps)
     intercepts: np.ndarray  # (folds, outputs)
     link: Link
+    ceiling: float = np.inf  # of the score; it keeps an exponential within sight of the outcomes
+
+    def mean(self, score: np.ndarray) -> np.ndarray:
+        return to_mean(np.minimum(score, self.ceiling), self.link)
 
     def predict(self, batch: Batch) -> np.ndarray:
         slopes = self.slopes[batch.fold].T.astype(np.float32)
         starts = range(0, max(len(batch.x), 1), CHUNK)
         score = np.concatenate([self.ramps(batch.x[start : start + CHUNK]) @ slopes for start in starts])
-        return to_mean(score + self.intercepts[batch.fold], self.link)
+        return self.mean(score + self.intercepts[batch.fold])
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
     """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
     folds, outputs, width = model.slopes.shape
     targets, weights = task.targets, task.weights
-    least = 0.5 / len(output)  # of the curvature, or a step would run off where a column tells yes from no
+    least = (
+        task.binary / 2 / len(output)
+    )  # of the curvature, or a step would run off where a column tells yes from no
 
     def one(cell: tuple[int, int]) -> list[np.ndarray]:
         fold, index = cell
@@ -86,13 +92,14 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             at = rows[start : start + CHUNK]
             basis = model.ramps(task.x[at])
             moved = (basis @ slopes).astype(float)
-            mean = to_mean(moved + model.intercepts[:, index], model.link)
+            mean = model.mean(moved + model.intercepts[:, index])
+            rise = slope(mean, model.link)
+            # A yes/no outcome's variance is its link's slope; any other's is taken as even.
+            pull = weights[at, None] * (1 if task.binary else rise)
             # All folds share one curvature for a row. That changes the path, not where it ends.
-            curvature = np.maximum(
-                weights[at] * np.maximum(slope(mean, model.link).max(axis=1), least), 1e-30
-            )[:, None]
+            curvature = np.maximum((pull * np.maximum(rise, least)).max(axis=1, keepdims=True), 1e-30)
             root = np.sqrt(curvature)
-            z = moved * root + weights[at, None] * (targets[at] - mean) / root
+            z = moved * root + pull * (targets[at] - mean) / root
             basis *= root.astype(np.float32)
             against = np.hstack([z, root]).T.astype(np.float32) @ basis
             parts = [
@@ -119,29 +126,33 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
     return Sums(*training), Sums(*held)
 
 
-def fit_linear(task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | None = None) -> Linear:
+def fit_linear(
+    task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | None = None, link: Link | None = None
+) -> Linear:
     """Penalised Newton steps. `output` says which of the model's outputs each row informs."""
     output = np.zeros(len(task.y), dtype=np.int8) if output is None else output
     bare = Task(x=task.x[:, :0], y=task.y, folds=task.folds, weight=task.weight)
     means = np.transpose([bare[output == index].means() for index in range(output.max() + 1)])
     if task.binary:
         means = np.clip(means, 0.5 / len(output), 1 - 0.5 / len(output))
-    model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, task.link), task.link)
-    for step in range(MOST_NEWTON_STEPS if task.binary else 1):
+    link = link or task.link
+    ceiling = float(np.log(3 * task.y.max())) if link == "log" else np.inf
+    model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, link), link, ceiling)
+    for step in range(MOST_NEWTON_STEPS):
         training, held = _sums(task, output, model)
         centred, (mean_b, mean_z) = training.about(training), training.means()
         change = solve(centred, held.about(training)) - model.slopes
         shift = mean_z - (mean_b * model.slopes).sum(axis=-1)
         moved = np.einsum("fop,fop->fo", change, (centred.bb @ change[..., None])[..., 0])
         stride = np.sqrt(np.maximum(moved, 0) / training.weight + shift**2)
-        damping = 1 / np.maximum(task.binary * stride / LONGEST_STRIDE, 1)
+        damping = 1 / np.maximum(stride / LONGEST_STRIDE[link], 1)
         model = replace(
             model,
             slopes=model.slopes + damping[..., None] * change,
             intercepts=model.intercepts + damping * (shift - (mean_b * change).sum(axis=-1)),
         )
         task.track((step + 1) / MOST_NEWTON_STEPS)
-        if stride.mean() < SETTLED_STRIDE:
+        if stride.mean() < SETTLED_STRIDE[link]:
             break
     task.track(1)
     return model

@@ -28,6 +28,7 @@ ADDITIVE = "Outcomes from an additive model"
 class Nuisance:
     outcomes: np.ndarray  # (rows, arms), held out
     propensities: np.ndarray  # (rows, arms), held out and unclipped
+    explained: float  # the share of the outcome's variance, held out
     outcome_model: Model
     outcome_members: dict[str, Model]
     propensity_models: tuple[Model, ...]  # for each treated arm, its chance against control alone
@@ -72,7 +73,8 @@ def fit_nuisance(study: Study, task: Task, held_out: HeldOut, *, use_shares: boo
                 shifts = _level_shifts(surprise, curvature, levels, task.folds)
                 chance[:] = to_mean(to_score(chance, "logit") + shifts, "logit")
         propensities = chances_from_pairs(pairs)
-    return Nuisance(outcomes, propensities, outcome_model, members, tuple(models))
+    explained = float(1 - np.var(task.y - factual(outcomes, arm)) / np.var(task.y))
+    return Nuisance(outcomes, propensities, explained, outcome_model, members, tuple(models))
 
 
 def chances_from_pairs(pairs: np.ndarray) -> np.ndarray:

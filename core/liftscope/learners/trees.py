@@ -18,6 +18,7 @@ SKETCH_ROWS = 5_000  # enough to place the bins' edges
 MOST_ROUNDS = 600
 ROUNDS_A_LOOK = 5
 LEAST_GAIN = 1e-4  # of the held-out loss; slower progress is not worth the wait
+KINDS = ((2, 1.0), (4, 0.2))  # depth, and leaf size against the usual
 FOREST_TREES = 50
 
 
@@ -105,14 +106,15 @@ def _trees(growers: list[_Grower], rounds: np.ndarray) -> Trees:
     )
 
 
-def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None) -> Trees:
+def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_scale: float = 1) -> Trees:
     """Boost all folds in step, until their joint held-out loss stops falling."""
     rows = len(task.y)
+    leaf_rows = float(np.clip(rows / 150, 2, 40)) * leaf_scale
     settings = {
         "max_depth": depth,
         "eta": float(np.clip(0.12 * (rows / 5_000) ** 0.25, 0.12, 0.4)),
-        "min_child_weight": float(np.clip(rows / 150, 2, 40)),
-        "reg_lambda": float(np.clip(rows / 150, 2, 40)),
+        "min_child_weight": leaf_rows,
+        "reg_lambda": leaf_rows,
         "subsample": 0.7 if rows < 10_000 else 1.0,
         "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
@@ -132,9 +134,10 @@ def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None) -> Trees:
 
 
 def fit_boosting(task: Task) -> Model:
-    """Shallow and deeper trees, blended."""
-    depths, binned = (2, 4) if len(task.y) < 100_000 else (4,), _binned(task.x)
-    return blend(task, [boost(task.part(1 / len(depths)), depth, binned) for depth in depths])
+    """Shallow trees of large leaves for faint signals, and deeper ones of small leaves for clear, blended."""
+    kinds, binned = KINDS if len(task.y) < 100_000 else ((4, 1.0),), _binned(task.x)
+    part = 1 / len(kinds)
+    return blend(task, [boost(task.part(part), depth, binned, leaf_scale=scale) for depth, scale in kinds])
 
 
 def _forest(task: Task, leaf_rows: float, binned: xgb.DMatrix) -> Trees:

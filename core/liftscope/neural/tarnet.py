@@ -20,8 +20,13 @@ def fit_tarnets(
     batch: int | None = None,
     ramps: int | None = None,
     arm_weighting: float = 1.0,
+    explained: float = 0.0,
 ) -> list[Tarnet]:
-    """A cross-fitted network for each strength of penalty. The rest follows the study's size unless given."""
+    """A cross-fitted network for each strength of penalty.
+
+    The schedule follows the study's size unless given. It is longer where other models `explained` most of
+    the outcome, since fine detail then shows through the noise.
+    """
     rows, folds = len(arm), task.folds.count
     inputs = fit_inputs(task.x, (8 if rows > 3_000 else 0) if ramps is None else ramps)
     pools = [task.folds.training(fold) for fold in range(folds)]
@@ -43,7 +48,7 @@ def fit_tarnets(
     effective = (counts @ row_weights) ** 2 / (counts @ row_weights**2)
     schedule = Schedule(
         penalties=np.repeat(strengths, folds) * usual_penalty(effective),
-        steps=steps or int(np.clip(rows / 3, 500, 1_200)),
+        steps=steps or int(np.clip(rows / 3, 1_000 if explained > 0.8 else 500, 1_200)),
         batch=batch or (128 if rows < 3_000 else 256),
         alpha=alpha,
         arm_weighting=arm_weighting,
