@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from liftscope.errors import InputError
 from liftscope.progress import Progress, Tracker
 from liftscope.share.scoring import NO_LIMIT, Scored, Scorer, shortlist_file, write_scores
 from liftscope.share.shortlist import merge
-from liftscope.share.spreadsheets import format_of, write_tables
+from liftscope.share.spreadsheets import format_of, parquet_batches, write_tables
 from liftscope.share.writing import cannot_write, replacing
 
 CONNECT_SECONDS = 10
@@ -68,7 +68,7 @@ def score_folder(
             found = reduce(add, tracked(run(write_scores, writing), 0.6 if scorer.limited else 1, "Scoring"))
             if form:
                 with replacing(out) as stream:
-                    write_tables(_read_back(parts), stream, form)
+                    write_tables(chain.from_iterable(map(parquet_batches, parts)), stream, form)
             else:
                 for abandoned in draft.rglob(".liftscope-*.part"):
                     abandoned.unlink()
@@ -106,12 +106,6 @@ def _make_folders(draft: Path, parts: Sequence[Path], out: Path) -> None:
             part.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise cannot_write(out, error) from error
-
-
-def _read_back(parts: Sequence[Path]) -> Iterator[Any]:
-    for part in parts:
-        with pq.ParquetFile(part) as file:
-            yield from (batch.to_pandas() for batch in file.iter_batches())
 
 
 @contextmanager

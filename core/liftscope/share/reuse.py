@@ -20,6 +20,8 @@ from liftscope.errors import InputError
 from liftscope.evidence.result import Result
 from liftscope.learners.bases import BASES
 from liftscope.present.methods import WITH_A_BASE
+from liftscope.present.report_summary import split_of
+from liftscope.transfer.tables import split_table
 
 if TYPE_CHECKING:
     from liftscope.transfer.record import Transfer
@@ -71,11 +73,13 @@ def prepared_like(record: Record, source: FileLike | pd.DataFrame) -> pd.DataFra
     return table
 
 
-def split_of(record: Record) -> dict[str, Any] | None:
-    """The `column` and `target`, if the table is one study's part of a larger one."""
-    return next(
-        (step["arguments"] for step in record.get("steps", ()) if step["call"] == "split_table"), None
-    )
+def split_like(record: Record, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The target's rows and the other studies, if the studied file was split. One study alone is a new target."""
+    split = split_of(record)
+    column = match_column(table.columns, split["column"]) if split else None
+    if split is None or column is None or table[column].nunique() < 2:
+        return table, {}
+    return split_table(table, **split)
 
 
 def arguments_for(
@@ -85,14 +89,7 @@ def arguments_for(
     record, said = result.design.reading, settings_of(result, transfer, **changes)
     if "base" not in changes and said.get("base", "boosting") not in BASES:
         raise InputError(f"This analysis stands on your own {said['base']}. Pass it again as base.")
-    table, earlier = prepared_like(record, data), None
-    if (split := split_of(record)) and not split_of(record_of(table)):
-        from liftscope.transfer.tables import split_table
-
-        # A file of one study alone is a new target.
-        column = match_column(table.columns, split["column"])
-        if column is not None and table[column].nunique() > 1:
-            table, earlier = split_table(table, **split)
+    table, earlier = split_like(record, prepared_like(record, data))
     if said["method"] == "transfer" and said.get("sources") is None:
         if earlier:
             from liftscope.transfer.interface import fit_sources

@@ -21,6 +21,8 @@ from liftscope.decisions.policy import Policy
 from liftscope.decisions.terms import Terms
 from liftscope.evidence.reach import Reach
 from liftscope.evidence.result import Predictor
+from liftscope.present.numbers import count, counted
+from liftscope.present.report_summary import strays
 from liftscope.progress import Progress, Tracker
 from liftscope.share.drift import Drift, drift_of, unseen_labels
 from liftscope.share.exports import assemble, choice_columns, identified, support_status
@@ -47,6 +49,17 @@ class Scored:
     @property
     def rows(self) -> int:
         return self.drift.rows
+
+    @property
+    def sentences(self) -> list[str]:
+        unreadable = "; ".join(strays(self.strays))
+        return [
+            f"Scored {counted(self.rows, 'row')}.",
+            *[f"Marked unsupported, for want of comparable people in the study: {count(self.unsupported)}."]
+            * bool(self.unsupported),
+            *(f"Left out: {counted(rows, 'row')} ({reason})." for reason, rows in self.left_out.items()),
+            *[f"Unreadable, so taken as blank: {unreadable}."] * bool(unreadable),
+        ]
 
     def __add__(self, more: "Scored") -> "Scored":
         return Scored(
@@ -91,13 +104,13 @@ class Scorer:
             added |= choice_columns(listing)
             treated.update(listing["arm"][listing["treat"]].value_counts().to_dict())
             cost = float(listing["cost"].sum())
-        strays = table.attrs.get("reading", {}).get("strays", {})
+        unread = table.attrs.get("reading", {}).get("strays", {})
         found = Scored(
             drift_of(design, table),
             int((~supported.all(axis=1)).sum()),
             treated,
             cost,
-            strays=Counter(strays),
+            strays=Counter(unread),
         )
         by_arm = pd.DataFrame(effects, columns=list(design.treated_arms))
         return assemble(identified(design, table), by_arm, added), found

@@ -52,6 +52,13 @@ def write_tables(batches: Iterable[pd.DataFrame], stream: IO[bytes], form: Forma
     {"csv": _write_csv, "xlsx": _write_excel, "parquet": _write_parquet}[form](map(_arrow, batches), stream)
 
 
+def parquet_batches(file: os.PathLike[str] | IO[bytes], *, rows: int = 65_536) -> Iterator[pd.DataFrame]:
+    """Read back what was written as Parquet, with each column's type as it is."""
+    with pq.ParquetFile(file) as opened:
+        for batch in opened.iter_batches(rows):
+            yield batch.to_pandas(types_mapper=pd.ArrowDtype)
+
+
 def _arrow(table: pd.DataFrame) -> pa.Table:
     """With labels as text, so that each column has one type in every batch."""
     columns = []

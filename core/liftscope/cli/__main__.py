@@ -1,0 +1,3 @@
+from liftscope.cli import main
+
+raise SystemExit(main())
