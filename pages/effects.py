@@ -8,6 +8,7 @@ from _widgets import answer, heading, need_run, pick_found, show_chart, show_che
 from liftscope.present import effect_sentences as says
 from liftscope.present.effect_charts import averages_chart, distribution_chart, truth_chart
 from liftscope.present.escape import markdown
+from liftscope.present.transfer_sentences import second_answer
 
 heading("Effects", "Did it work, and for whom?")
 run = need_run()
@@ -22,7 +23,10 @@ arm = found.arm
 answer(says.headline(design, found))
 st.caption(markdown(says.coverage(design, found)))
 if run.analysis.transfer is not None:
-    link("transfer", "This average rests on the pilot's own rows. See what the earlier studies add")
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        second = second_answer(result, run.analysis.transfer, run.data_name, found.index - 1)
+        st.markdown(markdown(second), width="stretch")
+        link("transfer", "See why")
 for check in result.checks:
     if check.severity == "problem" and check.arm in (None, arm):
         show_check(check)

@@ -137,7 +137,7 @@ def test_a_sample_is_one_click_from_its_result_its_truth_and_what_auto_tried(vis
 
 def test_the_pilot_sample_borrows_and_is_compared_with_its_own_truth(visitor):
     run = visitor.click("sample_pilot").wait().space.run
-    assert run.analysis.transfer is not None
+    assert "If Portugal behaves like" in visitor.open("effects").text
     assert run.truth.index.equals(run.analysis.effects.index)
     assert "The data is simulated" in view(visitor, "effects", "Against the truth").text
 
