@@ -20,8 +20,8 @@ from liftscope.transfer.tables import study_columns, study_names
 
 SPLIT, FILES = "In this table", "In other files"
 RECIPES = {
-    "blend": "Blend: whatever predicts held-out rows, the target's own model included",
-    "closest": "Fine-tune one study: the paper's recipe",
+    "blend": "Blend the studies and the target (recommended)",
+    "closest": "Fine-tune one study, as the paper does",
 }
 SAVED = ".liftscope"
 

@@ -24,6 +24,14 @@ if TYPE_CHECKING:
 VIEWS = ("Task affinity", "Agreement of effects")
 
 
+def show_notes(transfer: Transfer) -> None:
+    if transfer.notes:
+        aside = sum(note.set_aside for note in transfer.notes)
+        label = "How the studies differ" + (f": {aside} set aside" if aside else "")
+        with st.expander(label, icon=":material/info:"):
+            st.markdown("\n".join(f"- {markdown(note.message)}" for note in transfer.notes))
+
+
 def show_studies(run: Run, transfer: Transfer) -> None:
     from liftscope.present.transfer_heatmap import affinity_chart, agreement_chart
 
@@ -45,7 +53,6 @@ def show_pair(run: Run, transfer: Transfer) -> None:
     from liftscope.transfer.reasons import explain_pair
 
     result, name, studies = run.result, run.data_name, list(transfer.sources.studies)
-    st.subheader("What sets two studies apart", anchor=False)
     left, right = st.columns(2)
     with left:
         source = choose("From", studies, transfer.picked or transfer.closest, f"transfer_from_{run.number}")

@@ -2,21 +2,21 @@ import streamlit as st
 
 from _earlier import choose_earlier
 from _session import link, workspace
-from _transfer_panels import show_curve, show_pair, show_studies
+from _transfer_panels import show_curve, show_notes, show_pair, show_studies
 from _widgets import answer, heading, need_roles, need_run, pick_arm, show_chart
 from _workspace import Run
 from liftscope.present import transfer_charts as charts
 from liftscope.present import transfer_sentences as sentences
 from liftscope.present.escape import markdown
 
-TABS = ["Did it help?", "From whom?", "Why?", "The two answers", "What rows are worth"]
+TABS = ["What sets two studies apart", "The two answers", "What the rows are worth"]
 
 
 def show_transfer(run: Run) -> None:
     result, transfer, name = run.result, run.analysis.transfer, run.data_name
     assert transfer is not None
     answer(sentences.helped(transfer, name))
-    st.markdown(markdown(f"{sentences.helped_detail(transfer)} {sentences.lenders(transfer, name)}"))
+    st.markdown(markdown(sentences.helped_detail(transfer)))
     for exchange in sentences.exchanges(transfer):
         st.warning(markdown(exchange), icon=":material/swap_horiz:")
     arms = result.design.treated_arms
@@ -28,16 +28,20 @@ def show_transfer(run: Run) -> None:
             link("segments", "Who responds most")
             link("effects", "The effect for each person")
 
-    helped, whom, why, answers, worth = st.tabs(TABS, key="transfer_tab", on_change="rerun")
-    if helped.open:
-        with helped:
-            show_chart(charts.gains_chart(transfer), key="gains")
-    if whom.open:
-        with whom:
-            show_chart(charts.shares_chart(transfer, name), key="shares")
-    if why.open:
-        with why:
-            show_studies(run, transfer)
+    show_notes(transfer)
+    if workspace().roles is not None:
+        with st.expander("Change the earlier studies or the recipe", icon=":material/tune:"):
+            choose_earlier()
+    show_chart(charts.gains_chart(transfer), key="gains")
+    st.subheader("From whom?", anchor=False)
+    st.markdown(markdown(sentences.lenders(transfer, name)))
+    show_chart(charts.shares_chart(transfer, name), key="shares")
+    st.subheader("Why?", anchor=False)
+    show_studies(run, transfer)
+
+    pair, answers, worth = st.tabs(TABS, key="transfer_tab", on_change="rerun")
+    if pair.open:
+        with pair:
             show_pair(run, transfer)
     if answers.open:
         with answers:
@@ -45,20 +49,12 @@ def show_transfer(run: Run) -> None:
     if worth.open:
         with worth:
             show_curve(run, transfer)
-    if transfer.notes:
-        aside = sum(note.set_aside for note in transfer.notes)
-        label = "How the studies differ" + (f": {aside} set aside" if aside else "")
-        with st.expander(label, icon=":material/info:"):
-            st.markdown("\n".join(f"- {markdown(note.message)}" for note in transfer.notes))
 
 
 heading("Transfer", "What can earlier studies lend us?")
 space = workspace()
 if space.run is not None and space.run.analysis.transfer is not None:
     show_transfer(need_run())
-    if space.roles is not None:
-        with st.expander("Earlier studies and recipe", icon=":material/tune:"):
-            choose_earlier()
 else:
     need_roles()
     answer("A small study can borrow from earlier ones.")

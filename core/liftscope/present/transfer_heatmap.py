@@ -38,7 +38,9 @@ def affinity_chart(transfer: Transfer, name: str = TARGET) -> Chart:
     sources, order = transfer.sources, study_order(transfer)
     receivers = [transfer.distances, *(sources.between[study] for study in order)]
     cells = [[distances.get(source) for distances in receivers] for source in order]
-    floors = [transfer.floor, *(sources.floor(study, sources.studies[study].trained_on) for study in order)]
+    floors = list(
+        map(sources.usual_floor, [transfer.size, *(sources.studies[study].size for study in order)])
+    )
     values = np.array([*([getattr(cell, "value", np.nan) for cell in line] for line in cells), floors])
     texts = [[f"{cell.value:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
     texts.append([f"{floor:.2f}" for floor in floors])

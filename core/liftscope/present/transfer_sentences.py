@@ -99,8 +99,8 @@ def second_answer(result: Result, transfer: Transfer, name: str = TARGET, at: in
     if alike.contradicted:
         where = f", most clearly along {quoted(alike.differs_in)}" if alike.differs_in else ""
         return (
-            f"The rows of {name} show that it does not behave like {close}{where} ({p_value(alike.p_value)}). "
-            "Go by its own rows."
+            f"The rows of {name} show that it does not behave like {close}{where} "
+            f"({p_value(alike.p_value)}). Go by its own rows."
         )
     return (
         f"If {name} behaves like {close}, the effect of {quoted_arm(design, design.treated_arms[at])} on "
@@ -112,7 +112,7 @@ def second_answer(result: Result, transfer: Transfer, name: str = TARGET, at: in
 
 def nearest(transfer: Transfer, name: str = TARGET) -> str:
     source = transfer.closest
-    distance, floor = transfer.distances[source].as_used, transfer.floor
+    distance, floor = transfer.distances[source].as_used, transfer.sources.usual_floor(transfer.size)
     lead = f"{source} is closest to {name}, at a distance of {distance:.2f}."
     return f"{lead} Chance alone gives a sample of {counted(transfer.size, 'row')} about {floor:.2f}."
 

@@ -118,17 +118,9 @@ def match_target(sources: Sources, study: Study) -> Match:
     x = np.hstack([study.x, Encoding(shared)(columns)])
     feed = Feed(network.inputs, network.encoding.slots_of([one.name for one in shared]))
     probed = sample_rows(study.arm, PROBE_ROWS, 0)
-    inputs = feed(x[probed])
-    probe = Probe(
-        inputs=inputs,
-        heard=feed.heard,
-        scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
-        arm=study.arm[probed],
-        y=study.y[probed],
-        cluster=None if study.cluster is None else study.cluster[probed],
-        link=network.link,
+    found = measure(
+        network.weights, probe_target(network, study, feed, x, probed), heads, sources.fishers(heads)
     )
-    found = measure(network.weights, probe, heads, sources.fishers(heads))
     return Match(
         encoding=Encoding((*design.encoding.features, *shared)),
         x=x,
@@ -142,6 +134,19 @@ def match_target(sources: Sources, study: Study) -> Match:
             study, x[:, study.x.shape[1] :], np.isin(range(len(network.encoding.slots)), feed.slots)
         ),
         notes=tuple(notes),
+    )
+
+
+def probe_target(network: Network, study: Study, feed: Feed, x: np.ndarray, probed: np.ndarray) -> Probe:
+    inputs = feed(x[probed])
+    return Probe(
+        inputs=inputs,
+        heard=feed.heard,
+        scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
+        arm=study.arm[probed],
+        y=study.y[probed],
+        cluster=None if study.cluster is None else study.cluster[probed],
+        link=network.link,
     )
 
 

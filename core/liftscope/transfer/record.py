@@ -33,11 +33,6 @@ class Transfer:
         return affinity_table(self.sources, self.distances, self.size)
 
     @property
-    def floor(self) -> float:
-        """The distance that chance alone gives as many rows as the target has, over all the sources."""
-        return float((self.affinity["floor"] ** 2).mean() ** 0.5)
-
-    @property
     def closest(self) -> str:
         return min(self.distances, key=lambda name: self.distances[name].as_used)
 

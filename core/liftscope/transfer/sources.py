@@ -22,8 +22,7 @@ from liftscope.transfer.tables import Note, match_arms, pool_features, read_sour
 MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
 PROBE_ROWS = 4_000
-FLOOR_SIZES = (50, 200, 800)
-FLOOR_DRAWS = (6, 6, 2)
+FLOOR_DRAWS = {50: 6, 200: 6, 800: 2}  # by sample size
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,13 +120,17 @@ class Sources:
     studies: dict[str, Source]
     notes: tuple[Note, ...]
     between: dict[str, dict[str, Distance]]  # [study][source]; absent where their arms do not match
-    floors: dict[str, tuple[float, ...]]  # what a sample of a source itself scores, at FLOOR_SIZES
+    floors: dict[str, np.ndarray]  # sample sizes, and what a sample of the source itself scores at each
     rows: SourceRows | None
 
     def floor(self, name: str, size: int) -> float:
         """The distance that chance alone gives a sample of this many rows."""
-        floors = self.floors.get(name)
-        return float(np.interp(np.log(size), np.log(FLOOR_SIZES), floors)) if floors else np.nan
+        sizes, floors = self.floors[name]
+        return float(np.interp(np.log(size), np.log(sizes), floors))
+
+    def usual_floor(self, size: int) -> float:
+        """The same over all the sources, which is steadier."""
+        return float(np.sqrt(np.mean([self.floor(name, size) ** 2 for name in self.floors])))
 
     def heads_for(self, arms: Sequence[Label]) -> dict[str, tuple[int, ...]]:
         """For each source that has these arms, their heads."""
@@ -270,22 +273,22 @@ def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
     """With the distance between every two sources, and each one's noise floor."""
     rows, network, names = sources.rows, sources.network, list(sources.studies)
     assert rows is not None
-    most = int(np.clip(150_000 / len(names) ** 2, FLOOR_SIZES[-1] / 2, PROBE_ROWS))
+    most = int(np.clip(150_000 / len(names) ** 2, 400, PROBE_ROWS))
 
-    def one(number: int) -> tuple[dict[str, Distance], tuple[float, ...]]:
+    def one(number: int) -> tuple[dict[str, Distance], np.ndarray]:
         name = names[number]
         probe = network.probe(rows, _probe_rows(rows, number, most, seed))
         heads = sources.heads_for(sources.studies[name].arms)
-        own, floors = sources.fishers(heads), []
+        own, floors = sources.fishers(heads), {}
         found = measure(network.weights, probe, heads, own)
-        for size, count in zip(FLOOR_SIZES, FLOOR_DRAWS, strict=True):
-            least = max(size, 3 * len(heads[name]))
-            draws = range(count if size < len(probe.y) else 1)
-            samples = (probe[sample_rows(probe.arm, least, seed + 1 + draw)] for draw in draws)
-            values = [measure(network.weights, one, heads, {name: own[name]})[name] for one in samples]
-            floors.append(float(np.sqrt(np.mean([one.distance.value**2 for one in values]))))
+        for size, draws in FLOOR_DRAWS.items():
+            if 5 * len(heads[name]) <= size < len(probe.y):
+                samples = (probe[sample_rows(probe.arm, size, seed + 1 + draw)] for draw in range(draws))
+                measured = (measure(network.weights, sample, heads, {name: own[name]}) for sample in samples)
+                floors[size] = np.sqrt(np.mean([result[name].distance.value ** 2 for result in measured]))
+        floors[len(probe.y)] = found[name].distance.value
         track.part(1 / len(names))(1)
-        return {source: one.distance for source, one in found.items()}, tuple(floors)
+        return {source: one.distance for source, one in found.items()}, np.array([*floors.items()]).T
 
     between, floors = zip(*each(one, range(len(names))), strict=True)
     return replace(

@@ -1,0 +1,1 @@
+"""Transfer on the paper's families, on simulated markets and on real sites."""

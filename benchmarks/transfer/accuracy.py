@@ -1,0 +1,100 @@
+"""Error on a small target, with and without transfer, against a TARNet on the whole target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.transfer.families import Draw, Family
+from liftscope.data.roles import Roles
+from liftscope.data.study import Study, make_study
+from liftscope.learners.folds import make_folds
+from liftscope.learners.models import Contrast, HeldOut, predict_new
+from liftscope.learners.nuisance import fit_nuisance, outcome_task
+from liftscope.learners.task import Task
+from liftscope.progress import Tracker
+from liftscope.transfer.borrowing import borrow, own_network
+from liftscope.transfer.matching import match_target
+from liftscope.transfer.sources import Sources, train_sources
+
+Line = dict[str, Any]
+AFFINITY_ROWS = 200
+AFFINITY_DRAWS = 10
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The steps of `analyze` that make the effects. Its evidence would refuse RKHS for lack of overlap."""
+
+    draw: Draw
+    sources: Sources
+
+    @classmethod
+    def of(cls, draw: Draw) -> "Fitted":
+        return cls(draw, train_sources(draw.sources, Roles(**draw.whole.roles), 0, Tracker()))
+
+    def study(self, rows: int, number: int = 0) -> Study:
+        return make_study(self.draw.whole.table.iloc[number * rows : (number + 1) * rows], self.sources.roles)
+
+    def whole_error(self) -> float:
+        study = self.study(len(self.draw.whole.table))
+        model = Contrast(own_network(_task(study), study.arm, 0.0))
+        return self.draw.error(predict_new(model, study.design.encoding(self.draw.test.table)))
+
+    def errors(self, study: Study) -> Line:
+        task, match = _task(study), match_target(self.sources, study)
+        even = self.sources.roles.randomized
+        nuisance = fit_nuisance(study, task, HeldOut(study.x, task.folds), use_shares=even)
+        found = borrow(task, study.arm, nuisance, self.sources, match, 0.0)
+        models = {
+            "small": Contrast(found.network),
+            "own blend": found.alone.effects,
+            "untouched": Contrast(found.lent.closest.outcomes),
+            "paper's recipe": found.by("closest").effects,
+            "blend": found.blended.effects,
+        }
+        x = match.encoding(self.draw.test.table)
+        return {name: self.draw.error(predict_new(model, x)) for name, model in models.items()}
+
+    def affinities(self) -> Iterator[Line]:
+        """Each source's distance from some small targets, beside its true error with its arms as labelled."""
+        test = make_study(self.draw.test.table, self.sources.roles)
+        match = match_target(self.sources, test)
+        effects = match.effects(self.sources.network, test)
+        signs = {name: -1 if distance.swapped else 1 for name, distance in match.distances.items()}
+        for number in range(min(AFFINITY_DRAWS, len(self.draw.whole.table) // AFFINITY_ROWS)):
+            for name, found in match_target(
+                self.sources, self.study(AFFINITY_ROWS, number)
+            ).distances.items():
+                error, reversed_error = (
+                    self.draw.error(sign * signs[name] * effects[name]) for sign in (1, -1)
+                )
+                yield {
+                    "draw": number,
+                    "source": name,
+                    "distance": found.value,
+                    "error": error,
+                    "swapped": found.swapped,
+                    "harmful": found.swapped and reversed_error > error,
+                }
+
+
+def _task(study: Study) -> Task:
+    return outcome_task(study, make_folds(study.arm, None, 0), 0, Tracker())
+
+
+def run_family(family: Family, seed: int, wholes: dict[int, float]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Errors and affinities. `wholes` remembers the whole target's error, which families can share."""
+    fitted = Fitted.of(family.draw(seed))
+    target = int(np.sum(pd.util.hash_pandas_object(fitted.draw.whole.table).to_numpy()))
+    if target not in wholes:
+        wholes[target] = fitted.whole_error()
+    lines = [
+        {"rows": size, "of": len(fitted.draw.whole.table), "whole": wholes[target]}
+        | fitted.errors(fitted.study(size, number))
+        for size in family.sizes
+        for number in range(family.pilots)
+    ]
+    return pd.DataFrame(lines), pd.DataFrame(fitted.affinities())

@@ -1,0 +1,85 @@
+"""Does CITA see through a level or noise, and does it find flipped labels?"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.transfer.accuracy import Line
+from benchmarks.transfer.families import ihdp_people
+from liftscope.data.roles import Roles
+from liftscope.data.study import make_study
+from liftscope.learners.links import to_mean
+from liftscope.progress import Tracker
+from liftscope.simulate import market, tasks
+from liftscope.transfer.distance import Probe, level_shifts
+from liftscope.transfer.fisher import Gradients
+from liftscope.transfer.matching import match_target, probe_target
+from liftscope.transfer.sources import Sources, train_sources
+
+DRAWS = 20
+CHANCES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+
+
+def levels_and_noise(seed: int) -> Iterator[Line]:
+    """Whether sources with the target's effects all rank nearer than one with other effects."""
+    for binary in (False, True):
+        ways: dict[str, Line] = {"level": {"level": 3.0}, "other": {"distance": 1.0}}
+        ways |= {} if binary else {"noise": {"noise": 2.0}}
+        studies = {
+            name: market(4000, binary=binary, world=seed, seed=number, **way)
+            for number, (name, way) in enumerate(ways.items(), 2)
+        }
+        roles = Roles(**studies["level"].roles)
+        sources = train_sources({name: one.table for name, one in studies.items()}, roles, 0, Tracker())
+        assert sources.rows is not None
+        homes = [
+            sources.network.probe(sources.rows, np.flatnonzero(sources.rows.study == at))
+            for at in range(len(ways))
+        ]
+        for rows in (2000, 200):
+            for number in range(DRAWS):
+                study = make_study(market(rows, binary=binary, world=seed, seed=100 + number).table, roles)
+                match = match_target(sources, study)
+                forms = {
+                    "split": {name: one.value for name, one in match.distances.items()},
+                    "summed": _summed(
+                        sources,
+                        homes,
+                        probe_target(sources.network, study, match.feed, match.x, match.probed),
+                    ),
+                }
+                ranked = {form: max(found, key=found.__getitem__) == "other" for form, found in forms.items()}
+                yield {"outcome": "yes/no" if binary else "numeric", "rows": rows, **ranked}
+
+
+def _summed(sources: Sources, homes: list[Probe], away: Probe) -> dict[str, float]:
+    """For comparison: noise and misfit in one Fisher diagonal, with level and noise removed."""
+
+    def losses(probe: Probe, heads: tuple[int, ...]) -> np.ndarray:
+        scores = probe.scores[np.arange(len(probe.y)), np.take(heads, probe.arm)][:, None]
+        scores = scores + level_shifts(scores, probe.y, np.ones(len(scores)), probe.link)
+        return (probe.y - to_mean(scores[:, 0], probe.link)) ** 2
+
+    def fisher(probe: Probe, heads: tuple[int, ...], noise: float) -> np.ndarray:
+        gradients = Gradients(sources.network.weights, probe.inputs)
+        lines = probe.arm_means * losses(probe, heads) / noise
+        parts = [gradients.squares(head, line[None]) for head, line in zip(heads, lines, strict=True)]
+        return np.hstack([sum(part[0] for part in parts), *(part[1] for part in parts)])
+
+    noise, distances = min(losses(away, one.heads).mean() for one in sources.studies.values()), {}
+    for (name, source), home in zip(sources.studies.items(), homes, strict=True):
+        own, other = fisher(home, source.heads, source.error**2), fisher(away, source.heads, noise)
+        distances[name] = float(np.sqrt(np.sum((np.sqrt(own) - np.sqrt(other)) ** 2) / np.sum(own + other)))
+    return distances
+
+
+def flipped_labels(data: Path, seed: int) -> Iterator[Line]:
+    """IHDP's people, with the source's labels intact and the target's flipped by chance."""
+    source, target = (tasks.ihdp(number, *ihdp_people(data), seed) for number in (1, 0))
+    sources = train_sources({"source": source.table}, Roles(**source.roles), 0, Tracker())
+    for chance in CHANCES:
+        table: pd.DataFrame = tasks.flipped(target, chance, seed)
+        found = match_target(sources, make_study(table, sources.roles)).distances["source"]
+        yield {"chance": chance, "distance": found.value, "swapped": found.swapped}
