@@ -63,21 +63,26 @@ def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None 
             rows = task.folds.training(fold)
             options = np.vstack([believed, options])
             losses = ((options @ products[others].sum(axis=0)) * options).sum(axis=1)
-            noise = _noise(errors[rows], weights[fold], None if task.cluster is None else unit[rows])
+            noise = _noise(errors[rows], weights[fold], options, None if task.cluster is None else unit[rows])
             weights[fold] = softmax(-(losses - losses.min()) / (2 * noise)) @ options
     weights[weights < SMALLEST_WEIGHT] = 0
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _noise(errors: np.ndarray, weights: np.ndarray, cluster: np.ndarray | None) -> float:
-    """The noise variance, as it bears on the differences between members: rows of a cluster count as one."""
-    left = errors @ weights
-    variance = float(np.mean(left**2))
+def _noise(
+    errors: np.ndarray, best: np.ndarray, options: np.ndarray, cluster: np.ndarray | None
+) -> np.ndarray:
+    """The noise variance as it bears on each option's difference from the best weights.
+
+    It is larger where that difference rests on a few wild rows, or on rows that share a cluster.
+    """
+    left = errors @ best
+    apart = errors - left[:, None]
+    pulls = apart * left[:, None]
     if cluster is not None:
-        apart = errors - left[:, None]
-        by_cluster = np.array([np.bincount(cluster, column * left) for column in apart.T])
-        variance = max(variance, float(np.sum(by_cluster**2) / max(np.sum(apart**2), 1e-300)))
-    return max(variance, 1e-300)
+        pulls = np.transpose([np.bincount(cluster, column) for column in pulls.T])
+    felt, even = (((options @ (table.T @ table)) * options).sum(axis=1) for table in (pulls, apart))
+    return np.maximum(felt / np.maximum(even, 1e-300), np.mean(left**2) + 1e-300)
 
 
 def _least_on_simplex(product: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """A piecewise-linear basis: each ramp rises from 0 to 1 between two quantiles of a column."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 QUANTILE_ROWS = 20_000  # enough to place the knots
-REACH = 2  # beyond the bulk of a column, in widths of that bulk
+REACH = 1.5  # beyond the bulk of a column, in widths of that bulk
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,14 @@ class Ramps:
         values = np.take(x, self.columns, axis=1)
         values -= self.starts
         values /= self.widths
-        return np.clip(values, 0, 1, out=values)
+        floors, ceilings = self._bounds
+        return np.minimum(np.maximum(values, floors, out=values), ceilings, out=values)
+
+    @cached_property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """A column's outer ramps go on for one more width, for new rows a little beyond those studied."""
+        edges = (np.diff(self.columns, prepend=-1, append=-1) != 0).astype(np.float32)
+        return -edges[:-1], 1 + edges[1:]
 
 
 def fit_ramps(x: np.ndarray, most: int) -> Ramps:

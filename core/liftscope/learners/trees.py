@@ -18,7 +18,8 @@ SKETCH_ROWS = 5_000  # enough to place the bins' edges
 MOST_ROUNDS = 600
 ROUNDS_A_LOOK = 5
 LEAST_GAIN = 1e-4  # of the held-out loss; slower progress is not worth the wait
-KINDS = ((2, 1.0), (4, 0.2))  # depth, and leaf size against the usual
+# Depth, leaf size against the usual, and the rows from which that kind no longer repays its time.
+KINDS = ((1, 0.2, 5_000), (2, 1.0, 100_000), (4, 0.2, np.inf))
 FOREST_TREES = 50
 
 
@@ -135,7 +136,8 @@ def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_sca
 
 def fit_boosting(task: Task) -> Model:
     """Shallow trees of large leaves for faint signals, and deeper ones of small leaves for clear, blended."""
-    kinds, binned = KINDS if len(task.y) < 100_000 else ((4, 1.0),), _binned(task.x)
+    rows, binned = len(task.y), _binned(task.x)
+    kinds = [(depth, scale) for depth, scale, most_rows in KINDS if rows < most_rows]
     part = 1 / len(kinds)
     return blend(task, [boost(task.part(part), depth, binned, leaf_scale=scale) for depth, scale in kinds])
 
