@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
 import streamlit as st
 
 from _data_state import choose
@@ -87,7 +88,7 @@ def show_pair(run: Run, transfer: Transfer) -> None:
 
 
 def show_curve(run: Run, transfer: Transfer) -> None:
-    found = run.remember("learning curve", list)
+    found: list[pd.DataFrame] = run.remember("learning curve", list)
     if found:
         st.markdown(markdown(sentences.curve_sentence(found[0])))
         show_chart(charts.curve_chart(found[0], run.result, run.data_name), key="curve")

@@ -46,12 +46,23 @@ def report_families(chosen: dict[str, Family], seeds: range) -> None:
     published = pd.DataFrame.from_dict(paper, "index", columns=["paper alone", "paper transfer"])
     show("PEHE, squared, beside the paper's", squared.join(published, how="inner"))
 
-    by_draw = pairs.groupby(["family", "seed", "draw"], sort=False)
-    ranks = by_draw.apply(lambda draw: draw["distance"].corr(draw["error"], method="spearman"))
+    def rank(chosen: pd.DataFrame, distance: str) -> pd.Series:
+        draws = chosen.groupby(["family", "seed", "draw"])
+        return (
+            draws.apply(lambda one: one[distance].corr(one["error"], method="spearman"))
+            .groupby("family")
+            .mean()
+        )
+
+    ranks = {
+        "rank correlation": rank(pairs, "distance"),
+        "without reversed sources": rank(pairs[~pairs["reversed"]], "distance"),
+        "as used": rank(pairs, "as used"),
+    }
     table = pairs.groupby("family", sort=False).agg(
         pairs=("swapped", "size"), exchanged=("swapped", "mean"), harmfully=("harmful", "mean")
     )
-    show("CITA at 200 target rows", table.assign(rank_correlation=ranks.groupby("family").mean()))
+    show("CITA at 200 target rows", table.assign(**ranks))
 
     points = pairs.reset_index().query("draw == 0 and family in @PLOTTED").astype({"seed": str})
     labels = {"distance": "CITA at 200 target rows", "error": "Source's true error"}

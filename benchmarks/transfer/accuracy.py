@@ -75,7 +75,9 @@ class Fitted:
                     "draw": number,
                     "source": name,
                     "distance": found.value,
+                    "as used": found.as_used,
                     "error": error,
+                    "reversed": reversed_error < error,
                     "swapped": found.swapped,
                     "harmful": found.swapped and reversed_error > error,
                 }

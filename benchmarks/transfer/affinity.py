@@ -66,12 +66,14 @@ def _summed(sources: Sources, homes: list[Probe], away: Probe) -> dict[str, floa
         gradients = Gradients(sources.network.weights, probe.inputs)
         lines = probe.arm_means * losses(probe, heads) / noise
         parts = [gradients.squares(head, line[None]) for head, line in zip(heads, lines, strict=True)]
-        return np.hstack([sum(part[0] for part in parts), *(part[1] for part in parts)])
+        return np.hstack([sum(part[0] for part in parts), *(parts[at][1] for at in np.argsort(heads))])
 
     noise, distances = min(losses(away, one.heads).mean() for one in sources.studies.values()), {}
     for (name, source), home in zip(sources.studies.items(), homes, strict=True):
-        own, other = fisher(home, source.heads, source.error**2), fisher(away, source.heads, noise)
-        distances[name] = float(np.sqrt(np.sum((np.sqrt(own) - np.sqrt(other)) ** 2) / np.sum(own + other)))
+        own = fisher(home, source.heads, source.error**2)
+        others = (fisher(away, heads, noise) for heads in (source.heads, source.heads[::-1]))
+        squares = (np.sum((np.sqrt(own) - np.sqrt(other)) ** 2) / np.sum(own + other) for other in others)
+        distances[name] = float(np.sqrt(min(squares)))
     return distances
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,8 +56,8 @@ def _ihdp(data: Path, seed: int) -> Draw:
     return Draw({f"task {number}": one.table for number, one in enumerate(studies) if number}, target, target)
 
 
-def _markets(seed: int, **options: object) -> Draw:
-    drawn = markets(seed=seed, **options)  # type: ignore[arg-type]
+def _markets(seed: int, **options: Any) -> Draw:
+    drawn = markets(seed=seed, **options)
     whole = market(4000, world=seed, binary=bool(options.get("binary")))
     return Draw({name: one.table for name, one in drawn.sources.items()}, whole, drawn.unseen)
 
@@ -68,7 +69,7 @@ def families(data: Path) -> dict[str, Family]:
     heat = partial(_tasks, tasks.heat, list(range(1, len(tasks.HEAT_RATES))), 4000)
     rkhs = partial(_tasks, tasks.rkhs, list(range(1, tasks.RKHS_TASKS)), 2000)
 
-    def with_sources(*distances: float, **options: object) -> Family:
+    def with_sources(*distances: float, **options: Any) -> Family:
         return Family(partial(_markets, distances=distances, **options), (200,), 2)
 
     return {

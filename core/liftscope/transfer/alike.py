@@ -67,7 +67,8 @@ def answer_if_alike(
     effects = HeldOut(encoding(study.table), folds)(model)
     result = replace(conclude(ground, target.settings, encoding, model, effects), reach=target.reach)
 
-    expected, averages, tests = [], [], []
+    expected, averages = [], []
+    tests: list[tuple[float, str | None]] = []
     for at, (comparison, found) in enumerate(zip(ground.comparisons, target.findings, strict=True)):
         covered, estimates = own.comparisons[at].covered, []
         for index, name in enumerate(close):

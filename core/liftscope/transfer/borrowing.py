@@ -17,7 +17,7 @@ from liftscope.learners.task import Task, fit_constant
 from liftscope.neural.tarnet import fit_tarnets
 from liftscope.transfer.matching import Match
 from liftscope.transfer.models import Own, Readout, make_basis
-from liftscope.transfer.sources import Network, Sources
+from liftscope.transfer.sources import Sources
 from liftscope.transfer.tuning import corrected, make_pools, shifted, trained_further
 
 UNTOUCHED, TUNED = 0, 1
@@ -42,7 +42,7 @@ class Fit:
 class Lent:
     """What the sources offer."""
 
-    untouched: tuple[Candidate, ...]  # each source
+    untouched: tuple[Candidate, ...]  # each source, then all of them in proportion to their rows
     closest: Candidate  # untouched
     fine_tuned: Candidate  # the closest, as the paper has it
     corrected: Candidate  # the best mix of the sources
@@ -87,14 +87,15 @@ def borrow(
     )
     jobs: list[Callable[[], Any]] = [
         partial(own_network, task.part(0.6, "Training on the target alone"), arm, alpha),
-        partial(lend, bench, sources.network, match),
+        partial(lend, bench, sources, match),
     ]
     network, lent = together(*jobs)
     own = [Own(network, columns), Own(nuisance.outcome_model, columns)]
     return Borrowing(bench, lent, own[0], blend_all(bench, own, None), blend_all(bench, own, lent))
 
 
-def lend(bench: Bench, network: Network, match: Match) -> Lent:
+def lend(bench: Bench, sources: Sources, match: Match) -> Lent:
+    network, sizes = sources.network, np.array([sources.studies[name].trained_on for name in match.heads])
     task, count, closest = bench.task, len(match.heads), match.closest(bench.task.folds)
     weights = network.with_heads([head for heads in match.heads.values() for head in heads])
     bumps = BUMPS // bench.propensities.shape[1]
@@ -108,10 +109,11 @@ def lend(bench: Bench, network: Network, match: Match) -> Lent:
         model = shifted(task, basis, pools, mixes)
         return model, credited(model, UNTOUCHED, mixes)
 
-    models, each_source = zip(*(untouched(np.tile(line, (len(pools), 1))) for line in single), strict=True)
+    offers = np.vstack([single, sizes / sizes.sum()])
+    models, each_source = zip(*(untouched(np.tile(line, (len(pools), 1))) for line in offers), strict=True)
     nearest, as_candidate = untouched(single[closest])
     further = trained_further(task, bench.arm, nearest, closest, pools)
-    mixes = bench.weights(models)
+    mixes = bench.weights(models) @ offers
     return Lent(
         untouched=each_source,
         closest=as_candidate,

@@ -29,8 +29,10 @@ def fit_sources(
 
 
 def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFrame:
-    """A row for each source: its `distance` to the target (CITA, 0 to 1), whether it fits only with its arms
-    `swapped`, and the `floor` that chance alone gives. `roles` are those that differ from the sources'.
+    """A row for each source. `roles` are those of the target that differ from the sources'.
+
+    `distance` (CITA, 0 to 1) is the least over all relabellings of the arms. They are `swapped` only on clear
+    evidence, and `as_used` is the distance as they then stand. `floor` is what chance alone gives.
     """
     if not isinstance(sources, Sources):
         raise InputError("The first argument must come from liftscope.fit_sources.")

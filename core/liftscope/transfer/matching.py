@@ -200,5 +200,9 @@ def _arm_notes(sources: Sources, study: Study, heads: dict[str, tuple[int, ...]]
 
 def affinity_table(sources: Sources, distances: dict[str, Distance], size: int) -> pd.DataFrame:
     """A row for each source, in their order. `floor` is what as many rows of the source itself score."""
-    lines = [(one.value, one.swapped, sources.floor(name, size)) for name, one in distances.items()]
-    return pd.DataFrame(lines, pd.Index(list(distances), name="source"), ["distance", "swapped", "floor"])
+    lines = [
+        (one.value, one.swapped, one.as_used, sources.floor(name, size)) for name, one in distances.items()
+    ]
+    return pd.DataFrame(
+        lines, pd.Index(list(distances), name="source"), ["distance", "swapped", "as_used", "floor"]
+    )

@@ -11,6 +11,7 @@ import pandas as pd
 from liftscope.data.encoding import is_quantity
 from liftscope.data.labels import label_key, says_yes, yes_no
 from liftscope.data.names import find_column, listed, match_column
+from liftscope.data.record import record_of, recorded
 from liftscope.data.roles import Label, Roles
 from liftscope.data.study import Study, make_study
 from liftscope.data.suggest import suggest_control
@@ -67,7 +68,8 @@ def split_table(
         raise InputError(
             f"Every row of '{column}' is '{target}', so there is no earlier study to borrow from."
         )
-    return parts.pop(found), parts
+    step = {"column": column, "target": found}
+    return recorded(parts.pop(found), record_of(table), "split_table", step), parts
 
 
 def read_like(name: str, table: pd.DataFrame, roles: Roles) -> tuple[Study, list[Note]]:
