@@ -39,6 +39,7 @@ class Schedule:
     alpha: float = 0.0  # the weight of the balance penalty
     arm_weighting: float = 1.0  # 1 counts the arms equally, 0 counts the rows equally
     anchors: np.ndarray | None = None  # for each network, the penalty on moving from its first weights
+    ties: np.ndarray | None = None  # (arms, arms) T, for a penalty of w'Tw / 2 on each of the heads' weights
 
 
 def usual_penalty(rows: int | np.ndarray) -> np.ndarray:
@@ -140,6 +141,7 @@ class _Penalties:
         self.same_column = _tensor(columns[:, None] == columns)
         self.on_inputs = _tensor(INPUT_PENALTY * schedule.penalties)[:, None]
         self.decays = self._shaped(2 * WEIGHT_PENALTY * schedule.penalties, start)
+        self.ties = None if schedule.ties is None else _tensor(schedule.ties)
         self.start = [_tensor(weight) for weight in start]
         self.pulls = None if schedule.anchors is None else self._shaped(2 * schedule.anchors, start)
 
@@ -152,6 +154,9 @@ class _Penalties:
         gradients[0].addcmul_(weights[0], (self.on_inputs / norms)[..., None])
         for layer in (2, 4, 6):
             gradients[layer].addcmul_(weights[layer], self.decays[layer])
+        if self.ties is not None:
+            for gradient, weight in zip(gradients[4:7], weights[4:7], strict=True):
+                gradient += (self.ties @ weight.flatten(2)).view_as(weight)
         if self.pulls is not None:
             for gradient, weight, start, pull in zip(gradients, weights, self.start, self.pulls, strict=True):
                 gradient.addcmul_(weight - start, pull)

@@ -19,7 +19,7 @@ from liftscope.present.estimates import (
     name_places,
     rounded,
 )
-from liftscope.present.numbers import Units, counted, number, percent, titled
+from liftscope.present.numbers import Units, counted, listed, number, percent, titled
 from liftscope.present.subject import arm_name, colour_of, quoted, quoted_arm, units_of
 from liftscope.present.transfer_sentences import TARGET, alike_names
 
@@ -89,7 +89,7 @@ def shares_chart(transfer: Transfer, name: str = TARGET) -> Chart:
         {
             "Study": shares.index,
             "Rows": [transfer.sources.studies[source].size for source in shares.index],
-            "Distance": [round(transfer.distances[source].value, 2) for source in shares.index],
+            "Distance": [round(transfer.distances[source].as_used, 2) for source in shares.index],
             "Untouched (%)": (100 * shares["untouched"]).round().to_numpy(),
             "Fine-tuned (%)": (100 * shares["fine_tuned"]).round().to_numpy(),
         }
@@ -106,7 +106,9 @@ def answers_chart(result: Result, transfer: Transfer, name: str = TARGET, at: in
     note = "The headline rests on the study's own rows, and holds even if the earlier studies mislead."
     if alike:
         lines[f"A new study like {alike_names(transfer)}"] = alike.expected[at], theme.MUTED
-        note += " The earlier studies' interval allows for the spread between studies."
+        note += (
+            f" The second rests on {listed(list(alike.studies))}, and allows for the spread between studies."
+        )
         if not alike.contradicted:
             lines["Both together, if it behaves like them"] = alike.averages[at], colour
     estimates, colours = zip(*lines.values(), strict=True)

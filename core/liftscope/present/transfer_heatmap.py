@@ -28,7 +28,7 @@ def study_order(transfer: Transfer) -> list[str]:
     """Similar studies sit together, and those near the target come first."""
     between, names = transfer.sources.between, list(transfer.sources.studies)
     if len(names) > 2:
-        apart = np.array([[getattr(between[a].get(b), "value", 1.0) for b in names] for a in names])
+        apart = np.array([[getattr(between[a].get(b), "as_used", 1.0) for b in names] for a in names])
         tree = hierarchy.linkage(squareform(apart + apart.T, checks=False), "average", optimal_ordering=True)
         names = [names[at] for at in hierarchy.leaves_list(tree)]
     return names if names.index(transfer.closest) < len(names) / 2 else names[::-1]
@@ -41,8 +41,8 @@ def affinity_chart(transfer: Transfer, name: str = TARGET) -> Chart:
     floors = list(
         map(sources.usual_floor, [transfer.size, *(sources.studies[study].size for study in order)])
     )
-    values = np.array([*([getattr(cell, "value", np.nan) for cell in line] for line in cells), floors])
-    texts = [[f"{cell.value:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
+    values = np.array([*([getattr(cell, "as_used", np.nan) for cell in line] for line in cells), floors])
+    texts = [[f"{cell.as_used:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
     texts.append([f"{floor:.2f}" for floor in floors])
     lenders, studies = [*order, FLOOR], [name, *order]
     figure = _heatmap(values, texts, lenders, studies, "From {row} to {column}: {text}")

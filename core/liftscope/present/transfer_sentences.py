@@ -114,7 +114,8 @@ def nearest(transfer: Transfer, name: str = TARGET) -> str:
     source = transfer.closest
     distance, floor = transfer.distances[source].as_used, transfer.sources.usual_floor(transfer.size)
     lead = f"{source} is closest to {name}, at a distance of {distance:.2f}."
-    return f"{lead} Chance alone gives a sample of {counted(transfer.size, 'row')} about {floor:.2f}."
+    chance = f"Chance alone gives a sample of {counted(transfer.size, 'row')} about {floor:.2f}"
+    return f"{lead} {chance}{', so these rows cannot tell the two apart' if distance <= floor else ''}."
 
 
 def pair_sentence(pair: Pair, result: Result, name: str = TARGET) -> str:
@@ -136,7 +137,7 @@ def pair_sentence(pair: Pair, result: Result, name: str = TARGET) -> str:
             f"{pair.source} fits worst in the arm {worst}, where its error is "
             f"{number(ratios.max(), decimals=2)} times that of the best model of {study}."
         )
-    lead = f"From {pair.source} to {study} the distance is {pair.distance.value:.2f}."
+    lead = f"From {pair.source} to {study} the distance is {pair.distance.as_used:.2f}."
     return f"{lead} Their people {people}. {fit}"
 
 

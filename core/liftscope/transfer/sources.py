@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from liftscope.data.encoding import Encoding, fit_encoding
+from liftscope.data.labels import label_key
 from liftscope.data.roles import Label, Roles
 from liftscope.data.study import Study
 from liftscope.errors import InputError
@@ -21,6 +22,7 @@ from liftscope.transfer.tables import Note, match_arms, pool_features, read_sour
 
 MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
+KINSHIP = 30.0  # pulls the heads of one arm together, so that a small study does not lend its noise
 PROBE_ROWS = 4_000
 FLOOR_DRAWS = {50: 6, 200: 6, 800: 2}  # by sample size
 
@@ -180,7 +182,7 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
     firsts = np.cumsum([0, *(len(study.design.arms) for study in studies.values())])
     binary = next(iter(studies.values())).design.binary
     x = encoding(features)
-    network = _train(encoding, x, rows, firsts[rows.study] + rows.arm, binary, seed, track)
+    network = _train(encoding, x, rows, firsts[rows.study] + rows.arm, _kin(studies), binary, seed, track)
 
     def describe(number: int, name: str, study: Study) -> Source:
         heads, own = tuple(range(firsts[number], firsts[number + 1])), x[rows.study == number]
@@ -227,11 +229,18 @@ def _stacked(
     )
 
 
+def _kin(studies: Mapping[str, Study]) -> np.ndarray:
+    """(heads, heads): whether two heads stand for the same arm."""
+    arms = [("", *map(label_key, study.design.treated_arms)) for study in studies.values()]
+    return np.equal.outer(np.concatenate(arms), np.concatenate(arms))
+
+
 def _train(
     encoding: Encoding,
     x: np.ndarray,
     rows: SourceRows,
     head: np.ndarray,
+    kin: np.ndarray,
     binary: bool,
     seed: int,
     track: Tracker,
@@ -259,6 +268,7 @@ def _train(
         rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
         arm_weighting=0.0,  # a small study must not count for as much as a large one
+        ties=KINSHIP / len(x) * (np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)),
     )
     weights = train(start, lesson, schedule, seed, track.part(1, "Training on the earlier studies"))
     return Network(encoding=encoding, inputs=inputs, weights=weights, scale=scale, link=link)
