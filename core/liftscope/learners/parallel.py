@@ -14,7 +14,7 @@ from joblib import cpu_count
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = int(os.environ.get("LIFTSCOPE_THREADS") or os.environ.get("OMP_NUM_THREADS") or cpu_count())
+CORES = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or cpu_count())
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
