@@ -16,7 +16,7 @@ from liftscope.present.theme import PLOTLY_CONFIG
 
 PARTS = ("families", "levels", "flipped", "pilots", "jtpa")
 RESULTS = Path(__file__).parents[1] / "results"
-WAYS = ["whole", "small", "own blend", "untouched", "paper's recipe", "blend"]
+WAYS = ["whole", "small", "auto", "untouched", "paper's recipe", "blend"]
 PLOTTED = ["heat", "movement", "ihdp", "rkhs", "markets", "yes-no"]
 
 
@@ -39,7 +39,7 @@ def report_families(chosen: dict[str, Family], seeds: range) -> None:
     )
     groups = errors.groupby(["family", "of", "rows"], sort=False)[WAYS]
     means = groups.mean()
-    ratios = {f"blend / {way}": means["blend"] / means[way] for way in ("whole", "small", "own blend")}
+    ratios = {f"blend / {way}": means["blend"] / means[way] for way in ("whole", "small", "auto")}
     show("Root PEHE", means.assign(**ratios))
     squared = groups.agg(lambda error: np.mean(error**2))[["whole", "blend"]].reset_index(["of", "rows"])
     paper = {name: family.paper for name, family in chosen.items() if family.paper}

@@ -12,7 +12,7 @@ from liftscope.data.roles import Roles
 from liftscope.data.study import Study, make_study
 from liftscope.learners.folds import make_folds
 from liftscope.learners.models import Contrast, HeldOut, predict_new
-from liftscope.learners.nuisance import fit_nuisance, outcome_task
+from liftscope.learners.nuisance import Nuisance, fit_nuisance, outcome_task
 from liftscope.learners.task import Task
 from liftscope.progress import Tracker
 from liftscope.transfer.borrowing import borrow, own_network
@@ -40,17 +40,16 @@ class Fitted:
 
     def whole_error(self) -> float:
         study = self.study(len(self.draw.whole.table))
-        model = Contrast(own_network(_task(study), study.arm, 0.0))
+        task, nuisance = self._groundwork(study)
+        model = Contrast(own_network(task, study.arm, nuisance, 0.0))
         return self.draw.error(predict_new(model, study.design.encoding(self.draw.test.table)))
 
     def errors(self, study: Study) -> Line:
-        task, match = _task(study), match_target(self.sources, study)
-        even = self.sources.roles.randomized
-        nuisance = fit_nuisance(study, task, HeldOut(study.x, task.folds), use_shares=even)
+        (task, nuisance), match = self._groundwork(study), match_target(self.sources, study)
         found = borrow(task, study.arm, nuisance, self.sources, match, 0.0)
         models = {
             "small": Contrast(found.network),
-            "own blend": found.alone.effects,
+            "auto": found.alone.effects,
             "untouched": Contrast(found.lent.closest.outcomes),
             "paper's recipe": found.by("closest").effects,
             "blend": found.blended.effects,
@@ -82,9 +81,10 @@ class Fitted:
                     "harmful": found.swapped and reversed_error > error,
                 }
 
-
-def _task(study: Study) -> Task:
-    return outcome_task(study, make_folds(study.arm, None, 0), 0, Tracker())
+    def _groundwork(self, study: Study) -> tuple[Task, Nuisance]:
+        task = outcome_task(study, make_folds(study.arm, None, 0), 0, Tracker())
+        even = self.sources.roles.randomized
+        return task, fit_nuisance(study, task, HeldOut(study.x, task.folds), use_shares=even)
 
 
 def run_family(family: Family, seed: int, wholes: dict[int, float]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -23,7 +23,7 @@ def pilots(seed: int) -> Iterator[Line]:
         drawn = markets(distances, rows=2000, seed=seed)
         roles = drawn.target.roles
         sources = ls.fit_sources({name: one.table for name, one in drawn.sources.items()}, **roles)
-        for number in range(PILOTS * (3 if kind == "close" else 1)):
+        for number in range(PILOTS * (2 if kind == "close" else 1)):
             pilot, constant = market(200, world=seed, seed=200 + number), number >= PILOTS
             table = pilot.table
             if constant:

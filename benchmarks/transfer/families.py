@@ -87,4 +87,5 @@ def families(data: Path) -> dict[str, Family]:
         "unrelated": with_sources(1.0, 1.0, 1.0, baseline_distance=1.0),
         "misleading": with_sources(1.3, 1.6, 2.0),
         "yes-no": Family(partial(_markets, binary=True), (200,), 2),
+        "yes-no-misleading": with_sources(1.3, 1.6, 2.0, binary=True),
     }

@@ -20,7 +20,7 @@ from liftscope.present.estimates import (
     rounded,
 )
 from liftscope.present.numbers import Units, counted, listed, number, percent, titled
-from liftscope.present.subject import arm_name, colour_of, quoted, quoted_arm, units_of
+from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 from liftscope.present.transfer_sentences import TARGET, alike_names
 
 if TYPE_CHECKING:
@@ -192,7 +192,7 @@ def arms_table(pair: Pair, result: Result, name: str = TARGET, smallest: int = 1
     }
     shown = pair.arms[list(titles)].where(pair.arms["size"] >= smallest, axis=0)
     cells = {title: shown[part].map(units.level, na_action="ignore") for part, title in titles.items()}
-    return pd.DataFrame({"Arm": [arm_name(result.design, arm) for arm in pair.arms["arm"]], **cells})
+    return pd.DataFrame({"Arm": [result.design.arm_name(arm) for arm in pair.arms["arm"]], **cells})
 
 
 def bound_table(pair: Pair, result: Result, name: str = TARGET) -> pd.DataFrame:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from liftscope.learners.auto import fit_auto
 from liftscope.learners.blend import blend_weights, make_blend
 from liftscope.learners.meta import residual_task
 from liftscope.learners.models import Contrast, HeldOut, Model, Output, PerArm
 from liftscope.learners.nuisance import Nuisance
 from liftscope.learners.outcomes import blend_outcomes, factual
 from liftscope.learners.parallel import together
-from liftscope.learners.task import Task, fit_constant
+from liftscope.learners.task import Task
 from liftscope.neural.tarnet import fit_tarnets
 from liftscope.transfer.matching import Match
 from liftscope.transfer.models import Own, Readout, make_basis
@@ -81,17 +82,21 @@ def borrow(
     task: Task, arm: np.ndarray, nuisance: Nuisance, sources: Sources, match: Match, alpha: float
 ) -> Borrowing:
     """`task` and `nuisance` are the target's own."""
-    wide, columns = replace(task, x=match.x).part(0.4, "Fine-tuning"), task.x.shape[1]
+    wide, columns = replace(task, x=match.x).part(0.3, "Fine-tuning"), task.x.shape[1]
+    own_held_out = HeldOut(task.x, task.folds)
     bench = Bench(
         task=wide, arm=arm, propensities=nuisance.propensities, held_out=HeldOut(wide.x, task.folds)
     )
     jobs: list[Callable[[], Any]] = [
-        partial(own_network, task.part(0.6, "Training on the target alone"), arm, alpha),
+        partial(fit_auto, task.part(0.4, "Learning from the target alone"), arm, nuisance, own_held_out),
+        partial(own_network, task.part(0.3, "Learning from the target alone"), arm, nuisance, alpha),
         partial(lend, bench, sources, match),
     ]
-    network, lent = together(*jobs)
-    own = [Own(network, columns), Own(nuisance.outcome_model, columns)]
-    return Borrowing(bench, lent, own[0], blend_all(bench, own, None), blend_all(bench, own, lent))
+    (auto, _), network, lent = together(*jobs)
+    own, effects = [Own(network, columns), Own(nuisance.outcome_model, columns)], Own(auto, columns)
+    nothing = np.zeros((2, len(match.heads)))
+    alone = Fit(make_blend(own, bench.weights(own)), effects, nothing)
+    return Borrowing(bench, lent, own[0], alone, blend_all(bench, lent, own, effects))
 
 
 def lend(bench: Bench, sources: Sources, match: Match) -> Lent:
@@ -122,36 +127,36 @@ def lend(bench: Bench, sources: Sources, match: Match) -> Lent:
     )
 
 
-def own_network(task: Task, arm: np.ndarray, alpha: float) -> Model:
+def own_network(task: Task, arm: np.ndarray, nuisance: Nuisance, alpha: float) -> Model:
     """The target's TARNet, as the method of that name fits it."""
-    return blend_outcomes(task, arm, fit_tarnets(task, arm, alpha=alpha), HeldOut(task.x, task.folds))
+    networks = fit_tarnets(task, arm, alpha=alpha, explained=nuisance.explained)
+    return blend_outcomes(task, arm, networks, HeldOut(task.x, task.folds))
 
 
 def as_fit(candidate: Candidate) -> Fit:
     return Fit(candidate.outcomes, Contrast(candidate.outcomes), candidate.credit.mean(axis=0))
 
 
-def blend_all(bench: Bench, own: Sequence[Model], lent: Lent | None) -> Fit:
+def blend_all(bench: Bench, lent: Lent, own: Sequence[Model], own_effects: Model) -> Fit:
     """Outcomes are blended on their held-out error, then each arm's effect on its held-out R-loss.
 
     The second step lets a source lend its effects even where its usual outcomes are unlike the target's.
     """
-    candidates = [*lent.untouched, lent.fine_tuned, lent.corrected] if lent else []
-    nothing = np.zeros_like(lent.closest.credit) if lent else np.zeros((bench.task.folds.count, 2, 0))
-    candidates += [Candidate(model, nothing) for model in own]
-    weights = bench.weights([one.outcomes for one in candidates])
-    outcomes = make_blend([one.outcomes for one in candidates], weights)
-    candidates.append(Candidate(outcomes, _credit(weights, [one.credit for one in candidates])))
-    contrasts, credits = [Contrast(one.outcomes) for one in candidates], [one.credit for one in candidates]
+    borrowed, nothing = [*lent.untouched, lent.fine_tuned, lent.corrected], np.zeros_like(lent.closest.credit)
+    members, credits = [one.outcomes for one in borrowed], [one.credit for one in borrowed]
+    weights = bench.weights([*members, *own])
+    outcomes = make_blend([*members, *own], weights)
+    credits += [nothing, _credit(weights, [*credits, *[nothing] * len(own)])]
+    effects = [*map(Contrast, members), own_effects, Contrast(outcomes)]
 
     models, shares = [], []
     for index in range(1, bench.propensities.shape[1]):
         residuals, paired = bench.residuals(outcomes, index), np.isin(bench.arm, (0, index))
-        members = [*(Output(contrast, index - 1) for contrast in contrasts), fit_constant(residuals)]
-        predictions = np.hstack([bench.held_out(one)[paired] for one in members])
-        weights = blend_weights(_leaning(residuals, predictions[:, -2]), predictions)
-        models.append(make_blend(members, weights))
-        shares.append(_credit(weights, [*credits, nothing]))
+        candidates = [Output(model, index - 1) for model in effects]
+        predictions = np.hstack([bench.held_out(one)[paired] for one in candidates])
+        weights = blend_weights(_leaning(residuals, predictions[:, -1]), predictions)
+        models.append(make_blend(candidates, weights))
+        shares.append(_credit(weights, credits))
     return Fit(outcomes, PerArm(tuple(models)), np.mean(shares, axis=(0, 1)))
 
 
