@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import RidgeCV
 
 from liftscope.data.encoding import Encoding, fit_encoding
 from liftscope.data.labels import label_key
@@ -14,7 +15,7 @@ from liftscope.errors import InputError
 from liftscope.learners.folds import FOLDS, Folds, make_folds
 from liftscope.learners.links import Link, to_mean, to_score
 from liftscope.learners.parallel import each
-from liftscope.neural.network import Inputs, Weights, fit_inputs, initial_weights, scores, select
+from liftscope.neural.network import CLIP, Inputs, Weights, fit_inputs, initial_weights, scores, select
 from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
 from liftscope.progress import Tracker
 from liftscope.transfer.distance import Distance, Fisher, Probe, level_shifts, measure, own_fisher
@@ -22,7 +23,8 @@ from liftscope.transfer.tables import Note, match_arms, pool_features, read_sour
 
 MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
-KINSHIP = 30.0  # pulls the heads of one arm together, so that a small study does not lend its noise
+KINSHIP = 8.0  # for each unit of noise over signal
+MOST_KINSHIP = 40.0
 PROBE_ROWS = 4_000
 FLOOR_DRAWS = {50: 6, 200: 6, 800: 2}  # by sample size
 
@@ -235,6 +237,17 @@ def _kin(studies: Mapping[str, Study]) -> np.ndarray:
     return np.equal.outer(np.concatenate(arms), np.concatenate(arms))
 
 
+def _kinship(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) -> float:
+    """How hard to pull the heads of one arm together, so that a small study does not lend its noise."""
+    rows = sample_rows(np.zeros(len(y), dtype=int), 2 * PROBE_ROWS, seed)
+    usual = np.bincount(head, y)[head[rows]] / np.bincount(head)[head[rows]]
+    ridge = RidgeCV(np.logspace(0, 4, 5)).fit(
+        np.column_stack([np.clip(x[rows], -CLIP, CLIP), usual]), y[rows]
+    )
+    noise = -ridge.best_score_
+    return float(KINSHIP * noise / max(y[rows].var() - noise, KINSHIP * noise / MOST_KINSHIP, 1e-300))
+
+
 def _train(
     encoding: Encoding,
     x: np.ndarray,
@@ -268,7 +281,9 @@ def _train(
         rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
         arm_weighting=0.0,  # a small study must not count for as much as a large one
-        ties=KINSHIP / len(x) * (np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)),
+        ties=_kinship(x, head, rows.y - levels, seed)
+        / len(x)
+        * (np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)),
     )
     weights = train(start, lesson, schedule, seed, track.part(1, "Training on the earlier studies"))
     return Network(encoding=encoding, inputs=inputs, weights=weights, scale=scale, link=link)
