@@ -22,7 +22,7 @@ from liftscope.present.estimates import (
     rounded,
 )
 from liftscope.present.numbers import Units, count, counted, titled
-from liftscope.present.subject import arm_name, colour_of, quoted, quoted_arm, units_of
+from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 
 if TYPE_CHECKING:
     from liftscope.data.study import Design
@@ -110,7 +110,7 @@ def _mark_average(figure: go.Figure, found: ArmFindings, units: Units) -> None:
 
 def averages_chart(design: Design, arms: Sequence[ArmFindings]) -> Chart:
     units, estimates = units_of(design), as_frame([one.average.effect for one in arms])
-    names = [arm_name(design, one.arm) for one in arms]
+    names = [design.arm_name(one.arm) for one in arms]
     figure = estimates_figure(names, estimates, units, [colour_of(design, one.arm) for one in arms])
     table = {
         "Treatment": names,

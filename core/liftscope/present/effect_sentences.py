@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from liftscope.present.estimates import effect_of, with_interval
 from liftscope.present.numbers import Units, count, counted, listed, p_value, percent
-from liftscope.present.subject import arm_name, quoted, quoted_arm, units_of
+from liftscope.present.subject import quoted, quoted_arm, units_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,7 +90,7 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> li
     """The effect, the baseline, the relative lift and the total."""
     units, average = units_of(design), found.average
     effect, base, lift, total = average.effect, average.baseline, average.lift, average.total
-    control, width = arm_name(design, design.arms[0]), base.high - base.low
+    control, width = design.arm_name(design.arms[0]), base.high - base.low
     baseline = KeyFigure(
         f"Baseline: {control}",
         units.level(base.estimate, within=width),
@@ -134,7 +134,7 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> li
 def overview(design: Design, arms: Sequence[ArmFindings]) -> str:
     """Every arm's average effect in one line."""
     units = units_of(design)
-    return listed([f"{arm_name(design, one.arm)} {effect_of(one.average.effect, units)}" for one in arms])
+    return listed([f"{design.arm_name(one.arm)} {effect_of(one.average.effect, units)}" for one in arms])
 
 
 def verdict(design: Design, found: ArmFindings) -> str:

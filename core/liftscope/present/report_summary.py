@@ -9,7 +9,7 @@ from liftscope.present import effect_sentences
 from liftscope.present.estimates import effect_of
 from liftscope.present.methods import describe_settings
 from liftscope.present.numbers import count, counted, listed
-from liftscope.present.subject import arm_name, quoted, quoted_arm, units_of
+from liftscope.present.subject import quoted, quoted_arm, units_of
 from liftscope.present.transfer_sentences import TARGET
 from liftscope.present.trust_sentences import checks_sentence
 
@@ -69,7 +69,7 @@ def strays(counts: dict[str, int]) -> list[str]:
 def data_facts(design: Design) -> dict[str, str]:
     roles = design.roles
     arms = [
-        f"{arm_name(design, arm)}: {count(rows)}"
+        f"{design.arm_name(arm)}: {count(rows)}"
         for arm, rows in zip(design.arms, design.arm_rows, strict=True)
     ]
     facts = {

@@ -22,17 +22,13 @@ def units_of(design: Design) -> Units:
     return Units(name, design.binary, roles.unit, roles.higher_is_better)
 
 
-def arm_name(design: Design, arm: Label) -> str:
-    return design.arm_name(arm)
-
-
 def quoted(name: object) -> str:
     """A user's name for something, set apart from the sentence around it."""
     return f"“{name}”"
 
 
 def quoted_arm(design: Design, arm: Label) -> str:
-    return quoted(arm_name(design, arm))
+    return quoted(design.arm_name(arm))
 
 
 def colour_of(design: Design, arm: Label) -> str:

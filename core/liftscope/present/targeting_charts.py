@@ -12,7 +12,7 @@ from liftscope.present import escape, theme
 from liftscope.present.chart import Chart, make_chart
 from liftscope.present.estimates import as_frame, dots, mark_zero, name_places, rounded
 from liftscope.present.numbers import Units, count, percent, titled
-from liftscope.present.subject import arm_name, colour_of, quoted
+from liftscope.present.subject import colour_of, quoted
 from liftscope.present.targeting import money, option_name
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _add_simple_policies(figure: go.Figure, design: Design, plan: Plan) -> None:
             figure.add_scatter(
                 x=[0, option.treated],
                 y=[0, option.profit.estimate],
-                name=escape.plotly(f"{arm_name(design, option.arm)} at random" if several else "At random"),
+                name=escape.plotly(f"{design.arm_name(option.arm)} at random" if several else "At random"),
                 mode="lines+markers",
                 line={"color": colour_of(design, option.arm) if several else theme.MUTED, "dash": "dash"},
                 hovertext=["Treating no one: 0", escape.plotly(words)],

@@ -21,7 +21,7 @@ from liftscope.present.estimates import (
     rounded,
 )
 from liftscope.present.numbers import count, counted, percent, titled
-from liftscope.present.subject import arm_name, colour_of, quoted, quoted_arm, units_of
+from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 from liftscope.present.trust_sentences import BALANCED
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
             x=(bins["low"] + bins["high"]) / 2,
             y=side * np.sqrt(rows / rows.sum()),
             width=(bins["high"] - bins["low"]) * 0.92,
-            name=escape.plotly(f"{arm_name(design, arm)} ({count(rows.sum())})"),
+            name=escape.plotly(f"{design.arm_name(arm)} ({count(rows.sum())})"),
             marker_color=colour_of(design, arm),
             hovertext=[
                 f"{percent(low)} to {percent(high)}: {counted(number, 'row')}"
@@ -62,8 +62,8 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
         {
             "Chance from (%)": (100 * bins["low"]).round(3),
             "Chance to (%)": (100 * bins["high"]).round(3),
-            f"Treated: {arm_name(design, found.arm)}": bins["treated"],
-            f"Control: {arm_name(design, design.arms[0])}": bins["control"],
+            f"Treated: {design.arm_name(found.arm)}": bins["treated"],
+            f"Control: {design.arm_name(design.arms[0])}": bins["control"],
         }
     )
     reading = (
