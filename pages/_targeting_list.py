@@ -1,7 +1,7 @@
 """The people to choose among, the list of whom to treat, and whom it reaches."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,8 @@ from liftscope.data.names import match_column
 from liftscope.data.reading import read_table
 from liftscope.data.study import Design
 from liftscope.decisions.allocation import Prospects
-from liftscope.decisions.listing import who_is_reached
+from liftscope.decisions.listing import by_gain, who_is_reached
+from liftscope.decisions.record import Decisions
 from liftscope.decisions.terms import Terms
 from liftscope.present.escape import markdown
 from liftscope.present.numbers import count
@@ -35,6 +36,11 @@ class People:
     prospects: Prospects
     file: str = ""  # none for the studied table
     warning: str = ""  # of how they differ from those studied
+    latest: Memory = field(default_factory=lambda: Memory(1))
+
+    def listing(self, decisions: Decisions, terms: Terms) -> pd.DataFrame:
+        """Made again only when the terms change."""
+        return self.latest(terms, lambda: decisions.listing(self.prospects, terms, self.table.index))
 
 
 def pick_people(own: Run, run: Run) -> People | None:
@@ -48,9 +54,8 @@ def pick_people(own: Run, run: Run) -> People | None:
         if own.result.rows is None or decisions.rows is None:
             return None
         # The whole table, since a list needs its names and addresses.
-        return People(
-            own.result.rows.study.table if own.table is None else own.table, decisions.rows.prospects
-        )
+        whole = own.result.rows.study.table if own.table is None else own.table
+        return run.remember("studied people", partial(People, whole, decisions.rows.prospects))
     st.markdown(f"Choosing among the people in **{markdown(upload.name)}**")
     if st.button("Remove this file", icon=":material/close:"):
         del settings["targeting_file"]
@@ -71,13 +76,12 @@ def show_list(design: Design, people: People, listing: pd.DataFrame, terms: Term
     st.caption(markdown(list_detail(design, listing, terms)))
     everyone = kept(st.toggle, "Include those who are not treated", key="targeting_everyone")
     shown = np.flatnonzero(listing["treat"] | everyone)
-    shown = shown[np.argsort(-listing["gain"].to_numpy()[shown], kind="stable")]
 
     def export(rows: np.ndarray) -> pd.DataFrame:
         return target_table(design, people.table.iloc[rows], listing.iloc[rows])
 
     def download(write: Callable[[pd.DataFrame], bytes]) -> bytes:
-        return write(export(shown))
+        return write(export(by_gain(listing, shown)))
 
     with st.container(horizontal=True):
         for name, suffix, write in (("CSV", "csv", csv_bytes), ("Excel", "xlsx", excel_bytes)):
@@ -90,7 +94,7 @@ def show_list(design: Design, people: People, listing: pd.DataFrame, terms: Term
                 on_click="ignore",
                 disabled=suffix == "xlsx" and len(shown) > EXCEL_ROWS,
             )
-    show_table(export(shown[:PREVIEW]))
+    show_table(export(by_gain(listing, shown, PREVIEW)))
     if len(shown) > PREVIEW:
         st.caption(f"The {PREVIEW} largest gains, of {count(len(shown))} rows.")
 

@@ -1,8 +1,7 @@
 """Targeting: whom to treat next, with which arm, and what that is worth."""
 
-from functools import cache
+from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from _decisions import NO_ROWS, pick_footing
@@ -31,12 +30,7 @@ if people is None:
         icon=":material/info:",
     )
     st.stop()
-
-
-@cache
-def listing() -> pd.DataFrame:
-    assert people is not None
-    return decisions.listing(people.prospects, terms, people.table.index)
+listing = partial(people.listing, decisions, terms)
 
 
 def show_plan(plan: Plan) -> None:

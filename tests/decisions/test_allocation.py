@@ -1,10 +1,12 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from liftscope.decisions.allocation import Gains, Prospects, allocate, choose, find_cutoff, of_arm
+from liftscope.decisions.listing import by_gain
 from liftscope.decisions.terms import Terms
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -78,3 +80,12 @@ def test_a_tight_budget_goes_to_the_cheap_arm_and_a_loose_one_to_the_better():
     for budget, expected in ((10, [0, 10, 0]), (16, [0, 8, 2]), (99, [0, 0, 10])):
         terms = Terms(costs=(1, 4), on_redemption=(False, False), value=1.0, budget=budget)
         assert np.bincount(allocate(gains, terms), minlength=3).tolist() == expected
+
+
+@quick
+@given(st.lists(st.integers(-3, 3)), st.integers(0, 12))
+def test_the_best_few_are_the_head_of_the_whole_list_ties_included(gains, most):
+    listing, rows = pd.DataFrame({"gain": gains}), np.arange(len(gains))[::2]
+    whole = sorted(rows, key=lambda row: -gains[row])
+    assert by_gain(listing, rows).tolist() == whole
+    assert by_gain(listing, rows, most).tolist() == whole[:most]

@@ -5,6 +5,7 @@ import pytest
 
 import liftscope as ls
 from _workspace import Run, Upload
+from liftscope.decisions.record import Decisions
 from liftscope.simulate import markets, trial
 
 
@@ -84,6 +85,15 @@ def test_a_new_file_is_listed_as_python_would_list_it(visitor, varied):
     assert f"to {treated} of 400 people" in visitor.app.header[0].value
     assert "differ from those studied" not in visitor.text
     assert "no x4" in view(visitor, "targeting", "Who is reached").text
+
+
+def test_a_list_is_made_once_for_each_set_of_terms(visitor, varied, study, monkeypatch):
+    made, listing = [], Decisions.listing
+    monkeypatch.setattr(Decisions, "listing", lambda *given: made.append(given[2].costs) or listing(*given))
+    visitor.space.settings["targeting_file"] = Upload("next.csv", study.table.to_csv().encode())
+    view(arrive(visitor, varied, "targeting"), "targeting", "Who is reached")
+    enter(enter(visitor, "Group by", "x2"), "Cost", 1.0).reload().open("targeting")
+    assert made == [(0.0,), (1.0,)]
 
 
 def test_new_people_unlike_the_studied_bring_a_warning(visitor, varied, study):

@@ -68,7 +68,9 @@ class Steps:
 
 def of_arm(values: np.ndarray, arm: np.ndarray) -> np.ndarray:
     """For (rows, any) arms, the rows' (rows, treated arms) values; zero for control."""
-    return np.where(arm > 0, np.take_along_axis(values, np.maximum(arm - 1, 0), axis=1), 0)
+    if values.shape[1] > 1:
+        values = values.take(np.arange(0, values.size, values.shape[1])[:, None] + arm - 1)
+    return np.where(arm > 0, values, 0)
 
 
 def find_steps(gains: Gains, terms: Terms) -> Steps:
@@ -76,16 +78,18 @@ def find_steps(gains: Gains, terms: Terms) -> Steps:
     loads, arm = gains.loads(terms), np.zeros((len(gains.net), 1), dtype=np.int64)
     arms, rates = [], []
     for step in range(gains.net.shape[1] if terms.counts_money else 1):
-        more, dearer = gains.net - of_arm(gains.net, arm), loads - of_arm(loads, arm)
+        more, dearer = (one - of_arm(one, arm) if step else one for one in (gains.net, loads))
         # The floor puts a free arm first, and the better of two free arms before the other.
         rate = more / np.maximum(dearer, ROUNDING * (max(terms.costs) if terms.counts_money else 1))
         if step:
             rate[more <= 0] = -np.inf
-        best = rate.max(axis=1, keepdims=True)
-        arm = np.where(best > -np.inf, rate.argmax(axis=1, keepdims=True) + 1, arm)
+        # An arm at a time: NumPy is slow along a short axis.
+        best = np.full(arm.shape, -np.inf)
+        for number, offer in enumerate(np.hsplit(rate, rate.shape[1]), 1):
+            arm, best = np.where(offer > best, number, arm), np.maximum(offer, best)
         arms.append(arm)
-        rates.append(best)
-    return Steps(np.hstack(arms), np.minimum.accumulate(np.hstack(rates), axis=1))
+        rates.append(np.minimum(best, rates[-1]) if step else best)
+    return Steps(np.hstack(arms), np.hstack(rates))
 
 
 def _tickets(start: int, rows: int) -> np.ndarray:
@@ -95,9 +99,12 @@ def _tickets(start: int, rows: int) -> np.ndarray:
 
 def find_cutoff(gains: Gains, terms: Terms) -> Cutoff:
     """From the gains of all the rows that share the limit, in their order."""
+    return _cutoff(find_steps(gains, terms), gains, terms)
+
+
+def _cutoff(steps: Steps, gains: Gains, terms: Terms) -> Cutoff:
     if terms.limit == np.inf:
         return Cutoff()
-    steps = find_steps(gains, terms)
     worthwhile = steps.rate > 0
     rate, load = steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile]
     room = terms.limit * (1 + ROUNDING)
@@ -114,11 +121,15 @@ def find_cutoff(gains: Gains, terms: Terms) -> Cutoff:
 
 def choose(gains: Gains, terms: Terms, cutoff: Cutoff, *, start: int = 0) -> np.ndarray:
     """Each row's arm, with 0 for control. `start` counts the earlier rows that share the limit."""
-    steps = find_steps(gains, terms)
+    return _arms(find_steps(gains, terms), cutoff, start)
+
+
+def _arms(steps: Steps, cutoff: Cutoff, start: int) -> np.ndarray:
     lucky = _tickets(start, len(steps.rate))[:, None] < np.uint64(cutoff.ticket)
     taken = (steps.rate > cutoff.price) | ((steps.rate == cutoff.price) & lucky)
     return of_arm(steps.arm, taken.sum(axis=1, keepdims=True))[:, 0]
 
 
 def allocate(gains: Gains, terms: Terms) -> np.ndarray:
-    return choose(gains, terms, find_cutoff(gains, terms))
+    steps = find_steps(gains, terms)
+    return _arms(steps, _cutoff(steps, gains, terms), 0)

@@ -24,6 +24,15 @@ def target_list(policy: Policy, gains: Gains, arm: np.ndarray, index: pd.Index) 
     )
 
 
+def by_gain(listing: pd.DataFrame, rows: np.ndarray, most: int | None = None) -> np.ndarray:
+    """These positions in the list, or the `most` best of them: the largest gain first, then in order."""
+    loss = -listing["gain"].to_numpy()[rows]
+    if most is not None and most < len(rows):
+        near = loss <= np.partition(loss, most)[most]
+        rows, loss = rows[near], loss[near]
+    return rows[np.argsort(loss, kind="stable")[:most]]
+
+
 def who_is_reached(treat: np.ndarray, column: pd.Series) -> pd.DataFrame:
     """For each `group` of a column: its `people`, how many are `treated`, and their `share`."""
     codes, names = bands(column, GROUPS)
