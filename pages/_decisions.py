@@ -17,7 +17,7 @@ def pick_footing(run: Run) -> Run:
     """The run itself or, for a pilot, one that stands for its second answer. Its decisions are ready."""
     if run.analysis.decided is None:
         with st.spinner("Finding segments and a policy…"):
-            run.analysis.decisions  # noqa: B018
+            run.decide()
     decisions, settings = run.analysis.decisions, workspace().settings
     transfer, lent = run.analysis.transfer, decisions.borrowed
     settings["borrow"] = False

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 import liftscope as ls
-from _jobs import QUEUE, Job
+from _jobs import QUEUE, Job, Work
 from _session import go, workspace
 from _store import STORE
 from _workspace import Earlier, Run
@@ -19,6 +19,8 @@ from liftscope.present.numbers import counted
 from liftscope.progress import Progress
 
 SHARE_OF_SOURCES = 0.5
+# Up to this many rows the result shows first: segments and a policy are ready before anyone has read it.
+QUICK_ROWS = 50_000
 
 
 def is_busy() -> bool:
@@ -26,12 +28,13 @@ def is_busy() -> bool:
     return job is not None and job.active
 
 
-def start_job(label: str, work: Callable[[Progress], object], *, then: str | None = None) -> None:
+def start_job(label: str, work: Work, *, then: str | None = None) -> None:
     """Queue `work(progress)` and rerun the page. The work runs on another thread: no `st` calls in it."""
 
-    def work_and_trim(progress: Progress) -> None:
-        work(progress)
+    def work_and_trim(progress: Progress) -> Callable[[], object] | None:
+        sequel = work(progress)
         STORE.trim()
+        return sequel
 
     space = workspace()
     if not is_busy():
@@ -52,7 +55,7 @@ def start_analysis(label: str = "", *, then: str | None = "effects", **options: 
         truth = space.truth[1].loc[rows.index]
     role_options = {field.name: getattr(roles, field.name) for field in fields(roles)}
 
-    def work(progress: Progress) -> None:
+    def work(progress: Progress) -> Callable[[], object]:
         began, done, extra = time.perf_counter(), 0.0, {}
         if options.get("method") == "transfer" and earlier:
             extra["sources"] = fitted_sources(
@@ -70,7 +73,12 @@ def start_analysis(label: str = "", *, then: str | None = "effects", **options: 
             progress=lambda part, stage: progress(done + (1 - done) * part, stage),
         )
         seconds = time.perf_counter() - began
-        space.add_run(Run(next(space.numbers), label, name, analysis, options, inputs, seconds, truth, rows))
+        progress(1, "Finding segments and a policy")
+        run = Run(next(space.numbers), label, name, analysis, options, inputs, seconds, truth, rows)
+        space.add_run(run)
+        if len(rows) > QUICK_ROWS:
+            run.decide()
+        return run.decide
 
     start_job(f"{label} on {name}", work, then=then)
 

@@ -9,6 +9,9 @@ from typing import Literal
 from _errors import message_for
 from liftscope.progress import Progress
 
+# It may return more work, which follows its result and precedes the next job.
+Work = Callable[[Progress], Callable[[], object] | None]
+
 
 class Cancelled(Exception):
     """Raised inside the work by its next report of progress."""
@@ -43,9 +46,9 @@ class JobQueue:
         # One fit already uses every core.
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="fit")
         self._lock = threading.Lock()
-        self._line: dict[Job, Callable[[Progress], object]] = {}
+        self._line: dict[Job, Work] = {}
 
-    def submit(self, job: Job, work: Callable[[Progress], object]) -> None:
+    def submit(self, job: Job, work: Work) -> None:
         with self._lock:
             self._line[job] = work
             self._worker.submit(self._run, job)
@@ -70,9 +73,9 @@ class JobQueue:
             if job not in self._line:
                 return
             job.state = "running"
-            work = self._line[job]
+            work, sequel = self._line[job], None
         try:
-            work(job.report)
+            sequel = work(job.report)
             job.state = "done"
         except Cancelled:
             job.state = "cancelled"
@@ -82,6 +85,8 @@ class JobQueue:
         finally:
             with self._lock:
                 self._end(job)
+        if callable(sequel):
+            sequel()
 
     def _end(self, job: Job) -> None:
         del self._line[job]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,7 @@ from _jobs import Job
 if TYPE_CHECKING:
     from liftscope.analysis import Analysis
     from liftscope.data.roles import Roles
+    from liftscope.decisions.record import Decisions
     from liftscope.evidence.result import Result
 
 T = TypeVar("T")
@@ -76,6 +78,7 @@ class Run:
     truth: pd.DataFrame | None = None  # a sample's true effects
     table: pd.DataFrame | None = None  # as it was analysed, with the columns that have no role
     remember: Memory = field(default_factory=lambda: Memory(64))
+    _deciding: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
     def name(self) -> str:
@@ -84,6 +87,11 @@ class Run:
     @property
     def result(self) -> Result:
         return self.analysis.result
+
+    def decide(self) -> Decisions:
+        """The analysis's decisions. A page that asks while the job is finding them waits for that."""
+        with self._deciding:
+            return self.analysis.decisions
 
 
 @dataclass(eq=False)

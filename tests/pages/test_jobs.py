@@ -58,3 +58,11 @@ def test_a_failure_is_put_in_words_and_frees_the_queue(queue, error, shown):
     queue.submit(following, lambda _: None)
     assert following.ended.wait(30)
     assert (failing.state, failing.error, following.state) == ("failed", shown, "done")
+
+
+def test_a_sequel_follows_its_jobs_result_and_precedes_the_next_job(queue):
+    first, second, seen = Job("first"), Job("second"), []
+    queue.submit(first, lambda _: lambda: seen.append((first.active, second.state)))
+    queue.submit(second, lambda _: None)
+    assert second.ended.wait(30)
+    assert seen == [(False, "waiting")]

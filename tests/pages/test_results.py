@@ -65,6 +65,16 @@ def test_a_fit_ends_on_effects_with_the_librarys_own_answer_and_survives_a_reloa
     assert headline(result.design, result.findings[1]) in visitor.reload().open("effects").text
 
 
+@pytest.mark.parametrize("quick_rows", [0, 1000])
+def test_the_job_prepares_segments_and_a_policy_so_that_no_page_has_to(visitor, monkeypatch, quick_rows):
+    monkeypatch.setattr("_fitting.QUICK_ROWS", quick_rows)
+    analysis = fit(visitor, trial(400)).space.run.analysis
+    assert quick_rows or analysis.decided is not None
+    QUEUE.submit(following := Job("following"), lambda _: None)
+    assert following.ended.wait(120)
+    assert analysis.decided is not None
+
+
 def test_each_view_draws_and_is_computed_once(visitor, monkeypatch):
     fit(visitor, trial(600, arms=3, effect="linear", confounding=0.2))
     assert [charts(view(visitor, "effects", name)) for name in EFFECTS_VIEWS] == [2, 1, 1, 1, 2]
