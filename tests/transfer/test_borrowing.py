@@ -130,3 +130,9 @@ def test_a_pair_names_the_column_and_the_arm_that_differ(pilot, sources):
 def test_a_wrong_request_is_refused(pilot, sources, options, message):
     with pytest.raises(ls.InputError, match=message):
         transfer(pilot, **{"sources": sources, **options})
+
+
+def test_a_source_that_is_poorly_learned_is_not_mistaken_for_a_different_one():
+    study = trial(900, columns=120, effect="step", seed=4)
+    sources = ls.fit_sources({"same": study.table[500:]}, **study.roles)
+    assert not transfer(study, sources, study.table[:500]).transfer.alike.contradicted

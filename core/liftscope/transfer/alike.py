@@ -10,12 +10,13 @@ from liftscope.data.encoding import Category, Encoding
 from liftscope.data.names import match_column
 from liftscope.data.study import Study
 from liftscope.evidence.fitting import conclude, lay_groundwork
-from liftscope.evidence.intervals import Estimate, mean, two_sided_p
+from liftscope.evidence.intervals import Estimate, mean, ratio, two_sided_p
 from liftscope.evidence.result import Result
-from liftscope.evidence.scan import scan, z_scores
+from liftscope.evidence.scan import CLIP
 from liftscope.learners.folds import Folds
 from liftscope.learners.models import HeldOut
 from liftscope.progress import Tracker
+from liftscope.transfer.matching import Feed
 from liftscope.transfer.sources import Sources
 from liftscope.transfer.spread import new_study
 from liftscope.transfer.tables import column_kind, sample_rows
@@ -50,7 +51,12 @@ def close_studies(losses: dict[str, np.ndarray], arms: int) -> tuple[str, ...]:
 
 
 def answer_if_alike(
-    target: Result, sources: Sources, close: Sequence[str], lent: dict[str, np.ndarray], track: Tracker
+    target: Result,
+    sources: Sources,
+    feed: Feed,
+    close: Sequence[str],
+    lent: dict[str, np.ndarray],
+    track: Tracker,
 ) -> Alike:
     """`lent` has every usable source's (rows, treated arms) effects for the target's rows."""
     own = target.with_rows("The second answer")
@@ -82,12 +88,16 @@ def answer_if_alike(
         means, errors = np.transpose(estimates)
         belief, effect = new_study(means, errors, everywhere), found.average.effect
         expected.append(belief.summary())
-        # Unlike the standard error, the interval allows for a small study's few degrees of freedom.
-        se = (effect.high - effect.low) / 2 / NORMAL_MARGIN
-        averages.append(belief.given(effect.estimate, se).summary())
-        gap = (effect.estimate - expected[-1].estimate) / np.hypot(se, expected[-1].se)
+        averages.append(belief.given(effect.estimate, _spread(effect)).summary())
+        gap = (effect.estimate - expected[-1].estimate) / np.hypot(_spread(effect), expected[-1].se)
         tests.append((float(two_sided_p(gap)), None))
-        tests += _pattern_tests(target, at, np.mean([lent[name][:, at] for name in close], axis=0))
+
+    # The same model is set against both sets of rows, so that its own faults cancel.
+    here, there = (_patterns(one, sources, feed, close) for one in (target, result))
+    gaps = np.nan_to_num((here[..., 0] - there[..., 0]) / np.hypot(here[..., 1], there[..., 1]))
+    for along_lent, *along_columns in two_sided_p(gaps).tolist():
+        slot = study.design.encoding.slots[int(np.argmin(along_columns))]
+        tests += [(along_lent, None), (min(along_columns) * len(along_columns), slot.feature.name)]
     p_value, column = min(tests, key=lambda test: test[0])
     return Alike(
         studies=tuple(close),
@@ -100,18 +110,36 @@ def answer_if_alike(
     )
 
 
-def _pattern_tests(target: Result, at: int, lent: np.ndarray) -> list[tuple[float, str | None]]:
-    """Does what the lent effects leave unexplained rise with them, or go with any one column?"""
-    comparison = target.with_rows("The second answer").comparisons[at]
-    study, (treatment, outcome) = comparison.study, comparison.surprises()
-    variance, left = treatment * treatment, outcome - treatment * lent
-    residual = treatment * (left - treatment * (treatment @ left) / variance.sum())
-    standard = (lent / max(lent.std(), 1e-300))[:, None]
-    columns = scan(study.x, residual, variance, study.cluster)
-    return [
-        (float(two_sided_p(z_scores(standard, residual, variance, study.cluster)[0])), None),
-        (columns.p_value, study.design.encoding.slots[columns.slot].feature.name),
-    ]
+def _patterns(result: Result, sources: Sources, feed: Feed, close: Sequence[str]) -> np.ndarray:
+    """(treated arms, directions, slope or its standard error): how the measured effect departs from the
+    target's model along the close studies' own effects, and then along each column.
+    """
+    rows = result.with_rows("The second answer")
+    study, heads = rows.study, sources.heads_for(result.design.arms)
+    inputs = feed(result.predictor.encoding(study.table.iloc[study.kept]))
+    lent = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]].mean(axis=1)
+
+    def along(values: np.ndarray, treatment: np.ndarray, left: np.ndarray) -> tuple[float, float]:
+        variance = treatment * treatment
+        centred = values - variance @ values / variance.sum()
+        if variance @ (centred * centred) < 1e-9 * variance.sum():
+            return 0.0, np.inf
+        slope = ratio(centred * treatment * left, centred * centred * variance, study.cluster)
+        return slope.estimate, _spread(slope)
+
+    slopes = []
+    for comparison, effects in zip(rows.comparisons, rows.effects.T, strict=True):
+        treatment, outcome = comparison.surprises()
+        left = outcome - treatment * effects
+        left -= treatment * (treatment @ left) / (treatment @ treatment)
+        directions = [lent[:, comparison.index] - lent[:, 0], *np.clip(study.x.T, -CLIP, CLIP)]
+        slopes.append([along(values, treatment, left) for values in directions])
+    return np.array(slopes)
+
+
+def _spread(found: Estimate) -> float:
+    """Unlike the standard error, the interval allows for a small study's few degrees of freedom."""
+    return (found.high - found.low) / 2 / NORMAL_MARGIN
 
 
 def _pooled_study(

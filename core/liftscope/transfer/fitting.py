@@ -108,7 +108,7 @@ def _second_answer(
         return "The earlier studies fit only with their arms exchanged. Check the labels first."
     try:
         return answer_if_alike(
-            result, sources, close_studies(losses, len(result.design.arms)), effects, track
+            result, sources, match.feed, close_studies(losses, len(result.design.arms)), effects, track
         )
     except InputError as error:
         return f"The close studies' own rows give no answer. {error}"

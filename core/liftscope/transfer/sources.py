@@ -86,16 +86,19 @@ class Network:
     def with_heads(self, heads: Sequence[int]) -> Weights:
         return (*self.weights[:4], *(weight[:, list(heads)] for weight in self.weights[4:]))
 
+    def held_out(self, inputs: np.ndarray, folds: Folds) -> np.ndarray:
+        """(rows, heads) scores, each row's from the network of its fold."""
+        outputs = np.empty((len(inputs), self.weights[4].shape[1]))
+        for fold in np.unique(folds.of_row):
+            outputs[folds.held(fold)] = scores(select(self.weights, [fold]), inputs[folds.held(fold)])[0]
+        return self.scale * outputs
+
     def probe(self, rows: SourceRows, chosen: np.ndarray) -> Probe:
         inputs = self.inputs(self.encoding(rows.features.iloc[chosen]))
-        outputs = np.empty((len(chosen), self.weights[4].shape[1]))
-        for fold in np.unique(rows.folds.of_row[chosen]):
-            held = rows.folds[chosen].held(fold)
-            outputs[held] = scores(select(self.weights, [fold]), inputs[held])[0]
         return Probe(
             inputs=inputs,
             heard=np.ones(inputs.shape[1], dtype=bool),
-            scores=self.scale * outputs,
+            scores=self.held_out(inputs, rows.folds[chosen]),
             arm=rows.arm[chosen],
             y=rows.y[chosen],
             cluster=None if rows.cluster is None else rows.cluster[chosen],
