@@ -51,7 +51,7 @@ def show_again(run: Run) -> None:
 
 
 def _checked(run: Run, table: pd.DataFrame, **changes: Any) -> tuple[Roles, dict[str, Any]]:
-    """The roles and the method's options. A table that does not fit them is refused before anything changes."""
+    """The roles and the method's options. A table that does not fit is refused before anything changes."""
     said = reuse.settings_of(run.result, run.analysis.transfer, **changes)
     said.setdefault("higher_is_better", more_is_better(said["outcome"], None))
     roles = Roles(**{name: said.pop(name) for name in reuse.ROLES if name in said})

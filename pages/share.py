@@ -27,7 +27,7 @@ run, space = need_run(), workspace()
 analysis, result, smallest = run.analysis, run.result, space.smallest_group
 stem = re.sub(r"\W+", "_", arm_name(run.data_name.removesuffix(".liftscope"))).strip("_")[:60] or "liftscope"
 
-# The Targeting page's terms count only for the run that they were entered for, and only with a cost or a limit.
+# The Targeting page's terms count only for their own run, and only with a cost or a limit.
 terms, borrow = None, None
 if space.settings.get("targeting_run") == run.number:
     terms, borrow = space.settings.get("targeting_terms"), space.settings.get("borrow")

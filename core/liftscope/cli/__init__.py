@@ -1,4 +1,4 @@
-"""The `liftscope` command. The library is imported only once it is needed, so that the dashboard opens quickly."""
+"""The `liftscope` command. The library is imported only when needed, so the dashboard opens quickly."""
 
 import io
 import sys
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> ArgumentParser:
     parser = _Parser(
         prog="liftscope",
-        description="See who responds to a campaign or a training, and how sure you can be. Without a command, "
+        description="See who responds to a campaign or a training, and how sure you can be. With no command, "
         "this opens the dashboard; Streamlit's flags, such as --server.port 8600, pass through.",
     )
     parser.add_argument("--version", action="version", version=f"Liftscope {version('liftscope')}")

@@ -1,4 +1,4 @@
-"""Analyse a study: print the findings, and write the effects, a summary, the report and the saved analysis."""
+"""Analyse a study: print the findings, and write the effects, a summary, a report and a saved file."""
 
 from __future__ import annotations
 
@@ -80,7 +80,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--source", metavar="NAME", help="borrow from this study only")
 
-    add = parser.add_argument_group("what is written").add_argument
+    add = partial(parser.add_argument_group("what is written").add_argument)
     add("--without-rows", action="store_true", help="keep every row of data out of the saved files")
     add(
         "--smallest-group",
@@ -189,7 +189,7 @@ def _sources(arguments: Namespace, earlier: Any, said: dict[str, Any], track: Tr
         return load_sources(files[0])
     if files:
         # What combines or filters the target's file says nothing of the earlier studies' files.
-        own = {"stack": [], "stack_sheets": None, "filter": [], "last_row": None}
+        own: dict[str, Any] = {"stack": [], "stack_sheets": None, "filter": [], "last_row": None}
         plain = Namespace(**vars(arguments) | own | dict.fromkeys(("join", "join_sheet", "on")))
         names = list(map(arm_name, files))
         names = names if len(set(names)) == len(names) else files
@@ -205,5 +205,5 @@ def _before_filtering(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame
     calls = {step["call"] for step in record_of(table)["steps"]}
     if arguments.split_by or "split_table" in calls or not calls & {"filter_rows", "drop_arms"}:
         return None
-    unprepared = {"filter": [], "cut": None, "merge_arms": [], "drop_arms": None}
+    unprepared: dict[str, Any] = {"filter": [], "cut": None, "merge_arms": [], "drop_arms": None}
     return table_from_arguments(arguments.file, Namespace(**vars(arguments) | unprepared))

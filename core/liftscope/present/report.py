@@ -1,4 +1,4 @@
-"""One HTML document, made of the pages' own sentences and figures. It holds summaries only, and asks no host."""
+"""One HTML document, of the pages' own sentences and figures. It holds summaries only and asks no host."""
 
 from __future__ import annotations
 

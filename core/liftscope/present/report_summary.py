@@ -106,15 +106,15 @@ def method_notes(result: Result) -> list[str]:
     footing = (
         "Treatment was declared random; that was checked against the columns."
         if design.roles.randomized
-        else "Treatment was not random, so the result holds only if the columns above cover whatever decided both "
-        "who was treated and how they did. No data can prove that."
+        else "Treatment was not random, so the result holds only if the columns above cover what decided "
+        "both who was treated and how they did. No data can prove that."
     )
     return [
-        "The average effect is a doubly robust estimate: it combines a model of the outcome with each person's "
-        f"chance of being treated, and is the same whichever method is chosen. {footing}",
-        f"Each person's effect (CATE) comes from {describe_settings(result.settings)}. The rows are cut into folds, "
-        "and every row is judged by models that did not see it. Segments and profits are likewise measured on "
+        "The average effect is a doubly robust estimate: it combines a model of the outcome with each "
+        f"person's chance of being treated, and is the same whichever method is chosen. {footing}",
+        "Each person's effect (CATE) comes from the method named above. The rows are cut into folds, "
+        "and every row is judged by models that did not see it. Segments and profits are also measured on "
         "other rows than those that suggested them.",
-        "Intervals are 95% intervals"
-        + (", and allow for people being assigned together." if design.clusters else "."),
+        "Each interval is made to hold the true figure in 95 studies out of 100"
+        + (", and allows for people being assigned together." if design.clusters else "."),
     ]

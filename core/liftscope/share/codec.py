@@ -107,7 +107,7 @@ class Packer:
         return {"kind": "record", "name": name, "fields": values}
 
     def _columns(self, table: pd.DataFrame) -> dict[str, Any]:
-        """Parquet would change mixed columns and the types of categories, so those are described beside it."""
+        """Parquet would change mixed columns and the types of categories, so those stand beside it."""
         plain, labels = {}, []
         for place, (_, column) in enumerate(table.items()):
             described = None

@@ -71,9 +71,7 @@ class Drift:
             return ""
         names = [quoted(one.column) for one in self.differences]
         named = names if len(names) <= 8 else [*names[:7], f"{len(names) - 7} more columns"]
-        return (
-            f"These people differ from those studied in {listed(named)}, so their effects are less certain."
-        )
+        return f"These people differ from those studied in {listed(named)}, so their effects are less sure."
 
     def _stands_out(self, gap: float, rows: float, studied: float) -> bool:
         return bool(gap > max(NOTABLE, BY_CHANCE * np.sqrt(1 / rows + 1 / studied)))
@@ -84,7 +82,7 @@ class Drift:
             return _shifted(
                 feature, "blank", blank, percent(feature.blank_share), abs(blank - feature.blank_share)
             )
-        # With ties, the study's share under a quantile is at most its level, and at or under it at least that.
+        # With ties, the study's share under a quantile is at most its level; at or under it, at least.
         under, within = tally.counts[:-1].reshape(2, -1) / known
         gaps = np.array([under - SUMMARY_LEVELS, SUMMARY_LEVELS - within])
         if not self._stands_out(gaps.max(), known, self.studied * (1 - feature.blank_share)):
@@ -103,8 +101,8 @@ class Drift:
         strangers = listed(named + [f"{count(len(labels) - 5)} or more others"] * (len(labels) > 5))
         if labels and not feature.pooled:
             message = (
-                f"{quoted(feature.name)} has {strangers} in {counted(int(tally.counts[-1]), 'row')}, which the "
-                "study never saw."
+                f"{quoted(feature.name)} has {strangers} in {counted(int(tally.counts[-1]), 'row')}, which "
+                "the study never saw."
             )
             return Difference(feature.name, float(now[-1]), message, tuple(labels))
         gaps = now - then
@@ -119,7 +117,8 @@ class Drift:
 
 
 def _shifted(feature: Feature, what: str, now: float, then: str, size: float) -> Difference:
-    message = f"{quoted(feature.name)} is {what} for {percent(now)} of these people, against {then} of those studied."
+    shares = f"{percent(now)} of these people, against {then} of those studied"
+    message = f"{quoted(feature.name)} is {what} for {shares}."
     return Difference(feature.name, float(size), message)
 
 
@@ -157,7 +156,7 @@ def _columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series
 def _tally(feature: Feature, column: pd.Series) -> Tally:
     if isinstance(feature, Quantity):
         values = np.sort(feature.values(column))  # blanks sort last
-        places = [np.searchsorted(values, feature.quantiles, side) for side in ("left", "right")]  # type: ignore[call-overload]
+        places = [np.searchsorted(values, feature.quantiles, side) for side in ("left", "right")]
         return Tally(np.append(places, np.isnan(values).sum()), Counter())
     codes, levels = feature.codes(column), len(feature.levels)
     other = column[codes < 0].astype("str").fillna("").value_counts().head(MOST_LABELS)

@@ -30,7 +30,7 @@ _OTHER_BASE = "Fit it with boosting, forest or linear as the base"
 
 
 def dump_estimator(estimator: Any, *, rows: bool) -> bytes:
-    """Refuses an estimator that could not be opened again, or that would carry rows into a file without them."""
+    """Refuses an estimator that could not be opened again, or would carry rows into a file without them."""
     import skops.io
 
     name = type(estimator).__name__
@@ -43,13 +43,13 @@ def dump_estimator(estimator: Any, *, rows: bool) -> bytes:
         raise InputError(f"An analysis that stands on {name} cannot be saved. {_OTHER_BASE}.") from error
     if foreign:
         raise InputError(
-            f"This analysis cannot be saved: opening it would have to run {listed(foreign)}, and a saved file "
-            f"never runs code. {_OTHER_BASE}, or with one of scikit-learn's own estimators."
+            f"This analysis cannot be saved: opening it would have to run {listed(foreign)}, and a saved "
+            f"file never runs code. {_OTHER_BASE}, or with one of scikit-learn's own estimators."
         )
     if not rows and _KEEPS_ROWS.search(zipfile.ZipFile(io.BytesIO(data)).read("schema.json")):
         raise InputError(
-            f"This analysis cannot be saved without its rows, because {name} predicts from the rows themselves. "
-            f"{_OTHER_BASE}, or save it with them."
+            f"This analysis cannot be saved without its rows, because {name} predicts from the rows "
+            f"themselves. {_OTHER_BASE}, or save it with them."
         )
     return data
 

@@ -80,7 +80,7 @@ def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def assemble(own: pd.DataFrame, effects: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """Side by side. Where names collide, an arm keeps its own, then the table's column, and ours gives way."""
+    """Where names collide, an arm keeps its own, then the table's column, and ours gives way."""
     taken: set[str] = set()
     arms = {_unused(arm, taken): values for arm, values in effects.items()}
     # The names that are free go first, so that a renamed column cannot take one of them.

@@ -92,7 +92,7 @@ def _parquet_files(folder: Path) -> dict[Path, int]:
             sizes[file], columns = metadata.num_rows, columns or metadata.schema.names
             if metadata.schema.names != columns:
                 raise InputError(
-                    f"'{file.name}' and '{next(iter(sizes)).name}' have different columns. Score them separately."
+                    f"'{file.name}' and '{next(iter(sizes)).name}' differ in columns. Score them apart."
                 )
     if not sizes:
         raise InputError(f"'{folder}' holds no .parquet file with rows. Name a folder of them, or one file.")

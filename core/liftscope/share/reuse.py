@@ -35,9 +35,10 @@ _COMBINING = ("stack", "join")
 
 
 def settings_of(result: Result, transfer: "Transfer | None", **changes: Any) -> dict[str, Any]:
-    """The arguments of `analyze`, but for its table and sources. Another outcome drops what was said of the old."""
+    """`analyze`'s arguments, less table and sources. Another outcome drops what was said of the old."""
     roles, settings = result.design.roles, result.settings
-    said = {name: getattr(roles, name) for name in ROLES} | {"method": settings.method, "seed": settings.seed}
+    said: dict[str, Any] = {name: getattr(roles, name) for name in ROLES}
+    said |= {"method": settings.method, "seed": settings.seed}
     if settings.method in WITH_A_BASE:
         said["base"] = settings.base
     if settings.method in ("tarnet", "transfer"):
@@ -61,7 +62,7 @@ def options_like(record: Record, source: FileLike) -> dict[str, Any]:
 
 
 def prepared_like(record: Record, source: FileLike | pd.DataFrame) -> pd.DataFrame:
-    """Read as the studied file was, with those of its filters and changes of arms that the table still lacks."""
+    """Read as the studied file was, with any of its filters and changes of arms that are still lacking."""
     if isinstance(source, pd.DataFrame):
         table = source
     else:
@@ -74,7 +75,7 @@ def prepared_like(record: Record, source: FileLike | pd.DataFrame) -> pd.DataFra
 
 
 def split_like(record: Record, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """The target's rows and the other studies, if the studied file was split. One study alone is a new target."""
+    """The target's rows and the other studies, if the studied file was split and this one can be."""
     split = split_of(record)
     column = match_column(table.columns, split["column"]) if split else None
     if split is None or column is None or table[column].nunique() < 2:
@@ -111,7 +112,7 @@ def python_for(
     terms: Terms | None = None,
     borrow: bool = False,
 ) -> str:
-    """A script that repeats the analysis in the folder of its files. `earlier` is how each source was read."""
+    """A script that repeats the analysis beside its files. `earlier` is how each source was read."""
     design, said = result.design, settings_of(result, transfer)
     usual = {field.name: field.default for field in fields(Roles) if field.default is not MISSING}
     usual |= {"higher_is_better": more_is_better(design.roles.outcome, design.roles.success), "barred": []}
@@ -159,11 +160,10 @@ def _reading(variable: str, record: Record) -> list[str]:
     if combined < 0:
         lines = [f"{variable} = ls.read_table({_arguments(record['options'], _literal(record['name']))})"]
     else:
-        stem = variable.partition("[")[0]
-        names = [f"{stem}_{at}" for at in range(1, len(record["parts"]) + 1)]
-        lines = [
-            line for name, part in zip(names, record["parts"], strict=True) for line in _reading(name, part)
-        ]
+        parts = _parts(record, combined)
+        names = [f"{variable.partition('[')[0]}_{at}" for at in range(1, len(parts) + 1)]
+        lines = [line for name, part in zip(names, parts, strict=True) for line in _reading(name, part)]
+        lines[-1] += "  # if you chose a sheet or other settings for this file alone, add them"
         given = dict(steps[combined]["arguments"])
         if steps[combined]["call"] == "stack":
             tables = ", ".join(
@@ -178,6 +178,25 @@ def _reading(variable: str, record: Record) -> list[str]:
             results = f"{variable}, earlier" if step["call"] == "split_table" else variable
             lines.append(f"{results} = ls.{step['call']}({_arguments(step['arguments'], variable)})")
     return lines
+
+
+def _parts(record: Record, at: int) -> list[Record]:
+    """The records of the tables that a step combined. Only the first one's reading options were kept."""
+    step, files, options = record["steps"][at], record["name"].split(" + "), record["options"]
+    if step["call"] == "join":
+        second = step["arguments"]["second"]
+        first = " + ".join(name for name in files if name != second) or second
+        shared = {
+            name: options[name] for name in ("encoding", "decimal", "date_order", "blanks") if name in options
+        }
+        return [
+            {"name": first, "options": options, "steps": record["steps"][:at]},
+            {"name": second, "options": shared, "steps": []},
+        ]
+    keys = step["arguments"]["tables"]
+    if len(files) == len(keys):
+        return [{"name": name, "options": options, "steps": []} for name in files]
+    return [{"name": files[0], "options": {**options, "sheet": key}, "steps": []} for key in keys]
 
 
 def _arguments(named: Mapping[str, Any], *first: str) -> str:

@@ -33,7 +33,7 @@ _WHERE_TO_OPEN = {
 
 
 def save(root: Any, place: Place, *, holds: Holds, rows: bool) -> None:
-    """Write the records under `root`. The same records give the same bytes, scikit-learn's estimators apart."""
+    """Write the records under `root`."""
     with replacing(place) as stream, zipfile.ZipFile(stream, "w") as archive:
 
         def write(name: str, data: bytes) -> None:
@@ -76,7 +76,7 @@ def load(place: Place, *, holds: Holds) -> Any:
 
 
 def save_sources(sources: "Sources", file: Place, *, rows: bool = True) -> None:
-    """Fitted earlier studies, to a path or an open file. With `rows=False` it holds no row of anyone's data."""
+    """Fitted earlier studies, to a path or an open file. With `rows=False` it holds no one's row."""
     if record_name(type(sources)) != "sources":
         raise InputError("The first argument must come from liftscope.fit_sources.")
     save(sources, file, holds="sources", rows=rows)
@@ -139,8 +139,8 @@ def _read(archive: zipfile.ZipFile, name: str, holds: Holds) -> Any:
     manifest = json.loads(read(_MANIFEST))
     if manifest["version"] > VERSION:
         raise InputError(
-            f"'{name}' was saved by a newer Liftscope, in version {manifest['version']} of the file format; this "
-            f"one reads version {VERSION}. Update Liftscope to open it."
+            f"'{name}' was saved by a newer Liftscope, in version {manifest['version']} of the file "
+            f"format; this one reads version {VERSION}. Update Liftscope to open it."
         )
     if manifest["holds"] != holds:
         raise InputError(f"'{name}' holds {_WHERE_TO_OPEN[manifest['holds']]}.")

@@ -1,4 +1,4 @@
-"""Effects, and whom to treat, for new people. The page, the command and the cluster all score through here."""
+"""Effects, and whom to treat, for new people. Page, command and cluster all score through here."""
 
 import math
 from collections import Counter
@@ -124,7 +124,7 @@ class Scorer:
         return self.score(table, cutoff)[0]
 
     def batches(self, source: FileLike, options: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, float]]:
-        """The features are read by the studied file's rules. Other columns, the id above all, stay as they are."""
+        """Features are read by the studied file's rules. Other columns, the id above all, are kept."""
         design = self.design
         studied = design.reading.get("columns", {})
         features = {one.name: one for one in (*design.encoding.features, *self.predictor.encoding.features)}

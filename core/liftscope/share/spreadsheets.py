@@ -108,7 +108,7 @@ def _write_excel(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
         for values in zip(*map(_for_excel, table.columns), strict=True):
             if line == EXCEL_ROWS:
                 raise InputError(
-                    f"An Excel sheet holds {EXCEL_ROWS:,} rows, and this table has more. Choose CSV or Parquet."
+                    f"An Excel sheet holds {EXCEL_ROWS:,} rows, and this has more. Choose CSV or Parquet."
                 )
             line += 1
             sheet.write_row(line, 0, values)

@@ -15,7 +15,7 @@ Place = str | os.PathLike[str] | IO[bytes]
 
 @contextmanager
 def replacing(place: Place) -> Iterator[IO[bytes]]:
-    """A stream whose bytes take the path's place only if the block ends well. An open file is used as it is."""
+    """A stream that takes the path's place only if the block ends well. An open file is used as it is."""
     if not isinstance(place, str | os.PathLike):
         yield place
         return
@@ -43,8 +43,8 @@ def replacing(place: Place) -> Iterator[IO[bytes]]:
 
 def cannot_write(path: object, error: OSError) -> InputError:
     return InputError(
-        f"'{path}' cannot be written ({(error.strerror or str(error)).lower()}). Check that its folder exists, "
-        "that you may write there, and that no other program has the file open."
+        f"'{path}' cannot be written ({(error.strerror or str(error)).lower()}). Check that its folder "
+        "exists, that you may write there, and that no other program has the file open."
     )
 
 

@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import liftscope as ls
+from liftscope.decisions.terms import make_terms
+from liftscope.share.reuse import python_for
+from liftscope.simulate import trial
+
+QUICK = {"method": "t", "base": "linear", "seed": 3}
+ROLES = {"treatment": "arm", "control": "control", "outcome": "outcome", "features": ["x1", "x2"]}
+
+
+@pytest.fixture(autouse=True)
+def in_the_files_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(code):
+    exec(code, names := {})
+    return names
+
+
+def prepared(file):
+    table = ls.filter_rows(ls.read_table(file, blanks=["-999"], separator=";"), "x1", at_least=-1)
+    return ls.merge_arms(ls.drop_arms(table, "arm", ["C"]), "arm", {'it\'s "any"': ["A", "B"]})
+
+
+def write(file, seed):
+    table = trial(300, columns=2, arms=4, seed=seed).table.assign(churn=[0, 0, 1] * 100)
+    table.loc[::9, "x2"] = -999
+    table.to_csv(file, index=False, sep=";")
+
+
+def test_the_shown_python_repeats_the_reading_the_preparing_and_the_plan():
+    write("it's.csv", 0)
+    analysis = ls.analyze(prepared("it's.csv"), **ROLES, **QUICK, higher_is_better=False, randomized=True)
+    terms = make_terms(analysis.result.design, cost=0.1, value=2, head_count=40)
+    again = run(python_for(analysis.result, terms=terms))
+    assert_frame_equal(again["analysis"].effects, analysis.effects)
+    assert again["analysis"].result.design.roles == analysis.result.design.roles
+    assert again["plan"].terms == terms
+
+
+def test_the_shown_python_repeats_a_stack_and_a_join():
+    table = trial(200, columns=2).table.rename_axis("id").reset_index()
+    for arm, part in table.groupby("arm"):
+        part[["id", "x1", "x2"]].to_csv(f"{arm}.csv", index=False)
+    table[["id", "outcome"]].iloc[5:].to_excel("results.xlsx", sheet_name="May", index=False)
+    stacked = ls.stack({arm: ls.read_table(f"{arm}.csv") for arm in ("control", "treated")}, column="arm")
+    joined = ls.join(stacked, ls.read_table("results.xlsx", sheet="May"), on="id", unmatched="drop")
+    analysis = ls.analyze(ls.filter_rows(joined, "x1", below=1), **ROLES, **QUICK)
+    assert_frame_equal(run(analysis.python())["analysis"].effects, analysis.effects)
+
+
+def test_the_shown_python_repeats_a_transfer_from_a_split_file():
+    trial(240, columns=2).table.assign(site=["a", "b", "c"] * 80).to_csv("sites.csv", index=False)
+    pilot, earlier = ls.split_table(ls.read_table("sites.csv"), "site", "b")
+    sources = ls.fit_sources(earlier, **ROLES)
+    analysis = ls.analyze(pilot, **ROLES, method="transfer", sources=sources, recipe="closest")
+    assert_frame_equal(run(analysis.python())["analysis"].effects, analysis.effects)
+
+
+def test_settings_carry_to_a_new_file_in_one_step(saved):
+    write("spring.csv", 0)
+    write("autumn.csv", 1)
+    spring = ls.load(saved(ls.analyze(prepared("spring.csv"), **ROLES, **QUICK), rows=False))
+    expected = ls.analyze(prepared("autumn.csv"), **ROLES, **QUICK)
+    for data in ("autumn.csv", prepared("autumn.csv")):
+        assert_frame_equal(spring.repeat(data).effects, expected.effects)
+
+
+def test_another_outcome_drops_what_was_said_of_the_old_one():
+    write("spring.csv", 0)
+    roles = ROLES | {"features": ["x1", "churn"], "unit": "EUR"}
+    sales = ls.analyze(prepared("spring.csv"), **roles, **QUICK)
+    churn = sales.repeat("spring.csv", outcome="churn").result
+    assert (churn.design.roles.features, churn.design.roles.unit) == (("x1",), "")
+    assert not churn.design.roles.higher_is_better
+    assert churn.settings == sales.result.settings
+    with pytest.raises(ls.InputError, match="no column"):
+        sales.repeat(pd.DataFrame({"x1": [1]}))

@@ -1,0 +1,24 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import liftscope as ls
+
+FOLDER = Path(__file__).parent / "version_1"
+
+
+def test_a_version_1_file_still_gives_the_figures_that_it_was_saved_with():
+    analysis, expected = (
+        ls.load(FOLDER / "trial.liftscope"),
+        json.loads((FOLDER / "expected.json").read_text()),
+    )
+    new = pd.DataFrame(expected["new"])
+    average = analysis.average_effects.loc["treated", ["estimate", "low", "high", "rows"]]
+    assert average.tolist() == expected["average"]
+    assert analysis.heterogeneity.loc["treated", "verdict"] == expected["verdict"]
+    assert analysis.effects["treated"].head(8).tolist() == expected["effects"]
+    assert analysis.predict(new)["treated"].tolist() == pytest.approx(expected["predictions"], abs=1e-4)
+    assert analysis.target(new, cost=3).tolist() == expected["targets"]
+    assert "for a profit of" in analysis.report(cost=3)
