@@ -87,7 +87,7 @@ class Fitted:
         return task, fit_nuisance(study, task, HeldOut(study.x, task.folds), use_shares=even)
 
 
-def run_family(family: Family, seed: int, wholes: dict[int, float]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def run_family(family: Family, wholes: dict[int, float], seed: int) -> list[Line]:
     """Errors and affinities. `wholes` remembers the whole target's error, which families can share."""
     fitted = Fitted.of(family.draw(seed))
     target = int(np.sum(pd.util.hash_pandas_object(fitted.draw.whole.table).to_numpy()))
@@ -99,4 +99,4 @@ def run_family(family: Family, seed: int, wholes: dict[int, float]) -> tuple[pd.
         for size in family.sizes
         for number in range(family.pilots)
     ]
-    return pd.DataFrame(lines), pd.DataFrame(fitted.affinities())
+    return [*lines, *fitted.affinities()]
