@@ -40,14 +40,16 @@ class Policy:
         """Where every outcome was above zero, a coupon is just a cost for each person."""
         return isinstance(self.redemption, Constant) and bool(self.redemption.values.min() == 1)
 
-    def prospects(self, table: pd.DataFrame) -> Prospects:
-        """For new rows. Columns are matched by name."""
+    def prospects(self, table: pd.DataFrame, *, effects: np.ndarray | None = None) -> Prospects:
+        """For new rows. Columns are matched by name. `effects` are `predictor`'s, if already at hand."""
         if not isinstance(table, pd.DataFrame):
             raise InputError(
                 "The new rows must be a pandas DataFrame. Read a file with liftscope.read_table."
             )
-        x, predictor, effects = self.encoding(table), self.predictor, self.averages
-        if predictor is not None:
+        x, predictor = self.encoding(table), self.predictor
+        if predictor is None:
+            effects = self.averages
+        elif effects is None:
             effects = predictor.on_matrix(
                 x if predictor.encoding == self.encoding else predictor.encoding(table)
             )

@@ -99,7 +99,8 @@ class Scorer:
         cost = 0.0
         if self.targeting:
             policy, terms = self.targeting
-            gains = policy.gains(table, terms)
+            known = effects if policy.predictor is predictor else None
+            gains = policy.prospects(table, effects=known).gains(terms)
             listing = target_list(policy, gains, choose(gains, terms, cutoff, start=start), table.index)
             added |= choice_columns(listing)
             treated.update(listing["arm"][listing["treat"]].value_counts().to_dict())
