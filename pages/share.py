@@ -43,11 +43,12 @@ def download(label: str, make: Callable[[], str | bytes], ending: str, **options
 
 def report() -> str:
     return render_report(
-        result, analysis.decisions, analysis.transfer, terms=terms, borrow=borrow, smallest=smallest
+        result, run.decide(), analysis.transfer, terms=terms, borrow=borrow, smallest=smallest
     )
 
 
 def saved(save: Callable[..., None], rows: bool) -> bytes:
+    run.decide()
     file = io.BytesIO()
     save(file, rows=rows)
     return file.getvalue()

@@ -141,7 +141,7 @@ def test_odd_names_appear_as_typed_on_every_page_and_in_every_download(tab, odd,
         mark, sheet = (
             ("'", pd.read_csv(path))
             if path.suffix == ".csv"
-            else ("", pd.read_excel(path, engine="calamine"))
+            else ("", pd.read_excel(path, engine="openpyxl"))
         )
         assert mark + odd["label"] in set(sheet[mark + odd["region"]])
         assert mark + odd["arm"] in set(sheet[mark + odd["column"]])

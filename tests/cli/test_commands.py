@@ -81,7 +81,7 @@ def test_score_treats_within_the_budget_and_warns_of_the_column_that_differs(com
     printed = command(
         "score out/analysis.liftscope new.xlsx --cost 5=1 10=2 --value 3 --budget 50 --out s.xlsx"
     )
-    scored = pd.read_excel("s.xlsx", engine="calamine", dtype={"key": str})
+    scored = pd.read_excel("s.xlsx", engine="openpyxl", dtype={"key": str})
     assert scored["key"].tolist() == study["key"].tolist()
     assert 48 <= scored["expected_cost"].sum() <= 50
     assert "“x2”" in printed.err and "“x1”" not in printed.err

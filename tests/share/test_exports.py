@@ -63,6 +63,6 @@ def test_in_excel_text_is_text_as_typed_and_numbers_are_numbers():
 
 def test_a_table_too_long_for_excel_is_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(spreadsheets, "EXCEL_ROWS", 3)
-    assert len(pd.read_excel(io.BytesIO(excel_bytes(pd.DataFrame({"a": range(3)}))), engine="calamine")) == 3
+    assert len(pd.read_excel(io.BytesIO(excel_bytes(pd.DataFrame({"a": range(3)}))), engine="openpyxl")) == 3
     with pytest.raises(ls.InputError, match="Choose CSV or Parquet"):
         excel_bytes(pd.DataFrame({"a": range(4)}))

@@ -71,7 +71,7 @@ class Drift:
             return ""
         names = [quoted(one.column) for one in self.differences]
         named = names if len(names) <= 8 else [*names[:7], f"{len(names) - 7} more columns"]
-        return f"These people differ from those studied in {listed(named)}, so their effects are less sure."
+        return f"These people differ from those studied in {listed(named)}, so trust their effects less."
 
     def _stands_out(self, gap: float, rows: float, studied: float) -> bool:
         return bool(gap > max(NOTABLE, BY_CHANCE * np.sqrt(1 / rows + 1 / studied)))

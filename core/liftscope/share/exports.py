@@ -16,7 +16,7 @@ FILTERED = "left out: filtered"
 
 
 def scored_table(result: Result, *, columns: bool = True, whole: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A line for each row of the studied table: its id, its other `columns`, each arm's effect and a status.
+    """A line for each row of the studied table: its id, each arm's effect, a status and its other `columns`.
 
     `whole` is the table before it was filtered; its other rows then have lines too.
     """
@@ -39,8 +39,7 @@ def target_table(design: Design, table: pd.DataFrame, listing: pd.DataFrame) -> 
     own = identified(design, table)
     status = np.where(listing["supported"], SUPPORTED, UNSUPPORTED)
     added = {**choice_columns(listing), "status": status}
-    whole = assemble(own, pd.DataFrame(index=own.index), added)
-    return whole.iloc[:, [0, *range(own.shape[1], whole.shape[1]), *range(1, own.shape[1])]]
+    return assemble(own, pd.DataFrame(index=own.index), added)
 
 
 def choice_columns(listing: pd.DataFrame) -> dict[str, Any]:
@@ -80,14 +79,18 @@ def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def assemble(own: pd.DataFrame, effects: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """Where names collide, an arm keeps its own, then the table's column, and ours gives way."""
+    """The id, the effects, what is added, then the table's other columns.
+
+    Where names collide, an arm keeps its own, then the table's column, and what is added gives way.
+    """
     taken: set[str] = set()
     arms = {_unused(arm, taken): values for arm, values in effects.items()}
     # The names that are free go first, so that a renamed column cannot take one of them.
     order = sorted(own.columns, key=lambda name: label_key(name) in taken)
     titles = {name: _unused(name, taken) for name in order}
     ours = {_unused(name, taken): values for name, values in added.items()}
-    columns = {**{titles[name]: values for name, values in own.items()}, **arms, **ours}
+    first, *rest = ((titles[name], values) for name, values in own.items())
+    columns = dict([first, *arms.items(), *ours.items(), *rest])
     return pd.DataFrame(
         {name: getattr(one, "array", one) for name, one in columns.items()}, own.index, copy=False
     )
