@@ -186,3 +186,11 @@ def test_a_column_of_another_kind_is_refused_rather_than_blanked():
         as_number(pd.Series(["young", "old"], name="age"))
     with pytest.raises(InputError, match="'joined' should hold dates"):
         as_date(pd.Series([3, 4], name="joined"))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("salary_when_hired", "i"), ("spend_since", "i"), ("pay_at_start_date", "i"), ("pay_date", "M")],
+)
+def test_an_amount_at_some_date_is_not_itself_a_date(name, kind):
+    assert typed([30_000, 45_322, 52_100], name).dtype.kind == kind

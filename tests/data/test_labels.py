@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from liftscope.data.labels import label_key, yes_no
+from liftscope.data.labels import label_finder, label_key, yes_no
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,23 @@ def test_yes_is_found_in_either_order(no, yes):
 @pytest.mark.parametrize("values", [("Stayed", "Left"), ("M", "F"), (1, 2), ("yes",), ("yes", "no", "maybe")])
 def test_other_labels_are_left_to_the_user(values):
     assert yes_no(values) is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "value", "place"),
+    [
+        (["No", "Yes"], True, 1),
+        (["Y", "N", ""], 0.0, 1),
+        (["Y", "N", ""], "Unknown", 2),
+        (["North", ""], "n/a", 1),
+        (["Yes", ""], False, 1),
+        (["90210", "02134"], 2134, 1),
+        (["007", "7"], 7, 1),
+        (["007", "07"], 7, -1),
+        (["N", "S"], "O", -1),
+        (["1", "2"], "Yes", -1),
+        (["North", ""], "None", -1),
+    ],
+)
+def test_a_label_is_found_under_another_spelling_only_where_that_is_plain(labels, value, place):
+    assert label_finder(labels)(value) == place

@@ -317,3 +317,12 @@ def test_batches_keep_unstudied_columns_as_text_and_refuse_a_change_of_conventio
     assert next(batches)[0].ref.tolist() == ["1"]
     with pytest.raises(InputError, match="'joined'"):
         next(batches)
+
+
+def test_a_row_with_a_blank_is_not_a_total_because_its_label_sounds_like_one():
+    rows = [
+        f"{'Sales' if n % 4 else 'Total Rewards'},{'AB'[n % 3 > 0]},{n if n != 40 else ''},1"
+        for n in range(99)
+    ]
+    reading = read_file(io.StringIO("\n".join(["department,arm,age,y", *rows, "Total,,4811,99\n"])))
+    assert (len(reading.table), reasons(reading)) == (99, [(101, "Totals")])

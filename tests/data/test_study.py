@@ -108,6 +108,9 @@ def test_arms_that_cannot_be_compared_are_named(arms, message):
         ({"features": ("agee",)}, "Did you mean 'age'"),
         ({"features": ("age", "y")}, "'y' is the outcome"),
         ({"features": ()}, "at least one feature"),
+        ({"features": None}, "at least one feature"),
+        ({"features": [["age"]]}, "plain list of column names"),
+        ({"randomized": "no"}, "randomized must be True or False"),
         ({"blank_outcome": "none"}, "blank_outcome must be"),
     ],
 )
@@ -150,3 +153,26 @@ def test_bands_keep_a_columns_order_and_name_its_blanks(values, most):
     assert len(names) <= most + 1
     assert [names[code] == "blank" for code in codes] == column.isna().tolist()
     assert (np.diff(codes[column.dropna().sort_values().index]) >= 0).all()
+
+
+@pytest.mark.parametrize("answers", [[True, False], [1, 0], ["Y", "n"], ["WAHR", "FALSCH"]])
+def test_new_rows_are_encoded_alike_however_they_spell_yes_and_a_postcode(answers):
+    study = study_of(member=["Yes", "No", "No"], zip=["02134", "01001", "90210", "02134", "01001"])
+    new = study.table.assign(
+        member=np.where(study.table["member"] == "Yes", *answers), zip=study.table["zip"].astype(int)
+    )
+    np.testing.assert_array_equal(study.design.encoding(new), study.x)
+
+
+def test_the_control_and_the_value_that_counts_are_found_after_their_spellings_were_joined():
+    study = study_of(
+        arm=["N", "N", "No", "Yes"],
+        y=["Y", "Y", "Yes", "No", "No"],
+        roles={"control": "No", "success": "Yes"},
+    )
+    assert (study.design.arms, study.design.arm_rows, study.y.sum()) == (("N", "Yes"), (75, 25), 60)
+
+
+def test_a_path_in_place_of_new_rows_is_refused():
+    with pytest.raises(InputError, match="read_table"):
+        study_of().design.encoding("new.csv")

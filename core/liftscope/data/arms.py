@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from liftscope.data.labels import label_key
+from liftscope.data.labels import label_finder, label_key
 from liftscope.data.names import listed
 from liftscope.data.roles import Label, Roles
 from liftscope.errors import InputError
@@ -25,24 +25,22 @@ def read_arms(column: pd.Series, roles: Roles) -> tuple[tuple[Label, ...], np.nd
             f"{MOST_ARMS} arms. Choose another column, or cut or merge it into a few arms."
         )
     labels = [int(one) if isinstance(one, float) and one.is_integer() else one for one in found.tolist()]
-    keys, blanks = [label_key(label) for label in labels], int(np.sum(codes < 0))
-    control = label_key(roles.control)
+    first, blanks = label_finder(labels)(roles.control), int(np.sum(codes < 0))
 
-    if blanks and roles.blank_treatment is None and (control not in keys or len(keys) == 1):
+    if blanks and roles.blank_treatment is None and (first < 0 or len(labels) == 1):
         raise InputError(
             f"The treatment column '{roles.treatment}' has {listed(labels) or 'no labels'} and {blanks:,} "
             "blanks. Say whether a blank means control or unknown (on the Data page, with "
             "--blank-treatment, or with blank_treatment='control' or 'unknown')."
         )
-    if control not in keys:
+    if first < 0:
         if not (blanks and roles.blank_treatment == "control"):
             raise InputError(
                 f"No row of '{roles.treatment}' is '{roles.control}'. Name one of {listed(labels)} as the "
                 "control."
             )
-        labels.append("(blank)" if pd.isna(roles.control) or not control else roles.control)
-        keys.append(control)
-    first = keys.index(control)
+        first = len(labels)
+        labels.append("(blank)" if pd.isna(roles.control) or not label_key(roles.control) else roles.control)
     order = [first, *(index for index in range(len(labels)) if index != first)]
     place = np.append(np.argsort(order), 0 if roles.blank_treatment == "control" else -1)
     return tuple(labels[index] for index in order), place[codes]

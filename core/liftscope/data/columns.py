@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from liftscope.data.kinds import Column, Request, read_column
+from liftscope.data.record import without_record
 from liftscope.errors import InputError
 
 
@@ -24,7 +25,7 @@ def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataF
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"The table has two columns named '{repeated}'. Rename one of them.")
     settled = frame.attrs.get("reading", {}).get("columns", {})
-    series = _columns_of(frame)
+    series = dict(without_record(frame).items())
     requests = {}
     for name, values in series.items():
         rule = settled.get(name, "unclear")
@@ -123,10 +124,3 @@ def _as_kind(series: pd.Series, kind: str, rule: str | None) -> pd.Series:
 
 def _agreed(proven: set[str], fallback: str | None) -> str | None:
     return fallback if not proven else next(iter(proven)) if len(proven) == 1 else None
-
-
-def _columns_of(frame: pd.DataFrame) -> dict[Any, pd.Series]:
-    # Without attrs, which pandas would copy at each step.
-    bare = frame.copy(deep=False)
-    bare.attrs = {}
-    return dict(bare.items())

@@ -10,7 +10,7 @@ from liftscope.data.doubts import doubtful_columns
 from liftscope.data.kinds import RULES
 from liftscope.data.names import listed
 from liftscope.data.reading import Reading
-from liftscope.data.record import record_of
+from liftscope.data.record import record_of, without_record
 
 _FIRST_ROWS = 1000
 
@@ -30,10 +30,8 @@ def open_questions(table: pd.DataFrame, readings: Sequence[Reading]) -> dict[str
 def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.DataFrame:
     """A line for each column."""
     rules, questions = record_of(table)["columns"], open_questions(table, readings)
-    bare = table.copy(deep=False)
-    bare.attrs = {}
     lines = []
-    for name, values in bare.items():
+    for name, values in without_record(table).items():
         columns = [one.columns[str(name)] for one in readings if name in one.columns]
         strays = sum(column.strays for column in columns)
         examples = dict.fromkeys(text for column in columns for text in column.stray_examples)

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liftscope.data.labels import label_key, yes_no
+from liftscope.data.labels import label_finder, yes_no
 from liftscope.data.names import names_an_id, words
+from liftscope.data.record import without_record
 
 _SAMPLE_ROWS = 20_000
 _FEW_VALUES = 12
@@ -70,7 +71,7 @@ def doubtful_columns(
     sample = sample_rows(table[[treatment, outcome, *names]])
     codes, arms = pd.factorize(sample[treatment])
     # A blank arm counts as control where no label is the control.
-    control_code = next((code for code, arm in enumerate(arms) if label_key(arm) == label_key(control)), -1)
+    control_code = label_finder(arms)(control)
     if control_code >= 0:
         sample, codes = sample[codes >= 0], codes[codes >= 0]
     treated = codes != control_code
@@ -90,12 +91,10 @@ def doubtful_columns(
 
 
 def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, or the same random rows of a large one, without attrs, which are slow to carry."""
+    """The table, or the same random rows of a large one, without its record."""
     if len(table) > _SAMPLE_ROWS:
         table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)))
-    sample = table.copy(deep=False)
-    sample.attrs = {}
-    return sample
+    return without_record(table)
 
 
 def _outcome_profile(series: pd.Series) -> _Profile:

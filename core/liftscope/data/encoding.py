@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from liftscope.data.columns import as_date, as_number
-from liftscope.data.labels import label_key
+from liftscope.data.labels import label_finder
 from liftscope.data.names import listed, match_column
+from liftscope.data.record import without_record
 from liftscope.errors import InputError
 
 MOST_LEVELS = 60
@@ -69,8 +70,7 @@ class Category:
     def codes(self, series: pd.Series) -> np.ndarray:
         """Each row's place in `levels`, or -1."""
         codes, labels = pd.factorize(series)
-        place = {label_key(level): index for index, level in enumerate(self.levels)}
-        return np.array([*(place.get(label_key(label), -1) for label in labels), place.get("", -1)])[codes]
+        return np.array(list(map(label_finder(self.levels), [*labels, ""])))[codes]
 
     def fill(self, series: pd.Series, out: np.ndarray) -> None:
         if self.width:
@@ -115,6 +115,8 @@ class Encoding:
 
     def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """The table's column for each feature that the matrix uses, found by name."""
+        if not isinstance(table, pd.DataFrame):
+            raise InputError("The rows must be a pandas DataFrame. Read a file with liftscope.read_table.")
         found = {one.name: match_column(table.columns, one.name) for one in self.features if one.width}
         if missing := [name for name, column in found.items() if column is None]:
             raise InputError(
@@ -122,8 +124,7 @@ class Encoding:
             )
         if repeated := [name for name in found.values() if list(table.columns).count(name) > 1]:
             raise InputError(f"The table has two columns named {listed(repeated)}. Rename one of them.")
-        bare = table.copy(deep=False)
-        bare.attrs = {}  # pandas would copy them for each column
+        bare = without_record(table)
         return {name: bare[column] for name, column in found.items()}
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:

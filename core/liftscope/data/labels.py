@@ -3,10 +3,13 @@
 import numbers
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+
+from liftscope.data.cells import BLANK_WORDS, BLANKS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
@@ -27,6 +30,7 @@ _NO = frozenset(
         "否 いいえ 아니요 아니오 لا לא नहीं",
     )
 )
+_NOT_ONLY_ANSWERS = frozenset({"s", "o"})  # beside N, these may be regions
 _NEGATION = re.compile(r"(?:did not|didn't|not|non|no|nicht|kein|keine|não|pas|un)[ _-]?(.+)")
 
 
@@ -61,3 +65,30 @@ def yes_no(values: Iterable[Any]) -> tuple[Any, Any] | None:
         if (says_yes(no), says_yes(yes)) == (False, True) or (negated and negated[1] == label_key(yes)):
             return no, yes
     return None
+
+
+def label_finder(labels: Iterable[object]) -> Callable[[object], int]:
+    """A function that gives a value's place among `labels`, or -1. The label "" is a blank.
+
+    Where no label is spelt like it, TRUE still finds Yes, 2134 finds 02134, and n/a finds the blank.
+    """
+    keys = [label_key(label) for label in labels]
+    answers = all(says_yes(key) is not None and key not in _NOT_ONLY_ANSWERS for key in keys if key)
+
+    def meaning(key: str) -> str | bool:
+        if key in BLANKS or (answers and key in BLANK_WORDS):
+            return ""
+        if answers and key not in _NOT_ONLY_ANSWERS and (answer := says_yes(key)) is not None:
+            return answer
+        return key.lstrip("0") or "0" if key.isdigit() else key
+
+    exact, uses = {key: place for place, key in enumerate(keys)}, Counter(map(meaning, keys))
+    loose = {meaning(key): place for key, place in exact.items() if uses[meaning(key)] == 1}
+    if True in loose and "" in loose:
+        loose.setdefault(False, loose[""])  # a box that was ticked or left blank
+
+    def find(value: object) -> int:
+        key = label_key(value)
+        return exact[key] if key in exact else loose.get(meaning(key), -1)
+
+    return find

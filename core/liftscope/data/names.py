@@ -20,6 +20,10 @@ _CODE = re.compile(
     r"|(phone|mobile|store|branch|team|site) (number|no|nr))$"
 )
 _DATE = re.compile(r"^(date|dt|fecha) |(^| )((?<!to )date|dob|birthdate|joined|hired|since)$|datum$")
+_AMOUNT = re.compile(
+    r"\b(salary|pay|wages?|income|earnings|spend|spent|sales|revenue|amount|balance|value)\b"
+)
+_WHEN = re.compile(r"\b(when|at|on|since|hired|joined)\b")
 
 
 def words(name: object) -> str:
@@ -38,7 +42,10 @@ def names_a_code(name: object) -> bool:
 
 
 def names_a_date(name: object) -> bool:
-    return bool(_DATE.search(words(name)))
+    """True for hire_date and for date_of_sales, but not for salary_when_hired or sales_at_start_date."""
+    text = words(name)
+    amount = _AMOUNT.search(text)
+    return bool(_DATE.search(text)) and not (amount and _WHEN.search(text, amount.end()))
 
 
 def name_key(name: object) -> str:

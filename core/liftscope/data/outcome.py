@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from liftscope.data.labels import label_key, yes_no
+from liftscope.data.labels import label_finder, yes_no
 from liftscope.data.names import listed
 from liftscope.data.roles import Label, Roles
 from liftscope.errors import InputError
@@ -41,9 +41,8 @@ def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
 
 def _success(labels: list[Label], blanks: bool, roles: Roles) -> Label:
     if roles.success is not None:
-        for label in labels:
-            if label_key(label) == label_key(roles.success):
-                return label
+        if (place := label_finder(labels)(roles.success)) >= 0:
+            return labels[place]
         raise InputError(
             f"The outcome '{roles.outcome}' is never '{roles.success}'. It has {listed(labels)}."
         )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from liftscope.data.arms import MOST_ARMS
 from liftscope.data.columns import as_date, as_number, type_table
 from liftscope.data.kinds import Request, as_text, read_column
 from liftscope.data.labels import label_key, tidy_label
@@ -15,7 +16,7 @@ from liftscope.data.names import find_column, listed
 from liftscope.data.record import record_of, recorded
 from liftscope.errors import InputError
 
-MOST_CUTS = 19
+MOST_CUTS = MOST_ARMS - 1
 
 
 def filter_rows(

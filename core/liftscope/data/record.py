@@ -23,6 +23,13 @@ def record_of(table: pd.DataFrame) -> dict[str, Any]:
     return {**empty, **copy.deepcopy(table.attrs.get("reading", {}))}
 
 
+def without_record(table: pd.DataFrame) -> pd.DataFrame:
+    """The same rows without attrs, which pandas would copy for each column and at each step."""
+    bare = table.copy(deep=False)
+    bare.attrs = {}
+    return bare
+
+
 def recorded(
     table: pd.DataFrame,
     record: Mapping[str, Any],

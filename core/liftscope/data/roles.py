@@ -1,7 +1,10 @@
 """What each column of a table means."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from liftscope.errors import InputError
 
 Label = Any  # an arm's or an outcome's value, as the table gave it
 
@@ -25,8 +28,15 @@ class Roles:
     def __post_init__(self) -> None:
         for name in ("features", "barred"):
             columns = getattr(self, name)
-            unique = (columns,) if isinstance(columns, str) else tuple(dict.fromkeys(columns))
-            object.__setattr__(self, name, unique)
+            several = isinstance(columns, Iterable) and not isinstance(columns, str)
+            columns = list(columns) if several else [] if columns is None else [columns]
+            if not all(isinstance(column, Hashable) for column in columns):
+                raise InputError(f"{name} must be a plain list of column names.")
+            object.__setattr__(self, name, tuple(dict.fromkeys(columns)))
+        for name in ("randomized", "higher_is_better"):
+            # The word "no" would count as true.
+            if isinstance(getattr(self, name), str):
+                raise InputError(f"{name} must be True or False.")
 
     @property
     def sign(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from liftscope.data.arms import MOST_ARMS
 from liftscope.data.doubts import doubtful_columns, sample_rows
 from liftscope.data.labels import says_yes, yes_no
 from liftscope.data.names import names_a_code, names_an_id, words
@@ -23,7 +24,6 @@ __all__ = [
     "suggest_success",
 ]
 
-_MOST_ARMS = 20
 # In each list, an earlier pattern is the stronger sign.
 _TREATMENTS = (
     r"^(treatment|treat|treated|arm|variant|assignment|assigned|t|w|z)$",
@@ -81,7 +81,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
     arms = {
         name: found
         for name, found in values.items()
-        if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= _MOST_ARMS
+        if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= MOST_ARMS
         and not _EARLIER.search(words(name))
     }
     with_control = [name for name, found in arms.items() if _best(found, _CONTROLS[:1]) is not None]
@@ -174,7 +174,7 @@ def sensitive_columns(table: pd.DataFrame) -> list[Any]:
         if (_SENSITIVE.search(words(name)) and not _NOT_OF_A_PERSON.search(words(name)))
         or (
             isinstance(series.dtype, pd.CategoricalDtype)
-            and len(series.cat.categories) <= _MOST_ARMS
+            and len(series.cat.categories) <= MOST_ARMS
             and any(
                 pair <= set(map(words, series.cat.categories))
                 for pair in ({"male", "female"}, {"man", "woman"}, {"black", "white", "asian"})

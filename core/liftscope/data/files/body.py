@@ -161,6 +161,9 @@ def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> 
     figures, words = rows.kinds(candidates)
     closing = last & (candidates > np.flatnonzero(others)[-1]) & (len(candidates) <= 3)
     closing &= (words.sum(axis=0) == 1) | words[rows.numeric].any(axis=0)
+    # A name that full rows of data have too, such as the department Total Rewards, is a label.
+    names = leading.take(candidates)
+    lacking &= ~mask(pc.is_in(names, names.filter(~lacking & ~closing)))
     found[candidates] = figures.any(axis=0) & (closing | (lacking & (words.sum(axis=0) <= 2)))
     if last and not found.any():
         end = np.flatnonzero(data)[-1]
