@@ -88,3 +88,9 @@ def test_a_blend_finds_the_true_mixture():
         5000, 3, lambda x, random: 0.7 * x[:, 0] + 0.3 * x[:, 1] + 0.1 * random.normal(size=len(x))
     )
     np.testing.assert_allclose(blend_weights(task, task.x), np.tile([0.7, 0.3, 0], (5, 1)), atol=0.01)
+
+
+def test_no_fold_holds_all_of_an_arm_that_shares_its_clusters_with_a_rarer_one():
+    cluster, seat = np.divmod(np.arange(600), 30)
+    arm = np.select([seat == 0, (cluster < 3) & (seat > 18)], [1, 2])
+    assert all(np.ptp(make_folds(arm, cluster, seed).of_row[arm == 2]) for seed in range(300))

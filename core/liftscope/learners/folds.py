@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 FOLDS = 5
+MOST_DEALS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,13 @@ def make_folds(arm: np.ndarray, cluster: np.ndarray | None, seed: int, count: in
     rarity = np.argsort(np.argsort(-np.bincount(arm), kind="stable"))
     stratum = np.zeros(unit.max() + 1, dtype=np.int64)
     np.maximum.at(stratum, unit, rarity[arm])
-    shuffled = np.random.default_rng(seed).permutation(len(stratum))
-    dealt = np.empty(len(stratum), dtype=np.int8)
-    dealt[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
+    random, dealt = np.random.default_rng(seed), np.empty(len(stratum), dtype=np.int8)
+    for _ in range(MOST_DEALS):
+        shuffled = random.permutation(len(stratum))
+        dealt[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
+        # An arm that shares its few clusters with a rarer one can fall into one fold, whose fit lacks it.
+        if cluster is None or (np.bincount(np.unique(arm * count + dealt[unit]) // count) != 1).all():
+            break
     return Folds(dealt[unit], count)
 
 

@@ -51,9 +51,9 @@ def predict_fold(model: Model, x: np.ndarray, fold: int) -> np.ndarray:
     return np.concatenate([Batch(x[start : start + CHUNK], fold).of(model) for start in starts])
 
 
-def predict_new(model: Model, x: np.ndarray, folds: int = FOLDS) -> np.ndarray:
+def predict_new(model: Model, x: np.ndarray) -> np.ndarray:
     """Predictions for rows that no fit saw: the mean over folds."""
-    return np.mean(each(lambda fold: predict_fold(model, x, fold), range(folds)), axis=0)
+    return np.mean(each(lambda fold: predict_fold(model, x, fold), range(FOLDS)), axis=0)
 
 
 @dataclass(frozen=True, eq=False)
