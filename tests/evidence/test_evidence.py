@@ -1,10 +1,13 @@
+import io
+
 import causaldata
 import numpy as np
 import pandas as pd
 import pytest
 
 import liftscope as ls
-from liftscope.evidence.groups import effect_along
+from liftscope.data.bands import bands
+from liftscope.evidence.groups import group_effects
 from liftscope.evidence.ranking import qini_curve, rank, ranked_groups
 from liftscope.simulate import trial
 
@@ -166,8 +169,30 @@ def test_three_controls_give_fewer_groups_and_no_blank():
 def test_small_groups_show_no_outcome():
     study = trial(400, seed=11)
     table = study.table.assign(team=np.where(study.table.index < 9, "tiny", "large"))
-    groups = effect_along(fit(study, table, features=["x1", "team"]).result.rows.comparisons[0], "team")
-    assert groups.set_index("group").estimate.isna().to_dict() == {"large": False, "tiny": True}
+    codes, names = bands(table["team"], 8)
+    groups = group_effects(fit(study, table).result.rows.comparisons[0], codes, len(names))
+    assert groups.set_axis(names).estimate.isna().to_dict() == {"large": False, "tiny": True}
+
+
+def test_people_with_several_rows_are_a_problem_until_they_are_the_cluster():
+    study = trial(100, seed=11)
+    table = pd.concat([study.table.assign(person=[f"p{n}" for n in range(100)])] * 3)
+    assert "'person'" in check(fit(study, table, id="person"), "clusters").message
+    assert check(fit(study, table, id="person", cluster="person"), "clusters").severity == "ok"
+
+
+def test_unreadable_arms_that_were_taken_for_control_are_reported():
+    arms = [*[0, 1] * 60, "pending"]
+    text = "arm,x,y\n" + "".join(f"{arm},{n % 7},{n % 11}\n" for n, arm in enumerate(arms))
+    roles = {
+        "treatment": "arm",
+        "control": 0,
+        "outcome": "y",
+        "features": ["x"],
+        "blank_treatment": "control",
+    }
+    analysis = ls.analyze(ls.read_table(io.StringIO(text)), **roles, method="t", base="linear")
+    assert "'arm' has 1" in check(analysis, "stray_values").message
 
 
 def test_the_verdict_tells_a_constant_effect_from_a_varying_one():

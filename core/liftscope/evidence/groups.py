@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from liftscope.data.bands import bands
 from liftscope.evidence.intervals import LEVEL, ratios
 from liftscope.evidence.scores import Comparison
 
@@ -47,17 +46,3 @@ def group_effects(
     if effects is not None:
         table["predicted"] = np.bincount(group, effects * supported, groups) / np.where(rows, rows, np.nan)
     return table
-
-
-def effect_along(
-    comparison: Comparison,
-    column: str,
-    effects: np.ndarray | None = None,
-    *,
-    most: int = 8,
-    smallest: int = SMALLEST_GROUP,
-) -> pd.DataFrame:
-    """As group_effects for the bands of a column, named in `group`. The intervals hold together."""
-    group, names = bands(comparison.study.column(column), most)
-    table = group_effects(comparison, group, len(names), effects, together=True, smallest=smallest)
-    return table.assign(group=names)

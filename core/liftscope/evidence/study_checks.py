@@ -23,7 +23,7 @@ def check_study(study: Study, assignment: Assignment | None) -> list[Check]:
 
 def _reading(design: Design) -> Iterator[Check]:
     step = "See how the file was read, on the Data page."
-    for name in (design.roles.outcome, *design.roles.features):
+    for name in (design.roles.treatment, design.roles.outcome, *design.roles.features):
         if strays := design.reading.get("strays", {}).get(name):
             message = f"'{name}' has {strays:,} values that are not of its kind; they were read as blanks."
             yield Check("stray_values", "caution", message, strays, step)
@@ -146,9 +146,8 @@ def _clusters(study: Study) -> Iterator[Check]:
         few = clusters < 30
         step = "With so few groups intervals are wide; more groups help more than more people." if few else ""
         yield Check("clusters", "caution" if few else "ok", message, clusters, step)
-    elif (
-        name := suggest_cluster(study.table[[roles.treatment, *roles.features]], roles.treatment)
-    ) is not None:
+    # The id counts too: a person with several rows is a cluster.
+    elif (name := suggest_cluster(study.table.drop(columns=roles.outcome), roles.treatment)) is not None:
         message = f"Everyone who shares a '{name}' got the same arm, so the intervals may be too narrow."
         yield Check("clusters", "problem", message, None, f"Name '{name}' as the cluster and fit again.")
 
