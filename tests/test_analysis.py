@@ -151,3 +151,13 @@ def test_progress_rises_to_one_and_can_cancel():
 def test_a_wrong_setting_is_named(options, named):
     with pytest.raises(ls.InputError, match=named):
         fit(trial(100), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "no", "yes", "better"),
+    [("status", "Not churned", "Churned", False), ("churn", 0, 1, False), ("bought", "no", "yes", True)],
+)
+def test_whether_more_is_better_follows_the_value_that_counts(name, no, yes, better):
+    study = trial(200, binary=True, seed=8)
+    table = study.table.assign(**{name: study.table.outcome.map({0: no, 1: yes})})
+    assert fit(study, table, outcome=name).result.design.roles.higher_is_better is better

@@ -1,7 +1,8 @@
 """One study in, one Analysis out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -173,6 +174,7 @@ class Analysis:
         from liftscope.present.report import render_report
 
         chosen = make_terms(self.result.design, **terms) if terms else None
+        borrow = bool(borrow) if terms else borrow  # the same people as `target` picks
         return render_report(
             self.result, self.decisions, self.transfer, terms=chosen, borrow=borrow, smallest=smallest
         )
@@ -237,7 +239,7 @@ def analyze(
     """
     if method not in METHODS:
         raise InputError(f"Unknown method '{method}'. Choose one of {', '.join(METHODS)}.")
-    if not (np.isfinite(alpha) and alpha >= 0):
+    if not (isinstance(alpha, Real) and 0 <= alpha < np.inf):
         raise InputError("alpha, the weight of TARNet's balance penalty, must be zero or more.")
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**31):
         raise InputError("The seed must be a whole number from 0 to 2,147,483,647.")
@@ -250,7 +252,7 @@ def analyze(
         id=id,
         randomized=randomized,
         success=success,
-        higher_is_better=more_is_better(outcome, success) if higher_is_better is None else higher_is_better,
+        higher_is_better=True if higher_is_better is None else higher_is_better,
         unit=unit,
         barred=barred,  # type: ignore[arg-type]
         blank_outcome=blank_outcome,
@@ -265,6 +267,10 @@ def analyze(
     track, transfer = Tracker(progress), None
     track.part(0, "Reading the columns")(0)
     study = make_study(table, roles)
+    if higher_is_better is None:
+        # The value that counts may be known only now: "Churned" among "Churned" and "Not churned".
+        roles = replace(study.design.roles, higher_is_better=more_is_better(outcome, study.design.success))
+        study = replace(study, design=replace(study.design, roles=roles))
     learner = choose_base(base, binary=study.design.binary)
     settings = Settings(method=method, base=learner.name, alpha=float(alpha), seed=int(seed))
     with threadpool_limits(1, user_api="blas"):  # see learners.parallel
