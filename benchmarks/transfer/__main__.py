@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds ihdp/ and jtpa/")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--families", nargs="+", choices=list(families(Path())))
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0, help="tune from 100, and report from 0")
     parser.add_argument("--again", action="store_true", help="forget the kept results")
     asked = parser.parse_args()

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.transfer.accuracy import Line
 from benchmarks.transfer.families import ihdp_people
@@ -78,10 +77,11 @@ def _summed(sources: Sources, homes: list[Probe], away: Probe) -> dict[str, floa
 
 
 def flipped_labels(data: Path, seed: int) -> Iterator[Line]:
-    """IHDP's people, with the source's labels intact and the target's flipped by chance."""
-    source, target = (tasks.ihdp(number, *ihdp_people(data), seed) for number in (1, 0))
-    sources = train_sources({"source": source.table}, Roles(**source.roles), 0, Tracker())
+    """One IHDP study in two halves: the source's labels are intact, and the target's flipped by chance."""
+    study = tasks.ihdp(0, *ihdp_people(data), seed)
+    in_source = np.random.default_rng(seed).random(len(study.table)) < 0.5
+    sources = train_sources({"source": study.table[in_source]}, Roles(**study.roles), 0, Tracker())
     for chance in CHANCES:
-        table: pd.DataFrame = tasks.flipped(target, chance, seed)
+        table = tasks.flipped(study, chance, seed)[~in_source]
         found = match_target(sources, make_study(table, sources.roles)).distances["source"]
         yield {"chance": chance, "distance": found.value, "swapped": found.swapped}
