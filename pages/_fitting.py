@@ -105,14 +105,15 @@ def show_job(page: str) -> None:
         with st.bottom:
             _watch(job)
         return
+    if job.state == "done" and job.then and job.origin == page != job.then:
+        # The job stays until the next page opens: a late tick of the progress bar can displace the move.
+        go(job.then)
     space.job = None
     if job.state == "failed":
         st.error(markdown(job.error), icon=":material/error:")
     elif job.state == "cancelled":
         st.toast("Cancelled. Your earlier results are as they were.", icon=":material/cancel:")
-    elif job.then and job.origin == page != job.then:
-        go(job.then)
-    else:
+    elif page != job.then or page == job.origin:
         st.toast(markdown(f"Finished: {job.label}"), icon=":material/check_circle:")
 
 
