@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, WebSocket, expect, sync_playwright
+from playwright.sync_api import Browser, Error, Locator, WebSocket, expect, sync_playwright
 
 from benchmarks.speed.library import LIFTSCOPE
 from benchmarks.speed.measure import Watch
@@ -55,7 +55,11 @@ class Tab:
     def wait(self, until: str = "") -> float:
         # During a fit, looking at every frame would take a core from it.
         patience = {"timeout": 300_000, "polling": 50} if until else {}
-        seconds = self.page.wait_for_function(DRAWN, arg=until, **patience).json_value()
+        try:
+            seconds = self.page.wait_for_function(DRAWN, arg=until, **patience).json_value()
+        except Error as error:
+            shown = self.page.get_by_test_id("stMain").inner_text()[:600]
+            raise RuntimeError(f"Waited in vain for '{until}'. The page says: {shown}") from error
         if failures := self.page.locator(FAILURE).all_inner_texts():
             raise RuntimeError(f"The page failed: {failures}")
         return seconds

@@ -159,6 +159,6 @@ def load_part(run: Run) -> Iterator[Line]:
                     tab.go("Model")
                     _pick(tab, "t")
                 tab.do(tab.button("Run the analysis").click, f"Run {number}:")
-            if number % 10 == 0:
+            if number % 10 == 0 or number == run.analyses:
                 resident = server.watch.process.memory_info().rss
                 yield {"job": f"Memory after {number} analyses", "size": clock.size, "peak": resident}

@@ -39,6 +39,8 @@ def _features(run: Run, shape: Shape) -> list[Line]:
     terms: dict[str, Any] = {"cost": 0.5, "budget": shape.rows / 10}
     with clock("Import"):
         importlib.import_module("liftscope.analysis")
+    with clock("Import PyTorch"):
+        importlib.import_module("torch")
     with clock("Read a CSV file"):
         table = ls.read_table(run.csv(shape))
     spent: list[float] = []

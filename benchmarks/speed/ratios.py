@@ -1,8 +1,9 @@
 """Jobs that are timed against a peer, or against themselves done another way."""
 
+import importlib
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,12 @@ from liftscope.simulate import markets
 
 PEERS = Path(__file__).parents[1] / "peers"
 ID_ROWS = (5_000, 50_000)
+
+
+def _imported() -> Callable[..., "ls.Analysis"]:
+    """`analyze`, with every import behind it done."""
+    importlib.import_module("liftscope.neural.tarnet")
+    return ls.analyze
 
 
 def _peer(run: Run, script: str, *words: object, **arrays: np.ndarray) -> Any:
@@ -50,7 +57,7 @@ def hillstrom_part(run: Run) -> Iterator[Line]:
 
 
 def _on_hillstrom(data: Path) -> list[Line]:
-    clock, (table, roles), analyze = Clock("Hillstrom"), _hillstrom(data), ls.analyze
+    clock, (table, roles), analyze = Clock("Hillstrom"), _hillstrom(data), _imported()
     for method in ("auto", "x"):
         with clock(name_of(method)):
             analyze(table, **roles, method=method, randomized=True)
@@ -69,7 +76,7 @@ def peers_part(run: Run) -> Iterator[Line]:
 
 
 def _fit_and_score(shape: Shape) -> list[Line]:
-    clock, table, analyze = Clock(shape), shape.table(), ls.analyze
+    clock, table, analyze = Clock(shape), shape.table(), _imported()
     for method in ("auto", "x"):
         with clock(f"Fit: Liftscope, {name_of(method)}, with its evidence"):
             analysis = analyze(table, **shape.roles, method=method)
@@ -123,7 +130,7 @@ def _ten_networks(data: Path) -> list[Line]:
 def _heatmap() -> list[Line]:
     from liftscope.present.transfer_heatmap import affinity_chart
 
-    clock, world, analyze = Clock("Nine studies of 4,000 rows and a pilot"), markets(), ls.analyze
+    clock, world, analyze = Clock("Nine studies of 4,000 rows and a pilot"), markets(), _imported()
     tables, roles = {name: one.table for name, one in world.sources.items()}, world.target.roles
     with clock("From tables to the affinity heatmap"):
         sources = ls.fit_sources(tables, **roles)
@@ -139,7 +146,7 @@ def ids_part(_: Run) -> Iterator[Line]:
 
 
 def _with_an_id(shape: Shape) -> list[Line]:
-    clock, table, analyze = Clock(shape), shape.table(), ls.analyze
+    clock, table, analyze = Clock(shape), shape.table(), _imported()
     roles: dict[str, Any] = shape.roles | {"id": None, "features": [*shape.roles["features"], "id"]}
     with clock("Auto, with a unique text id among the features"):
         analysis = analyze(table, **roles)
