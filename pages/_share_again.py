@@ -1,5 +1,6 @@
 """The Share page's ways to repeat an analysis: on a new file, for another outcome, or in Python."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -16,7 +17,7 @@ from liftscope.data.suggest import more_is_better
 from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
 from liftscope.present.report_summary import split_of
-from liftscope.share import reuse
+from liftscope.share import reuse, script
 
 KEPT_FROM_DATA = ("data_steps", "data_read_as")  # so that the Data page reads the new file as it did the old
 
@@ -53,9 +54,10 @@ def show_again(run: Run) -> None:
 def _checked(run: Run, table: pd.DataFrame, **changes: Any) -> tuple[Roles, dict[str, Any]]:
     """The roles and the method's options. A table that does not fit is refused before anything changes."""
     said = reuse.settings_of(run.result, run.analysis.transfer, **changes)
-    said.setdefault("higher_is_better", more_is_better(said["outcome"], None))
-    roles = Roles(**{name: said.pop(name) for name in reuse.ROLES if name in said})
-    return make_study(table, roles).design.roles, said
+    given = {name: said.pop(name) for name in reuse.ROLES if name in said}
+    design = make_study(table, Roles(**given)).design
+    better = given.get("higher_is_better", more_is_better(design.roles.outcome, design.success))
+    return replace(design.roles, higher_is_better=better), said
 
 
 def _start(roles: Roles, options: dict[str, Any]) -> None:
@@ -87,6 +89,6 @@ def show_python(run: Run, terms: Terms | None, *, borrow: bool) -> None:
     if earlier and earlier.target is None and earlier.fitted is None:
         records = {name: record_of(table) for name, table in earlier.tables.items()}
     terms = terms if run.result.rows is not None else None
-    code = reuse.python_for(run.result, run.analysis.transfer, earlier=records, terms=terms, borrow=borrow)
+    code = script.python_for(run.result, run.analysis.transfer, earlier=records, terms=terms, borrow=borrow)
     st.caption("Run it in the folder that has your files. It gives the same figures as these pages.")
     st.code(code, language="python", wrap_lines=True)

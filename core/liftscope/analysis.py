@@ -22,7 +22,7 @@ from liftscope.evidence.fitting import fit_method, lay_groundwork
 from liftscope.evidence.result import Result, Settings
 from liftscope.learners.bases import choose_base
 from liftscope.progress import Progress, Tracker
-from liftscope.share import reuse, saving
+from liftscope.share import reuse, saving, script
 from liftscope.share.drift import drift_of
 from liftscope.share.scoring import Scorer
 from liftscope.share.writing import Place
@@ -185,12 +185,12 @@ class Analysis:
         saving.save(parts, file, holds="analysis", rows=rows)
 
     def repeat(self, table: FileLike | pd.DataFrame, **changes: Any) -> "Analysis":
-        """These settings on another table or file. `changes`, such as an outcome, are `analyze`'s arguments."""
+        """These settings on another table or file. `changes` are arguments of `analyze`."""
         return analyze(**reuse.arguments_for(self.result, self.transfer, table, **changes))
 
     def python(self) -> str:
         """A script that reads, prepares and analyses as this did."""
-        return reuse.python_for(self.result, self.transfer)
+        return script.python_for(self.result, self.transfer)
 
     def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
         return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))

@@ -5,8 +5,9 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from liftscope.decisions.allocation import Gains, Prospects, allocate, choose, find_cutoff, of_arm
+from liftscope.decisions.allocation import Gains, Prospects, allocate, choose, of_arm
 from liftscope.decisions.listing import by_gain
+from liftscope.decisions.shortlist import Shortlist, merge
 from liftscope.decisions.terms import Terms
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -56,7 +57,9 @@ def test_choosing_in_batches_is_choosing_all_at_once(problem, size):
     gains, terms = problem
     starts = range(0, len(gains.net), size)
     parts = [Gains(gains.net[at : at + size], gains.cost[at : at + size]) for at in starts]
-    cutoff = find_cutoff(Gains.join(parts), terms)
+    cutoff = merge(
+        [Shortlist.of(part, terms, start=at) for part, at in zip(parts, starts, strict=True)], terms
+    ).cutoff
     batched = [choose(part, terms, cutoff, start=at) for part, at in zip(parts, starts, strict=True)]
     assert np.array_equal(np.concatenate(batched), allocate(gains, terms))
 

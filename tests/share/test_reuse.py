@@ -4,7 +4,7 @@ from pandas.testing import assert_frame_equal
 
 import liftscope as ls
 from liftscope.decisions.terms import make_terms
-from liftscope.share.reuse import python_for
+from liftscope.share.script import python_for
 from liftscope.simulate import trial
 
 QUICK = {"method": "t", "base": "linear", "seed": 3}
@@ -80,3 +80,23 @@ def test_another_outcome_drops_what_was_said_of_the_old_one():
     assert churn.settings == sales.result.settings
     with pytest.raises(ls.InputError, match="no column"):
         sales.repeat(pd.DataFrame({"x1": [1]}))
+
+
+def test_a_last_row_is_never_carried_over_to_a_longer_file():
+    table = trial(300, columns=2).table
+    for name in ("export.csv", "next.csv"):
+        table.to_csv(name, index=False)
+    analysis = ls.analyze(ls.read_table("export.csv", last_row=101), **ROLES, **QUICK)
+    assert analysis.repeat("next.csv").result.design.rows == 300
+    with pytest.raises(ls.InputError, match="only as far as row 101"):
+        analysis.repeat("export.csv")
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-16"])
+def test_a_new_file_is_read_in_the_studied_files_code_page_unless_it_is_unicode(encoding):
+    table = pd.DataFrame({"city": ["Москва", "Казань"] * 5, "age": range(10)})
+    table.to_csv("studied.csv", index=False, encoding="cp1251")
+    table.to_csv("new.csv", index=False, encoding=encoding)
+    rules = ls.read_table("studied.csv", encoding="cp1251").attrs["reading"]
+    batch, _ = next(ls.read_batches("new.csv", like=rules))
+    assert list(ls.read_table("new.csv", like=rules).city) == list(batch.city) == list(table.city)

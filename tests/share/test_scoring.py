@@ -10,10 +10,10 @@ from pandas.testing import assert_frame_equal
 
 import liftscope as ls
 from liftscope.decisions.allocation import Gains, allocate, choose
+from liftscope.decisions.shortlist import Shortlist, merge
 from liftscope.decisions.terms import Terms, make_terms
 from liftscope.share import scoring
 from liftscope.share.scoring import score_file
-from liftscope.share.shortlist import Shortlist, merge
 
 
 @pytest.fixture

@@ -162,7 +162,10 @@ def _read_like(saved: Analysis, arguments: Namespace, treatment: str) -> None:
     from liftscope.share.reuse import options_like
 
     arguments.treatment = treatment
-    for name, value in options_like(saved.result.design.reading, arguments.file).items():
+    record = saved.result.design.reading
+    if arguments.last_row:
+        record = {**record, "options": {**record.get("options", {}), "last_row": None}}
+    for name, value in options_like(record, arguments.file).items():
         if name == "read_as":
             arguments.read_as = [*(f"{column}={rule}" for column, rule in value.items()), *arguments.read_as]
         elif getattr(arguments, name) in (None, []) or getattr(arguments, name) is False:

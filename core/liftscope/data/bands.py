@@ -1,5 +1,6 @@
 """A column cut into a few named groups."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -52,8 +53,14 @@ def _label_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
     return place[codes], [*(str(label) for label in labels[common]), "all others"]
 
 
+@lru_cache(maxsize=4)
+def _drawn(rows: int) -> np.ndarray:
+    """In order, since scattered rows are slow to fetch."""
+    return np.sort(np.random.RandomState(0).choice(rows, QUANTILE_ROWS, replace=False))
+
+
 def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
-    sample = column.sample(QUANTILE_ROWS, random_state=0) if len(column) > QUANTILE_ROWS else column
+    sample = column.iloc[_drawn(len(column))] if len(column) > QUANTILE_ROWS else column
     sample = sample.dropna()
     if sample.nunique() <= most:
         codes, values = pd.factorize(column, sort=True)
@@ -71,9 +78,11 @@ def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]
     # Where most rows share the least value, they are one group and the rest begin at the next.
     second = sample[sample > sample.min()].min()
     edges = sorted({max(edge, second) for edge in edges})
-    codes = np.where(column.isna(), -1, pd.Index(edges).searchsorted(column.to_numpy(), side="right"))
+    # With so few edges, a pass for each is several times quicker than a search for each row.
+    passed = sum((column >= edge).to_numpy(np.int16, na_value=0) for edge in edges)
+    codes = np.where(column.isna(), -1, passed).astype(np.int64)
     under, more = ("before", "later") if dated else ("under", "more")
-    whole = not dated and bool((column.dropna() % 1 == 0).all())
+    whole = not dated and all(part.round().equals(part) for part in (sample, column))
 
     def span(low: Any, high: Any) -> str:
         if whole:

@@ -275,5 +275,7 @@ def _summed(records: Sequence[Mapping[str, Any]], rules: dict[Any, str]) -> dict
         for part in ("strays", "left_out")
     }
     notes = [note for record in records for note in record["notes"]]
+    origin = ("name", "options", "steps", "parts")
+    parts = [{key: record[key] for key in origin if key in record} for record in records]
     name = " + ".join(dict.fromkeys(record["name"] for record in records))
-    return {**records[0], **totals, "name": name, "columns": rules, "notes": notes}
+    return {**records[0], **totals, "name": name, "columns": rules, "notes": notes, "parts": parts}

@@ -4,7 +4,6 @@ Each row offers steps: from control to its most efficient arm, then on to dearer
 all rows' steps in order of gain for each unit of the limit solves the knapsack to within one step.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +19,6 @@ class Gains:
 
     net: np.ndarray  # expected value less cost; minus infinity where the arm is unsupported
     cost: np.ndarray  # expected
-
-    @staticmethod
-    def join(parts: Sequence["Gains"]) -> "Gains":
-        return Gains(np.vstack([one.net for one in parts]), np.vstack([one.cost for one in parts]))
 
     def loads(self, terms: Terms) -> np.ndarray:
         """What each choice uses of the limit."""
@@ -97,26 +92,25 @@ def _tickets(start: int, rows: int) -> np.ndarray:
     return np.arange(start + 1, start + rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 
 
-def find_cutoff(gains: Gains, terms: Terms) -> Cutoff:
-    """From the gains of all the rows that share the limit, in their order."""
-    return _cutoff(find_steps(gains, terms), gains, terms)
-
-
-def _cutoff(steps: Steps, gains: Gains, terms: Terms) -> Cutoff:
-    if terms.limit == np.inf:
-        return Cutoff()
+def offers(steps: Steps, gains: Gains, terms: Terms, start: int = 0) -> tuple[np.ndarray, ...]:
+    """The rate, load and ticket of each worthwhile step."""
     worthwhile = steps.rate > 0
-    rate, load = steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile]
-    room = terms.limit * (1 + ROUNDING)
+    ticket = _tickets(start, len(worthwhile))[np.nonzero(worthwhile)[0]]
+    return steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile], ticket
+
+
+def find_cutoff(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, *, limit: float) -> Cutoff:
+    """The first of the `offers`, best first, that the limit cannot buy."""
+    room = limit * (1 + ROUNDING)
     order = np.argsort(-rate)
     beyond = np.cumsum(load[order]) > room
     if not beyond.any():
         return Cutoff()
     price = rate[order[beyond.argmax()]]
-    ticket = _tickets(0, len(worthwhile))[np.nonzero(steps.rate == price)[0]]
-    order = np.argsort(ticket)
-    spent = load[rate > price].sum() + np.cumsum(load[rate == price][order])
-    return Cutoff(float(price), int(ticket[order[min(np.sum(spent <= room), len(order) - 1)]]))
+    tied = np.flatnonzero(rate == price)
+    tied = tied[np.argsort(ticket[tied])]
+    spent = load[rate > price].sum() + np.cumsum(load[tied])
+    return Cutoff(float(price), int(ticket[tied[min(np.sum(spent <= room), len(tied) - 1)]]))
 
 
 def choose(gains: Gains, terms: Terms, cutoff: Cutoff, *, start: int = 0) -> np.ndarray:
@@ -132,4 +126,7 @@ def _arms(steps: Steps, cutoff: Cutoff, start: int) -> np.ndarray:
 
 def allocate(gains: Gains, terms: Terms) -> np.ndarray:
     steps = find_steps(gains, terms)
-    return _arms(steps, _cutoff(steps, gains, terms), 0)
+    cutoff = (
+        Cutoff() if terms.limit == np.inf else find_cutoff(*offers(steps, gains, terms), limit=terms.limit)
+    )
+    return _arms(steps, cutoff, 0)

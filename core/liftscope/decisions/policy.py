@@ -11,7 +11,6 @@ from liftscope.decisions.allocation import Gains, Prospects
 from liftscope.decisions.barred import allowed_encoding, allowed_slots, copy_on_allowed, varies_on_allowed
 from liftscope.decisions.sampling import at_most, table_of
 from liftscope.decisions.terms import Terms, can_redeem, redeemed
-from liftscope.errors import InputError
 from liftscope.evidence.reach import Reach
 from liftscope.evidence.result import Predictor, Result, Rows
 from liftscope.learners.additive import fit_additive
@@ -42,10 +41,6 @@ class Policy:
 
     def prospects(self, table: pd.DataFrame, *, effects: np.ndarray | None = None) -> Prospects:
         """For new rows. Columns are matched by name. `effects` are `predictor`'s, if already at hand."""
-        if not isinstance(table, pd.DataFrame):
-            raise InputError(
-                "The new rows must be a pandas DataFrame. Read a file with liftscope.read_table."
-            )
         x, predictor = self.encoding(table), self.predictor
         if predictor is None:
             effects = self.averages

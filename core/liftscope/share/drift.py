@@ -10,6 +10,7 @@ import pandas as pd
 from liftscope.data.bands import spell
 from liftscope.data.encoding import SUMMARY_LEVELS, Category, Encoding, Feature, Quantity
 from liftscope.data.names import match_column
+from liftscope.data.record import without_record
 from liftscope.data.study import Design
 from liftscope.present.numbers import count, counted, listed, percent
 from liftscope.present.subject import quoted
@@ -143,8 +144,8 @@ def unseen_labels(design: Design, table: pd.DataFrame) -> np.ndarray:
 
 def _columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series]:
     """A column with one label in the study counts too: a new region matters most where there was only one."""
-    bare = table.copy(deep=False)
-    bare.attrs = {}
+    encoding.match(table)
+    bare = without_record(table)
     found = {one: match_column(table.columns, one.name) for one in encoding.features}
     return {
         one: bare[name]

@@ -17,10 +17,10 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from liftscope.data.files.source import open_source
+from liftscope.decisions.shortlist import merge
 from liftscope.errors import InputError
 from liftscope.progress import Progress, Tracker
 from liftscope.share.scoring import NO_LIMIT, Scored, Scorer, shortlist_file, write_scores
-from liftscope.share.shortlist import merge
 from liftscope.share.spreadsheets import format_of, parquet_batches, write_tables
 from liftscope.share.writing import cannot_write, replacing
 

@@ -18,6 +18,7 @@ from liftscope.data.study import Design
 from liftscope.decisions.allocation import Cutoff, choose
 from liftscope.decisions.listing import target_list
 from liftscope.decisions.policy import Policy
+from liftscope.decisions.shortlist import Shortlist, merge
 from liftscope.decisions.terms import Terms
 from liftscope.evidence.reach import Reach
 from liftscope.evidence.result import Predictor
@@ -26,7 +27,6 @@ from liftscope.present.report_summary import strays
 from liftscope.progress import Progress, Tracker
 from liftscope.share.drift import Drift, drift_of, unseen_labels
 from liftscope.share.exports import assemble, choice_columns, identified, support_status
-from liftscope.share.shortlist import Shortlist, merge
 from liftscope.share.spreadsheets import Format, write_tables
 from liftscope.share.writing import Place, refuse_overwriting, replacing
 

@@ -22,7 +22,6 @@ from liftscope.data.files.source import Source
 from liftscope.data.options import ReadOptions
 from liftscope.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OTHER_ENCODING = "Choose its encoding, or export it as CSV UTF-8, Excel or Parquet."
 _SAMPLE_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 1 << 23
@@ -32,7 +31,7 @@ _LONGEST_LINE = 1 << 22
 @contextmanager
 def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Iterator[Grid]:
     sample = _sample(source, limited=limited)
-    encoding = options.encoding or _encoding(source.name, sample)
+    encoding = options.encoding or _encoding(source.name, sample, options.code_page)
     source.stream.seek(0)
     text = io.TextIOWrapper(source.stream, encoding=encoding)
     try:
@@ -62,14 +61,15 @@ def _sample(source: Source, *, limited: bool) -> bytes:
     return sample + b"\0" if len(sample) % 2 and b"\0" in sample else sample
 
 
-def _encoding(name: str, sample: bytes) -> str:
+def _encoding(name: str, sample: bytes, code_page: str) -> str:
+    encodings = ["utf_8", "utf_16", charset_normalizer.utils.iana_name(code_page, strict=False)]
     # The library's own ranking takes UTF-8 that is rich in symbols for cp1252, so the order is ours.
     fits = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+        sample, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False
     )
     if not fits:
         raise InputError(f"'{name}' is not text in a usual encoding. {_OTHER_ENCODING}")
-    return min((fit.encoding for fit in fits), key=_ENCODINGS.index).replace("_", "-")
+    return min((fit.encoding for fit in fits), key=encodings.index).replace("_", "-")
 
 
 def _dialect(lines: list[str]) -> tuple[str, str | None]:

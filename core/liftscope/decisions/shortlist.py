@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftscope.decisions.allocation import ROUNDING, Cutoff, Gains, _tickets, find_steps
+from liftscope.decisions.allocation import Cutoff, Gains, find_cutoff, find_steps, offers
 from liftscope.decisions.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
 class Shortlist:
-    """Worthwhile steps, best first, up to and including the first that the limit cannot buy."""
+    """The steps that the limit buys, and the best of those that it cannot."""
 
     rate: np.ndarray
     load: np.ndarray
@@ -23,10 +23,7 @@ class Shortlist:
 
     @staticmethod
     def of(gains: Gains, terms: Terms, *, start: int = 0) -> "Shortlist":
-        steps = find_steps(gains, terms)
-        worthwhile = steps.rate > 0
-        ticket = _tickets(start, len(worthwhile))[np.nonzero(worthwhile)[0]]
-        return _best(steps.rate[worthwhile], steps.added(gains.loads(terms))[worthwhile], ticket, terms)
+        return _best(*offers(find_steps(gains, terms), gains, terms, start), terms=terms)
 
 
 def merge(shortlists: Iterable[Shortlist], terms: Terms) -> Shortlist:
@@ -44,13 +41,10 @@ def _joined(parts: list[Shortlist], terms: Terms) -> Shortlist:
     rate, load, ticket = (
         np.concatenate([getattr(one, name) for one in parts]) for name in ("rate", "load", "ticket")
     )
-    return _best(rate, load, ticket, terms)
+    return _best(rate, load, ticket, terms=terms)
 
 
-def _best(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, terms: Terms) -> Shortlist:
-    order, cutoff = np.lexsort((ticket, -rate)), Cutoff()
-    beyond = np.cumsum(load[order]) > terms.limit * (1 + ROUNDING)
-    if beyond.any():
-        order = order[: beyond.argmax() + 1]
-        cutoff = Cutoff(float(rate[order[-1]]), int(ticket[order[-1]]))
-    return Shortlist(rate[order], load[order], ticket[order], cutoff)
+def _best(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, *, terms: Terms) -> Shortlist:
+    cutoff = find_cutoff(rate, load, ticket, limit=terms.limit)
+    kept = (rate > cutoff.price) | ((rate == cutoff.price) & (ticket <= np.uint64(cutoff.ticket)))
+    return Shortlist(rate[kept], load[kept], ticket[kept], cutoff)
