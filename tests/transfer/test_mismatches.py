@@ -155,3 +155,12 @@ def test_a_sample_keeps_every_arm_whatever_the_arms_are_called(arms, most):
     assert len(set(rows)) == min(most, len(arm))
     assert set(arm[rows]) == set(arms)
     assert np.array_equal(rows, sample_rows(2 - arm, most, 0))
+
+
+def test_the_predictor_knows_each_column_by_the_targets_spelling_alone(sources, pilot):
+    features = [name.upper() for name in pilot.roles["features"]]
+    table = pilot.table.rename(columns=dict(zip(pilot.roles["features"], features, strict=True)))
+    roles = pilot.roles | {"features": features}
+    analysis = ls.analyze(table, **roles, method="transfer", sources=sources)
+    assert [one.name for one in analysis.result.predictor.encoding.features] == features * 2
+    assert analysis.effects["offer"].corr(pilot.effects["offer"]) > 0.85

@@ -60,7 +60,8 @@ def compare(bench: Bench, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFi
     def gain(own: np.ndarray, rival: np.ndarray) -> Estimate:
         found = mean((rival - own) / max(rival.mean(), 1e-300), np.ones(len(own)), bench.task.cluster)
         margin = float(FOLD_DEPENDENCE * (found.high - found.estimate))
-        return Estimate(found.estimate, found.estimate - margin, found.estimate + margin, found.se)
+        se = float(FOLD_DEPENDENCE * found.se)
+        return Estimate(found.estimate, found.estimate - margin, found.estimate + margin, se)
 
     own = losses(*held_out_fit(bench, used))
     return {name: Gain(*map(gain, own, losses(*rival))) for name, rival in rivals.items()}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from liftscope.data.encoding import Category, Encoding, Feature, Quantity
 from liftscope.data.labels import label_key
-from liftscope.data.names import listed
+from liftscope.data.names import find_column, listed
 from liftscope.data.study import Study
 from liftscope.errors import InputError
 from liftscope.learners.folds import FOLDS, Folds
@@ -105,6 +105,7 @@ def match_target(sources: Sources, study: Study) -> Match:
             f"studies' '{sources.roles.outcome}' is {outcome_kind(not design.binary)}. Use the same outcome."
         )
     shared, notes = _shared_features(network.encoding, study)
+    feed = Feed(network.inputs, network.encoding.slots_of([one.name for one in shared]))
     if label_key(design.roles.outcome) != label_key(sources.roles.outcome):
         message = (
             f"{TARGET} measures '{design.roles.outcome}', and the earlier studies '{sources.roles.outcome}'."
@@ -116,7 +117,8 @@ def match_target(sources: Sources, study: Study) -> Match:
 
     columns = pd.DataFrame({one.name: known_column(study, one.name).array for one in shared})  # type: ignore[union-attr]
     x = np.hstack([study.x, Encoding(shared)(columns)])
-    feed = Feed(network.inputs, network.encoding.slots_of([one.name for one in shared]))
+    # Under the target's spelling, a column that is barred or shuffled is so in both of its encodings.
+    shared = tuple(replace(one, name=find_column(design.roles.features, one.name)) for one in shared)
     probed = sample_rows(study.arm, PROBE_ROWS, 0)
     found = measure(
         network.weights, probe_target(network, study, feed, x, probed), heads, sources.fishers(heads)
