@@ -1,5 +1,7 @@
 """Open the dashboard, from an installed package or from a checkout."""
 
+import signal
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -23,6 +25,8 @@ def launch(streamlit_flags: Sequence[str] = ()) -> None:
 
     if not any(flag.startswith("--server.headless") for flag in streamlit_flags):
         threading.Thread(target=_open_browser_when_ready, daemon=True).start()
+    # The server shuts down on Ctrl-C, then passes the signal on: that is the usual way to quit, no failure.
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
     cli.main(["run", str(app_folder() / "app.py"), *streamlit_flags], prog_name="liftscope")
 
 

@@ -1,6 +1,9 @@
 import re
+import signal
 import sys
+from subprocess import PIPE, STDOUT, Popen
 
+import pytest
 from playwright.sync_api import expect
 
 SHOW_NAMES = """
@@ -55,3 +58,19 @@ def test_escaped_names_appear_as_typed(new_server, new_tab, tmp_path, awkward_na
     assert main.get_by_test_id("stButton").locator("button:visible").all_text_contents() == awkward_names
     assert main.locator(".ytick").all_text_contents() == awkward_names
     assert main.locator("p a, p img, .katex").count() == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process.")
+def test_ctrl_c_ends_the_dashboard_without_an_error(free_port, tmp_path):
+    flags = [f"--server.port={free_port}", "--server.headless=true"]
+    command = [sys.executable, "-u", "-c", "from liftscope.cli import main; raise SystemExit(main())", *flags]
+    with Popen(command, cwd=tmp_path, stdout=PIPE, stderr=STDOUT, text=True) as server:
+        try:
+            assert any("URL" in line for line in server.stdout)
+            server.send_signal(signal.SIGINT)
+            said = server.communicate(timeout=60)[0]
+        finally:
+            server.kill()
+    assert server.returncode == 0
+    assert "Aborted" not in said
+    assert "Traceback" not in said
