@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 import streamlit as st
 
 import liftscope as ls
-from _data_files import as_file
 from _data_state import choose, choose_several, key, recall
+from _earlier_files import read_earlier
 from _errors import explain
 from _fitting import is_busy, start_analysis
 from _session import take_uploads, workspace
@@ -23,7 +23,6 @@ RECIPES = {
     "blend": "Blend the studies and the target (recommended)",
     "closest": "Fine-tune one study, as the paper does",
 }
-SAVED = ".liftscope"
 
 
 def choose_earlier() -> None:
@@ -62,7 +61,10 @@ def choose_earlier() -> None:
             )
             start_analysis(label, method="transfer", then="transfer", recipe=recipe, source=source or None)
         st.caption(
-            markdown(f"{space.rows_name}: {counted(len(space.rows), 'row')}. Earlier studies: {len(names)}.")
+            markdown(
+                f"The target, {space.rows_name}, has {counted(len(space.rows), 'row')}. "
+                f"Earlier studies: {len(names)}."
+            )
         )
 
 
@@ -120,24 +122,15 @@ def _from_files() -> None:
     files = space.settings.setdefault("transfer_files", {})
     label = "A file for each earlier study, with the same column names; or saved sources"
     if added := take_uploads(label, key="transfer_upload", several=True):
-        for name, upload in zip(
-            column_names([arm_name(upload.name) for upload in added]), added, strict=True
-        ):
-            files[name] = upload
+        # Each market's file may well have the same name.
+        for upload in added:
+            if all(upload.digest != other.digest for other in files.values()):
+                files[column_names([*files, arm_name(upload.name)])[-1]] = upload
         st.rerun()
     names = (
         choose_several("Studies to use", list(files), list(files), key("files", len(files))) if files else []
     )
-
-    def read() -> Earlier | None:
-        saved = [name for name in names if files[name].name.endswith(SAVED)]
-        if saved and len(names) > 1:
-            raise InputError(
-                f"'{saved[0]}' holds fitted studies. Use it alone, or use the studies' own files."
-            )
-        if saved:
-            return Earlier(fitted=ls.load_sources(as_file(files[saved[0]])))
-        tables = {name: ls.read_table(as_file(files[name])) for name in names}
-        return Earlier(tables) if tables else None
-
-    _adopt(tuple(files[name].digest for name in names), read)
+    chosen, table = {name: files[name] for name in names}, space.table
+    assert table is not None
+    choice = space.inputs(None)[0], *(upload.digest for upload in chosen.values())
+    _adopt(choice, lambda: read_earlier(chosen, table))

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import liftscope as ls
+from _data_files import as_file
+from _earlier_files import read_earlier
 from _workspace import Run, Upload
 from liftscope.data.roles import Roles
 from liftscope.simulate import market, tasks
@@ -92,3 +94,22 @@ def test_panels_that_need_rows_say_so_when_there_are_none(visitor, saved_without
     assert "Pooling needs the earlier studies' rows" in text
     assert "The distances between people need the studies' rows" in text
     assert "The learning curve needs the study's rows" in open_tab(visitor, "What the rows are worth").text
+
+
+def test_an_earlier_file_gets_the_targets_blanks_and_changes_of_arms_but_not_its_filter():
+    def file(name, text):
+        return Upload(name, b"arm,spend\n" + text)
+
+    target = ls.read_table(as_file(file("new.csv", b"none,1\npost,2\nmail,3\ntest,4\n")), blanks=["999"])
+    target = ls.merge_arms(ls.drop_arms(target, "arm", ["test"]), "arm", {"letter": ["post", "mail"]})
+    target = ls.filter_rows(target, "arm", keep=["letter"])
+    old = read_earlier({"Old": file("old.csv", b"none,999\npost,5\nnone,6\n")}, target).tables["Old"]
+    assert old["arm"].tolist() == ["none", "letter", "none"]
+    assert old["spend"].isna().tolist() == [True, False, False]
+
+
+def test_two_earlier_files_with_one_name_are_two_studies(visitor, monkeypatch):
+    waiting = [Upload("export.csv", table.to_csv(index=False).encode()) for table in (NORTH, SOUTH)]
+    monkeypatch.setattr("_earlier.take_uploads", lambda *_, **__: [waiting.pop()] if waiting else [])
+    arrive(visitor, PILOT.table).app.radio[0].set_value("In other files")
+    assert len(visitor.run().space.earlier.tables) == 2
