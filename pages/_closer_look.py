@@ -17,6 +17,8 @@ from liftscope.present.chart import Chart
 from liftscope.present.effect_charts import along_chart
 from liftscope.present.effect_sentences import group_sentence, person_sentence
 from liftscope.present.escape import markdown
+from liftscope.present.report_summary import split_of
+from liftscope.share.exports import identified
 
 MOST_BANDS = 8
 
@@ -83,8 +85,11 @@ def pick_person(run: Run, rows: Rows) -> int | None:
     """A studied row, asked for by id or by number; the same from page to page."""
     study, roles = rows.study, run.result.design.roles
     if roles.id is None:
-        wanted = kept(st.number_input, "Row of the table", 1, len(study.table), key="effects_row", width=360)
-        matches = np.flatnonzero(study.kept == wanted - 1)
+        # Numbered as the exports number them, whatever filters or a split have left.
+        numbers = run.remember("row numbers", lambda: identified(run.result.design, study.table).iloc[:, 0])
+        first, last = int(numbers.min()), int(numbers.max())
+        wanted = kept(st.number_input, "Row of the table", first, last, key="effects_row", width=360)
+        matches = np.flatnonzero(numbers.to_numpy()[study.kept] == wanted)
     else:
         ids = run.remember("ids", lambda: study.column(roles.id or "").astype(str))
         typed = kept(
@@ -120,7 +125,8 @@ def columns_of(run: Run) -> list[str]:
     """The features, then the table's other columns."""
     roles = run.result.design.roles
     others = [] if run.table is None else list(run.table.columns)
-    apart = (roles.treatment, roles.outcome, roles.id)
+    split = split_of(run.result.design.reading) or {}
+    apart = (roles.treatment, roles.outcome, roles.id, split.get("column"))
     return [name for name in dict.fromkeys([*roles.features, *others]) if name not in apart]
 
 

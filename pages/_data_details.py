@@ -39,11 +39,9 @@ def show_doubts(table: pd.DataFrame, readings: dict[str, Reading]) -> None:
 def show_preview(table: pd.DataFrame) -> None:
     rows = table.head(PREVIEW_ROWS)
     rows.attrs = {}
-    for name in rows.select_dtypes(["category", "datetime"]):
-        rows[name] = (
-            rows[name].astype(object).astype("str").str.removesuffix(" 00:00:00").where(rows[name].notna())
-        )
-    st.dataframe(rows, hide_index=True, placeholder="–", height=min(250, 38 + 35 * len(rows)))
+    for name in rows.select_dtypes("category"):
+        rows[name] = rows[name].astype(object).astype("str").where(rows[name].notna())
+    show_table(rows, height=min(250, 38 + 35 * len(rows)))
 
 
 def show_columns(table: pd.DataFrame, table_key: str, readings: dict[str, Reading]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from _session import kept, workspace
+from _session import kept
 from _workspace import Memory, Run
 from liftscope.analysis import Analysis
 from liftscope.present.escape import markdown
@@ -18,9 +18,8 @@ def pick_footing(run: Run) -> Run:
     if run.analysis.decided is None:
         with st.spinner("Finding segments and a policy…"):
             run.decide()
-    decisions, settings = run.analysis.decisions, workspace().settings
+    decisions = run.analysis.decisions
     transfer, lent = run.analysis.transfer, decisions.borrowed
-    settings["borrow"] = False
     if lent is None or transfer is None or transfer.alike is None:
         return run
     alike = transfer.alike
@@ -37,7 +36,6 @@ def pick_footing(run: Run) -> Run:
     )
     if footing == "own":
         return run
-    settings["borrow"] = True
     st.info(markdown(borrowed_note(alike.studies)), icon=":material/move_down:")
     return run.remember(
         "borrowed",

@@ -20,6 +20,7 @@ from liftscope.decisions.listing import by_gain, who_is_reached
 from liftscope.decisions.record import Decisions
 from liftscope.decisions.terms import Terms
 from liftscope.present.escape import markdown
+from liftscope.present.estimates import rounded
 from liftscope.present.numbers import count
 from liftscope.present.targeting import list_detail, list_sentence
 from liftscope.present.targeting_charts import reached_chart
@@ -76,12 +77,12 @@ def show_list(design: Design, people: People, listing: pd.DataFrame, terms: Term
     st.caption(markdown(list_detail(design, listing, terms)))
     everyone = kept(st.toggle, "Include those who are not treated", key="targeting_everyone")
     shown = np.flatnonzero(listing["treat"] | everyone)
-
-    def export(rows: np.ndarray) -> pd.DataFrame:
-        return target_table(design, people.table.iloc[rows], listing.iloc[rows])
+    if not len(shown):
+        return
 
     def download(write: Callable[[pd.DataFrame], bytes]) -> bytes:
-        return write(export(by_gain(listing, shown)))
+        rows = by_gain(listing, shown)
+        return write(target_table(design, people.table.iloc[rows], listing.iloc[rows]))
 
     with st.container(horizontal=True):
         for name, suffix, write in (("CSV", "csv", csv_bytes), ("Excel", "xlsx", excel_bytes)):
@@ -94,7 +95,10 @@ def show_list(design: Design, people: People, listing: pd.DataFrame, terms: Term
                 on_click="ignore",
                 disabled=suffix == "xlsx" and len(shown) > EXCEL_ROWS,
             )
-    show_table(export(by_gain(listing, shown, PREVIEW)))
+    best = by_gain(listing, shown, PREVIEW)
+    lines = listing.iloc[best]
+    amounts = {name: rounded(lines[name], lines[name].max()) for name in ("gain", "cost")}
+    show_table(target_table(design, people.table.iloc[best], lines.assign(**amounts)))
     if len(shown) > PREVIEW:
         st.caption(f"The {PREVIEW} largest gains, of {count(len(shown))} rows.")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn
 
 import pandas as pd
 import streamlit as st
@@ -98,9 +98,14 @@ def show_check(check: Check) -> None:
     )
 
 
-def show_table(table: pd.DataFrame) -> None:
+def show_table(table: pd.DataFrame, *, height: int | Literal["auto"] = "auto") -> None:
     """Cells and column names appear as typed; `st.table` would read them as Markdown."""
-    st.dataframe(table, hide_index=True, placeholder="–")
+    days = {
+        str(name): st.column_config.DateColumn(format="YYYY-MM-DD")
+        for name, times in table.select_dtypes("datetime").items()
+        if times.equals(times.dt.normalize())
+    }
+    st.dataframe(table, hide_index=True, placeholder="–", column_config=days, height=height)
 
 
 def show_chart(chart: Chart, *, key: str) -> None:

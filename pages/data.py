@@ -49,11 +49,14 @@ def check(roles: Roles, table_key: str) -> Design:
 
 
 def offer_to_run(design: Design, left_out: int) -> None:
-    arms = [f"“{arm}” {count(rows)}" for arm, rows in zip(design.arms, design.arm_rows, strict=True)]
+    arms = [
+        f"“{design.arm_name(arm)}” {count(rows)}"
+        for arm, rows in zip(design.arms, design.arm_rows, strict=True)
+    ]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         if st.button("Confirm and analyse", type="primary", disabled=is_busy()):
             start_analysis(method="auto")
-        link("model", "Choose a method first")
+        link("model", "Or pick a method yourself")
         note = f" Left out: {count(left_out)}, listed below." if left_out else ""
         st.caption(markdown(f"Rows in each arm: {'; '.join(arms)}.{note}"))
 

@@ -49,6 +49,8 @@ with beside.cell(column_span=2):
     show_chart(
         run.remember(("distribution", arm), lambda: distribution_chart(design, found)), key="distribution"
     )
+    if run.analysis.transfer is not None:
+        st.caption("The bars draw on the earlier studies. The average rests on this study's own rows.")
 with beside, st.container(border=True):
     if found.heterogeneity.varies:
         st.badge("The effect varies", icon=":material/call_split:", color="blue")

@@ -11,6 +11,7 @@ from liftscope.decisions.grid import Bands, effect_grid, grid_bands
 from liftscope.evidence.result import Rows
 from liftscope.present import segments as says
 from liftscope.present import segments_charts as charts
+from liftscope.present.effect_sentences import headline
 from liftscope.present.escape import markdown
 
 heading("Segments", "Who responds most?")
@@ -52,6 +53,8 @@ def show_grid(rows: Rows) -> None:
         lambda: effect_grid(comparison, cut(down), cut(across), smallest=smallest),
     )
     warn_of_later_columns(run, [down, across])
+    if not found.heterogeneity.varies:
+        st.caption("There is no evidence that the effect varies, so gaps between cells may be chance.")
     show_chart(charts.grid_chart(design, arm, down, across, cells), key="grid")
 
 
@@ -67,6 +70,8 @@ def show_person(rows: Rows) -> None:
 
 answer(says.segments_answer(design, segmentation, smallest=smallest))
 st.caption(markdown(says.segments_detail(design, segmentation, smallest=smallest)))
+if segmentation.verdict == "no evidence":
+    st.markdown(markdown(headline(design, found)))
 if says.shown_segments(segmentation, smallest):
     chart = run.remember(
         ("segments", arm, smallest), lambda: charts.segments_chart(design, segmentation, smallest=smallest)

@@ -21,7 +21,7 @@ design, decisions = own.result.design, run.analysis.decisions
 controls, main = st.columns([3, 8], gap="medium")
 with controls, st.container(border=True):
     terms = pick_terms(design, decisions.policy)
-    workspace().settings["targeting_run"] = own.number
+    workspace().settings.update(targeting_run=own.number, borrow=run is not own)
     people = pick_people(own, run)
 
 if people is None:
@@ -50,7 +50,7 @@ with main:
     if plan is not None and not people.file and run is own:
         answer(says.recommendation(design, plan))
     else:
-        answer(says.list_sentence(design, listing(), terms))
+        answer(says.list_sentence(design, listing(), terms, plan))
         if plan is None:
             st.info(NO_ROWS.format("the profit cannot be measured"), icon=":material/info:")
         else:

@@ -4,21 +4,25 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from _session import workspace
+from _session import link, workspace
 from _widgets import answer, heading, need_run, pick_found, show_chart, show_check
 from liftscope.present import trust_charts as charts
 from liftscope.present import trust_sentences as says
 from liftscope.present.chart import Chart
 from liftscope.present.escape import markdown
+from liftscope.present.report_summary import finding
 
 heading("Trust", "Can you rely on the result?")
 run = need_run()
 design, checks = run.result.design, run.result.checks
 
 answer(says.checks_sentence([check.severity for check in checks]))
+st.caption(markdown(f"The result: {finding(run.result)[0]}"))
 for check in checks:
     if check.severity != "ok":
         show_check(check)
+if run.inputs and not design.roles.randomized and all(map(says.same_chance, run.result.findings)):
+    link("data", "The groups look randomly assigned. If they were, say so on the Data page")
 if passed := [check for check in checks if check.severity == "ok"]:
     with st.expander(f"Checks passed: {len(passed)} of {len(checks)}", icon=":material/check_circle:"):
         for check in passed:

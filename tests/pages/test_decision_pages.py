@@ -1,6 +1,8 @@
+import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import liftscope as ls
@@ -143,9 +145,51 @@ def test_a_pilot_can_act_on_the_earlier_studies_rows_under_a_clear_label(visitor
     treated = (analysis.target(world.target.table, borrow=True) != world.target.roles["control"]).sum()
     assert f"{treated} of 60 people" in visitor.open("targeting").app.header[0].value
     assert "If it behaves like market 1" in visitor.text
-    assert visitor.space.settings["borrow"]
+    visitor.space.settings["footing_1"] = "own"
+    assert visitor.reload().open("segments").space.settings["borrow"], "Only Targeting sets Share's footing."
+    visitor.space.settings["footing_1"] = "borrowed"
+    visitor.reload()
 
     analysis.save(tmp_path / "pilot.liftscope", rows=False)
     bare, new = ls.load(tmp_path / "pilot.liftscope"), world.unseen.table[:200]
     assert bare.target(new, borrow=True).equals(analysis.target(new, borrow=True))
     assert "works best where" in arrive(visitor, bare, "segments").text
+
+
+@pytest.fixture(scope="module")
+def unclear():
+    """A study whose estimate is above zero by chance alone."""
+    study = trial(600, size=0, seed=2)
+    analysis = analyze(study)
+    effect = analysis.result.findings[0].average.effect
+    assert not effect.excludes_zero
+    return analysis if effect.estimate > 0 else analyze(study, higher_is_better=False)
+
+
+def test_without_a_clear_effect_no_page_tells_anyone_to_treat(visitor, unclear):
+    assert "had no clear effect" in arrive(visitor, unclear, "segments").text
+    assert "gaps between groups may be chance" in visitor.text
+    assert "had no clear effect" in visitor.open("trust").text
+    assert visitor.open("targeting").app.header[0].value.startswith("The data do not show that treating pays")
+    assert "Give “" not in visitor.text
+    visitor.space.settings["targeting_file"] = Upload("next.csv", trial(50).table.to_csv().encode())
+    assert visitor.run().app.header[0].value.startswith("The data do not show that treating pays")
+
+
+def test_treating_no_one_says_when_a_profit_is_still_possible_and_offers_no_empty_list(visitor, unclear):
+    effect = unclear.result.findings[0].average.effect
+    enter(arrive(visitor, unclear, "targeting"), "Cost", abs(effect.estimate) + effect.se)
+    assert "cannot rule out a profit" in visitor.text
+    assert not visitor.app.get("download_button")
+    assert "cannot rule out" not in enter(visitor, "Cost", 50.0).text
+
+
+def test_the_list_shows_days_without_a_time_and_gains_to_three_digits(visitor, study):
+    table = study.table.assign(joined=pd.Timestamp("2018-03-10"), seen=pd.Timestamp("2018-03-10 09:30"))
+    visitor.space.settings["targeting_file"] = Upload("next.csv", table.to_csv(index=False).encode())
+    shown = arrive(visitor, analyze(study), "targeting").app.dataframe[-1]
+    gains, formats = shown.value["expected_gain"], json.loads(shown.proto.columns)
+    assert 1 < gains.max() < 10
+    assert gains.equals(gains.round(2))
+    assert formats["joined"]["type_config"]["type"] == "date"
+    assert "seen" not in formats

@@ -105,6 +105,14 @@ def test_a_person_is_found_by_id(visitor):
     assert "No studied row matches" in stay(visitor, "effects", "One person").text
 
 
+def test_a_row_is_found_by_its_number_in_the_file_after_a_filter(visitor):
+    study = trial(400, effect="linear")
+    fit(visitor, study, ls.read_table(io.BytesIO(study.table.to_csv(index=False).encode())).iloc[1::2])
+    view(visitor, "effects", "One person").app.number_input(key="effects_row").set_value(300)
+    effect = visitor.space.run.analysis.effects.loc[299].iloc[0]
+    assert f"predicts {number(effect, signed=True)} for" in stay(visitor, "effects", "One person").text
+
+
 def test_a_problem_stands_beside_the_headline_and_opens_trust(visitor):
     study = trial(300)
     fit(visitor, study, study.table.assign(group=study.table["arm"]), features=["x1", "group"])

@@ -41,7 +41,7 @@ def make_chart(
     for update, text in ((figure.update_xaxes, x), (figure.update_yaxes, y)):
         update(tickfont_size=13, title_font_size=14, separatethousands=True, exponentformat="none")
         if text:
-            update(title_text=wrapped(text, 48 if text is y else 90))
+            update(title_text=wrapped(text, 38 if text is y else 90))
     return Chart(title, figure, table, note)
 
 

@@ -161,7 +161,7 @@ def groups_table(groups: pd.DataFrame, labels: Sequence[str], units: Units) -> p
 
 
 def along_chart(design: Design, found: ArmFindings, column: str, groups: pd.DataFrame) -> Chart:
-    """`groups` is from `effect_along`, with predictions."""
+    """`groups` is from `group_effects`, with predictions."""
     units, labels = units_of(design), groups["group"].tolist()
     groups = groups.assign(predicted=groups["predicted"].where(groups["estimate"].notna()))
     figure = measured_and_predicted(groups, labels, units, colour_of(design, found.arm))
@@ -174,7 +174,9 @@ def along_chart(design: Design, found: ArmFindings, column: str, groups: pd.Data
         line={"color": theme.MUTED, "width": 1.5, "dash": "dash"},
         hoverinfo="skip",
     )
-    note = "The 95% intervals hold for all the groups together."
+    note = "Lines are 95% intervals, widened to allow for looking at several groups."
+    if not found.heterogeneity.varies:
+        note = f"There is no evidence that the effect varies, so gaps between groups may be chance. {note}"
     for place, group in enumerate(groups.itertuples()):
         if np.isnan(group.estimate):
             reason = "unsupported" if group.unsupported > group.rows else "too few<br>to show"

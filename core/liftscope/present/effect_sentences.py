@@ -118,15 +118,17 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> li
             "Average effect",
             effect_of(effect, units),
             units.interval(effect.low, effect.high),
-            "The average treatment effect, by a doubly robust estimate. It is the same for every method.",
+            "What the treatment changes for the average person (the ATE). It is the same for every method.",
         ),
         baseline,
         relative,
         KeyFigure(
             f"Total for the {count(average.treated_rows)} treated",
-            units.total(total.estimate, within=spread) + (" cases" if units.binary else ""),
+            units.total(total.estimate, within=spread) + (" people" if units.binary else ""),
             units.span(units.total(total.low, within=spread), units.total(total.high, within=spread)),
-            f"What the treatment changed in {quoted(units.outcome)}, summed over those who got it.",
+            f"How many more, or fewer, of them count as {quoted(units.outcome)} because of the treatment."
+            if units.binary
+            else f"What the treatment changed in {quoted(units.outcome)}, summed over those who got it.",
         ),
     ]
 
@@ -154,7 +156,7 @@ def verdict_detail(design: Design, found: ArmFindings) -> str:
     detectable = f"A study like this usually detects a gap of {gap} between two halves of the people"
     if not test.varies:
         return (
-            f"Treat any spread in the chart as noise ({p_value(test.p_value)}), and use the average for "
+            f"The spread in the chart could be chance ({p_value(test.p_value)}), so use the average for "
             f"everyone. {detectable}; a smaller one could go unseen."
         )
     if not test.ranking_confirmed:

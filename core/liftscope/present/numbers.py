@@ -76,10 +76,6 @@ class Units:
         """An axis or column title: "Effect on visit (percentage points)"."""
         return titled(f"Effect on {self.outcome}", self.effect_unit)
 
-    @property
-    def total_title(self) -> str:
-        return titled(f"Total effect on {self.outcome}", "cases" if self.binary else self.unit)
-
     def is_good(self, effect: float) -> bool:
         return (effect > 0) == self.higher_is_better
 

@@ -40,8 +40,6 @@ if TYPE_CHECKING:
     from liftscope.evidence.result import Result
     from liftscope.transfer.record import Transfer
 
-_SEVERITIES = ("problem", "caution", "ok")
-
 
 @dataclass(frozen=True)
 class Block:
@@ -141,7 +139,7 @@ def _segments(result: Result, decisions: Decisions, smallest: int) -> Iterator[B
 def _checks(result: Result, smallest: int) -> Iterator[Block]:
     design = result.design
     yield Block("answer", trust_sentences.checks_sentence([check.severity for check in result.checks]))
-    yield Block("checks", sorted(result.checks, key=lambda check: _SEVERITIES.index(check.severity)))
+    yield Block("checks", result.checks)
     for found in result.findings:
         yield Block("answer", f"The evidence for {quoted_arm(design, found.arm)}")
         even = trust_sentences.same_chance(found) and not found.unsupported

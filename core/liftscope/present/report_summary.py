@@ -91,7 +91,7 @@ def setting_facts(result: Result, smallest: int) -> dict[str, str]:
     design, roles = result.design, result.design.roles
     facts = {
         "Method": describe_settings(result.settings),
-        "Assignment": "At random" if roles.randomized else "Not at random",
+        "Assignment": "At random" if roles.randomized else "Not known to be at random",
         "Assigned together": f"{roles.cluster} ({count(design.clusters)} groups)" if design.clusters else "",
         "A blank outcome means": roles.blank_outcome or "",
         "A blank treatment means": roles.blank_treatment or "",
@@ -106,8 +106,8 @@ def method_notes(result: Result) -> list[str]:
     footing = (
         "Treatment was declared random; that was checked against the columns."
         if design.roles.randomized
-        else "Treatment was not random, so the result holds only if the columns above cover what decided "
-        "both who was treated and how they did. No data can prove that."
+        else "Treatment is not known to have been random, so the result holds only if the columns above "
+        "cover what decided both who was treated and how they did. No data can prove that."
     )
     return [
         "The average effect is a doubly robust estimate: it combines a model of the outcome with each "

@@ -60,7 +60,10 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = 10) 
         if one.effect.excludes_zero and not units.is_good(one.effect.estimate)
     ]
     size = [f"The first group is {percent(one.share)} of people ({count(one.rows)}). " for one in shown[:1]]
-    method = "The rules were found on one part of the rows, and their effects measured on the rest."
+    method = (
+        "The rules were found on one part of the rows, and their effects measured on the rest, so a chart "
+        "of all the rows gives somewhat different figures."
+    )
     return "".join([*size, *harmed, method, unused])
 
 

@@ -53,7 +53,7 @@ def segments_chart(design: Design, found: Segmentation, *, smallest: int = 10) -
         **({"Unsupported": unsupported} if any(unsupported) else {}),
     }
     notes = [
-        "The 95% intervals hold for all the segments together.",
+        "Lines are 95% intervals, widened to allow for looking at several segments.",
         "The effects leave out unsupported rows." * any(unsupported),
         f"Segments measured on fewer than {count(smallest)} people are hidden."
         * (len(shown) < len(found.segments)),

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from liftscope.decisions.terms import Terms
     from liftscope.evidence.intervals import Estimate
 
+UNPROVEN = "The data do not show that treating pays."
+
 
 def money(amount: float, terms: Terms, *, signed: bool = False) -> str:
     return Units("", unit=terms.currency).total(amount, signed=signed)
@@ -76,8 +78,11 @@ def option_name(design: Design, option: Option) -> str:
 
 
 def _in_passing(design: Design, option: Option) -> str:
-    name = option_name(design, option)
-    return name[0].lower() + name[1:]
+    return _lowered(option_name(design, option))
+
+
+def _lowered(words: str) -> str:
+    return words[0].lower() + words[1:]
 
 
 def _treat(design: Design, by_arm: Mapping[Label, float], people: int, *, about: bool = False) -> str:
@@ -106,7 +111,8 @@ def _no_one(terms: Terms) -> str:
 def recommendation(design: Design, plan: Plan) -> str:
     chosen, terms = plan.targeted, plan.terms
     if chosen.treated < 0.5:
-        return _no_one(terms)
+        in_doubt = any(one.allowed and one.profit.high > 0 for one in plan.simple)
+        return _no_one(terms) + " The data cannot rule out a profit, though." * in_doubt
     action = _treat(design, plan.by_arm, plan.people, about=plan.pooled)
     if math.isnan(chosen.profit.estimate):
         return f"{action}. That is too few to measure a profit on."
@@ -114,7 +120,7 @@ def recommendation(design: Design, plan: Plan) -> str:
     if chosen.profit.estimate <= 0:
         return f"Treating does not pay: the {count(chosen.treated)} best prospects give {measured}."
     if chosen.profit.low <= 0:
-        return f"{action}. The profit is uncertain: {measured}."
+        return f"{UNPROVEN} The best plan may bring {measured}: {_lowered(action)}."
     return f"{action}, for a profit of {measured}."
 
 
@@ -134,6 +140,9 @@ def comparison(design: Design, plan: Plan) -> str:
     gap = f"{money(lead.estimate, terms, signed=True)} (95% interval {money_range(lead, terms)})"
     if plan.beats_simple:
         return f"Targeting beats the best simple policy, {best}, by {gap.removeprefix('+')}."
+    if lead.low > 0:
+        rival = "treating no one" if plan.targeted.profit.low <= 0 else "every simple policy"
+        return f"Targeting beats {best} by {gap.removeprefix('+')}, but does not clearly beat {rival}."
     if lead.estimate > 0:
         return f"Targeting does not clearly beat the simple policies. Against the best, {best}: {gap}."
     return f"Targeting does not beat the best simple policy: {gap}. The safer choice is {best}."
@@ -161,20 +170,21 @@ def profit_if_alike(plan: Plan) -> str:
     )
 
 
-def list_sentence(design: Design, listing: pd.DataFrame, terms: Terms) -> str:
-    """`listing` is from `target_list`."""
+def list_sentence(design: Design, listing: pd.DataFrame, terms: Terms, plan: Plan | None = None) -> str:
+    """`listing` is from `target_list`. A plan whose profit could be nothing is owned up to first."""
     if not listing["treat"].any():
         return _no_one(terms)
     counts = listing["arm"].value_counts()
     action = _treat(design, {arm: counts.get(arm, 0) for arm in design.treated_arms}, len(listing))
-    return f"{action}, at a cost of {money(listing['cost'].sum(), terms)}."
+    doubt = f"{UNPROVEN} " * (plan is not None and plan.targeted.profit.low <= 0)
+    return f"{doubt}The list would {_lowered(action)}, at a cost of {money(listing['cost'].sum(), terms)}."
 
 
 def list_detail(design: Design, listing: pd.DataFrame, terms: Terms) -> str:
     unsupported, barred = int((~listing["supported"]).sum()), listed(list(map(quoted, design.roles.barred)))
     parts = [
         f"The model expects this list to earn {money(listing['gain'].sum(), terms)}; unlike the measured "
-        "profit, that figure has not been tested.",
+        "profit, that figure has not been tested." * bool(listing["treat"].any()),
         f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with."
         * bool(unsupported),
         f"The choice does not use {barred}." * bool(barred),

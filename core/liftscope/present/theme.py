@@ -22,7 +22,13 @@ PLOTLY_CONFIG = {
     "responsive": True,
 }
 
-_AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
+_AXIS = {
+    "gridcolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "ticklabelstandoff": 4,
+    "title": {"standoff": 10},
+}
 # The dashboard lays its light or dark theme over this; the report shows it as it is.
 _TEMPLATE = go.layout.Template(
     layout={

@@ -67,7 +67,7 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
         }
     )
     reading = (
-        "One bar above one bar is the best case: chance alone decided who was treated."
+        "One bar above one bar is the best case: no column predicts who was treated."
         if same_chance(found)
         else "Wherever a bar above has a bar below, there are people to compare. Heights are on a "
         "square-root scale, so that small shares show."
@@ -193,7 +193,7 @@ def qini_chart(design: Design, found: ArmFindings, *, smallest: int = 10) -> Cha
         figure,
         pd.DataFrame({"Share treated (%)": (100 * share).round(), **table}),
         x="Share of people treated",
-        y=titled(f"Total {change} in {units.outcome}", "cases" if units.binary else units.unit),
+        y=titled(f"Total {change} in {units.outcome}", "people" if units.binary else units.unit),
         note="Where the band is clear above the dashed line, choosing people beats treating a random share.",
     )
 

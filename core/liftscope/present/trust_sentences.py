@@ -25,7 +25,7 @@ def checks_sentence(severities: Sequence[str]) -> str:
     if problems:
         return f"The checks found {counted(problems, 'problem')}. Read on before you rely on the result."
     if cautions:
-        return f"The checks found no problem, and {counted(cautions, 'point')} to keep in mind."
+        return f"The checks found no problem, and {counted(cautions, 'caution')} to keep in mind."
     return f"The result passes all {counted(len(severities), 'check')}."
 
 
@@ -34,7 +34,8 @@ def overlap_sentence(design: Design, found: ArmFindings) -> str:
     if found.unsupported:
         return f"Some kinds of people hardly ever appear in one of the two arms. {left_out(found)}"
     if same_chance(found):
-        return f"Everyone had the same chance of getting {arm}, so the arms can be compared throughout."
+        seen = "" if design.roles.randomized else ", as far as the columns show"
+        return f"Everyone had the same chance of getting {arm}{seen}, so the arms can be compared throughout."
     return f"Some people were likelier than others to get {arm}, but the arms overlap enough for everyone."
 
 
@@ -96,8 +97,8 @@ def placebo_sentence(design: Design, found: ArmFindings) -> str:
     if placebo is None:
         return "The control arm is too small to split for a placebo check."
     trial = (
-        f"We pretended to treat some of the people with {quoted_arm(design, design.arms[0])}, where the true "
-        f"effect is zero. An effect showed in {placebo.alarms} of {placebo.trials} tries"
+        f"We pretended that some people in the arm {quoted_arm(design, design.arms[0])} were treated, so the "
+        f"true effect is zero. An effect showed in {placebo.alarms} of {placebo.trials} tries"
     )
     if placebo.passed:
         return f"The placebo check passed. {trial}, and chance alone gives about one in twenty."
