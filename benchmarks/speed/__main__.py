@@ -27,7 +27,7 @@ PARTS = {
     "methods": library.methods_part,
 }
 METHODS = ("s", "t", "x", "r", "dr", "tarnet", "transfer")
-THREAD_LIMITS = ("LIFTSCOPE_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def parse() -> argparse.Namespace:

@@ -1,19 +1,21 @@
 """Training a stack of TARNets in one loop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.adam import adam
 
+from liftscope.learners.parallel import each
 from liftscope.neural.balance import wasserstein
-from liftscope.neural.network import Weights, heads, represent
+from liftscope.neural.network import Weights, heads, represent, select
 from liftscope.progress import Tracker
 
 INPUT_PENALTY = 3.0
 WEIGHT_PENALTY = 0.2
+FEWEST_TO_HALVE = 10  # networks; with fewer, the loop costs more than the arithmetic
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,21 +78,40 @@ def _tensor(array: np.ndarray) -> torch.Tensor:
 
 def train(start: Weights, lesson: Lesson, schedule: Schedule, seed: int, track: Tracker) -> Weights:
     """Adam on each network's own loss. The networks share the loop and nothing else."""
-    torch.set_num_threads(1)  # see learners.parallel
-    # Weights that the penalty drives to zero would otherwise pass through slow subnormal numbers.
-    torch.set_flush_denormal(True)
-    try:
-        return _train(start, lesson, schedule, seed, track)
-    finally:
-        torch.set_flush_denormal(False)
-
-
-def _train(start: Weights, lesson: Lesson, schedule: Schedule, seed: int, track: Tracker) -> Weights:
     networks, arms = start[4].shape[:2]
     drawn, shares = _batches(lesson, arms, schedule, seed)
-    shares **= 1 - schedule.arm_weighting
+    # Halves for two cores, however many there are, because rounding depends on a part's size.
+    parts = np.array_split(np.arange(networks), 2 if networks >= FEWEST_TO_HALVE else 1)
+
+    def train_part(part: np.ndarray) -> Weights:
+        own = replace(
+            lesson,
+            pools=[lesson.pools[at] for at in part],
+            centres=lesson.centres[part],
+            scales=lesson.scales[part],
+        )
+        anchors = None if schedule.anchors is None else schedule.anchors[part]
+        plan = replace(schedule, penalties=schedule.penalties[part], anchors=anchors)
+        torch.set_num_threads(1)  # see learners.parallel
+        # Weights that the penalty drives to zero would otherwise pass through slow subnormal numbers.
+        torch.set_flush_denormal(True)
+        try:
+            return _train(
+                select(start, part), own, plan, drawn[:, part], shares[part], track.part(1 / len(parts))
+            )
+        finally:
+            torch.set_flush_denormal(False)
+
+    return tuple(map(np.concatenate, zip(*each(train_part, parts), strict=True)))
+
+
+def _train(
+    start: Weights, lesson: Lesson, schedule: Schedule, drawn: np.ndarray, shares: np.ndarray, track: Tracker
+) -> Weights:
+    networks, arms = start[4].shape[:2]
+    shares = shares ** (1 - schedule.arm_weighting)
     row_weights = _tensor(shares / shares.sum(axis=1, keepdims=True) / drawn.shape[-1])[..., None]
-    inputs = torch.from_numpy(lesson.inputs)
+    inputs, drawn = torch.from_numpy(lesson.inputs), np.ascontiguousarray(drawn)
     centres, scales = lesson.centres[:, None, None], lesson.scales[:, None, None]
     if lesson.binary:
         targets, offsets, gains = _tensor(lesson.y)[drawn], _tensor(centres), _tensor(scales)
