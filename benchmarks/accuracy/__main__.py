@@ -13,7 +13,7 @@ from benchmarks.accuracy.cases import FAMILIES, PUBLIC, cases
 from benchmarks.accuracy.runs import BENCHMARKS, OURS, PEERS, TOO_SLOW, load, run
 from benchmarks.accuracy.tables import markdown
 
-GROUPS = {"ours": OURS, "peers": tuple(PEERS), "none": ()}
+GROUPS = {"ours": tuple(OURS), "peers": tuple(PEERS), "none": ()}
 
 
 def parse() -> argparse.Namespace:

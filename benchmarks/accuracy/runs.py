@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,10 @@ import pandas as pd
 from benchmarks.accuracy.cases import Case
 from liftscope import analyze
 
-OURS = ("auto", "s", "t", "x", "r", "dr", "tarnet")
+OURS: dict[str, dict[str, Any]] = {
+    **{method: {"method": method} for method in ("auto", "s", "t", "x", "r", "dr", "tarnet")},
+    **{f"tarnet-alpha-{alpha}": {"method": "tarnet", "alpha": alpha} for alpha in (0.02, 0.2)},
+}
 PEERS = {
     "econml-s-boosting": "EconML S, gradient boosting",
     "econml-t-boosting": "EconML T, gradient boosting",
@@ -52,11 +56,11 @@ def run(folder: Path, case: Case, methods: list[str], peers_python: str) -> None
 
 
 def _run_ours(case: Case, methods: list[str]) -> Iterator[tuple[str, float, float]]:
-    if {"auto", "tarnet"} & set(methods):
+    if any(method.startswith(("auto", "tarnet")) for method in methods):
         import torch  # noqa: F401  (imports are not timed, for us or for the peers)
     for method in methods:
         start = time.process_time()
-        predicted = analyze(case.train, **case.roles, method=method).predict(case.test)
+        predicted = analyze(case.train, **case.roles, **OURS[method]).predict(case.test)
         yield method, case.error(predicted), time.process_time() - start
 
 
