@@ -14,6 +14,7 @@ from _workspace import Run, Upload
 from liftscope.data.combine import arm_name
 from liftscope.decisions.terms import Terms
 from liftscope.present.escape import markdown
+from liftscope.present.estimates import rounded
 from liftscope.present.numbers import count
 from liftscope.present.targeting import terms_sentence
 from liftscope.progress import Progress
@@ -74,7 +75,11 @@ def _show(run: Run, scored: ScoredFile) -> None:
             )
     if found.rows > EXCEL_ROWS:
         st.caption(f"An Excel sheet holds only {count(EXCEL_ROWS)} rows, so take the CSV.")
-    show_table(next(parquet_batches(io.BytesIO(scored.parquet), rows=PREVIEW)))
+    first = next(parquet_batches(io.BytesIO(scored.parquet), rows=PREVIEW))
+    gains = first.select_dtypes("float").filter(["expected_gain"])
+    scale = ": 0.05 is 5 percentage points" * run.result.design.binary
+    st.caption(f"The column named after a treatment holds its effect on each person{scale}.")
+    show_table(first.assign(**{name: rounded(one, one.max()) for name, one in gains.items()}))
     if found.rows > PREVIEW:
         st.caption(f"The first {PREVIEW} of {count(found.rows)} rows.")
 

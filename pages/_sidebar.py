@@ -14,7 +14,7 @@ def show_sidebar() -> None:
     space = workspace()
     if space.run is not None:
         with st.container(border=True, gap="xxsmall"):
-            st.markdown(f":small[**{markdown(space.run.data_name)}**]")
+            st.markdown(f":small[**{markdown(space.run.data_name)}**]", wrap=False)
             st.caption(markdown(space.run.name))
             if space.is_out_of_date(space.run):
                 st.badge("Out of date", color="orange")

@@ -31,7 +31,9 @@ def pick_terms(design: Design, policy: Policy) -> Terms:
     bases: dict[Label, Basis] = {}
     for arm in design.treated_arms:
         start = sample.cost.get(arm, 0.0) if sample else 0.0
-        costs[arm] = _amount(f"Cost of {quoted_arm(design, arm)}", start, key=f"targeting_cost_{arm}")
+        costs[arm] = _amount(
+            f"Cost of {quoted_arm(design, arm)}", start, key=f"targeting_cost_{arm}", help="For one person."
+        )
         bases[arm] = _pick_basis(design, arm) if can_redeem(design) and not policy.all_redeem else "person"
 
     limit = kept(st.selectbox, "Limit", LIMITS, key="targeting_limit")

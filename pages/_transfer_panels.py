@@ -20,6 +20,7 @@ from liftscope.present import transfer_sentences as sentences
 from liftscope.present.escape import markdown
 
 if TYPE_CHECKING:
+    from liftscope.transfer.reasons import Pair
     from liftscope.transfer.record import Transfer
 
 VIEWS = ("Task affinity", "Agreement of effects")
@@ -74,8 +75,12 @@ def show_pair(run: Run, transfer: Transfer) -> None:
     show_chart(charts.columns_chart(pair, name), key="columns")
     st.markdown("**Which arm differs**")
     show_table(charts.arms_table(pair, result, name, workspace().smallest_group))
-    st.markdown("**The measurable terms of the error bound**")
-    show_table(charts.bound_table(pair, result, name))
+    with st.expander("For specialists: the measurable terms of the error bound", type="compact"):
+        _show_bound(pair, run)
+
+
+def _show_bound(pair: Pair, run: Run) -> None:
+    show_table(charts.bound_table(pair, run.result, run.data_name))
     if pair.bound is None:
         st.info(
             "The distances between people need the studies' rows, which were not saved.",

@@ -1,3 +1,5 @@
+"""Transfer: what earlier studies lend a small one."""
+
 import streamlit as st
 
 from _earlier import choose_earlier
@@ -59,8 +61,8 @@ else:
     need_roles()
     answer("A small study can borrow from earlier ones.")
     st.caption(
-        "Liftscope trains a TARNet on each earlier study, measures how near each is to yours (the target), "
-        "and keeps what predicts your held-out rows."
+        "Liftscope trains a network (TARNet) on each earlier study, measures how near each is to yours (the "
+        "target), and keeps only what helps to predict your rows."
     )
     choose_earlier()
     finished = [run for run in space.runs if run.analysis.transfer is not None]

@@ -22,7 +22,7 @@ for check in checks:
     if check.severity != "ok":
         show_check(check)
 if run.inputs and not design.roles.randomized and all(map(says.same_chance, run.result.findings)):
-    link("data", "The groups look randomly assigned. If they were, say so on the Data page")
+    link("data", "Did a lottery or an A/B test decide who was treated? Then say so on the Data page")
 if passed := [check for check in checks if check.severity == "ok"]:
     with st.expander(f"Checks passed: {len(passed)} of {len(checks)}", icon=":material/check_circle:"):
         for check in passed:

@@ -41,8 +41,16 @@ def make_chart(
     for update, text in ((figure.update_xaxes, x), (figure.update_yaxes, y)):
         update(tickfont_size=13, title_font_size=14, separatethousands=True, exponentformat="none")
         if text:
-            update(title_text=wrapped(text, 38 if text is y else 90))
+            update(title_text=_axis_title(text, 38 if text is y else 90))
     return Chart(title, figure, table, note)
+
+
+def _axis_title(text: str, width: int) -> str:
+    """A title too long for one line has its unit on the next."""
+    words, _, unit = text.rpartition(" (")
+    if len(text) <= width or not words:
+        return wrapped(text, width)
+    return f"{wrapped(words, width)}<br>{wrapped('(' + unit, width)}"
 
 
 def wrapped(text: object, width: int = 28) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 MINUS = "−"
@@ -51,6 +52,11 @@ def p_value(value: float) -> str:
 def listed(items: list[str]) -> str:
     """a, b and c."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def shortlisted(names: Sequence[str]) -> str:
+    """a, b, c and 11 more."""
+    return listed(list(names) if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from liftscope.present.numbers import Units, count, listed, number, percent
+from liftscope.present.numbers import Units, count, listed, number, percent, shortlisted
 from liftscope.present.subject import quoted, quoted_arm, units_of
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def _as_typed(amount: float, terms: Terms) -> str:
 
 
 def borrowed_label(studies: Sequence[str]) -> str:
-    named = list(studies) if len(studies) <= 3 else [*studies[:2], f"{len(studies) - 2} others"]
-    return f"If it behaves like {listed(named)}"
+    return f"If it behaves like {shortlisted(studies)}"
 
 
 def borrowed_note(studies: Sequence[str]) -> str:
@@ -120,7 +119,7 @@ def recommendation(design: Design, plan: Plan) -> str:
     if chosen.profit.estimate <= 0:
         return f"Treating does not pay: the {count(chosen.treated)} best prospects give {measured}."
     if chosen.profit.low <= 0:
-        return f"{UNPROVEN} The best plan may bring {measured}: {_lowered(action)}."
+        return f"{UNPROVEN} The best plan would {_lowered(action)}, for a profit of {measured}."
     return f"{action}, for a profit of {measured}."
 
 

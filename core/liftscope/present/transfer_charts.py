@@ -64,7 +64,7 @@ def gains_chart(transfer: Transfer) -> Chart:
         "Transfer against three other ways" if len(names) == 3 else "Transfer against two other ways",
         figure,
         pd.DataFrame(lines, columns=titles),
-        x="Squared error that transfer removes, on held-out rows",
+        x="How much less error transfer makes than each (squared error, unseen rows)",
         note=note,
     )
 
@@ -95,6 +95,8 @@ def shares_chart(transfer: Transfer, name: str = TARGET) -> Chart:
         }
     )
     note = f"An untouched study is only moved to the level of {name}. A fine-tuned one learns from it."
+    if transfer.recipe == "blend":
+        note += f" Shares go to what predicts {name} best, which need not be the closest study."
     return make_chart("Where the effects come from", figure, table, x="Share of the blend", note=note)
 
 
@@ -103,7 +105,7 @@ def answers_chart(result: Result, transfer: Transfer, name: str = TARGET, at: in
     design, found, alike = result.design, result.findings[at], transfer.alike
     units, colour = units_of(design), colour_of(design, found.arm)
     lines = {f"{name}: its own {counted(design.rows, 'row')}": (found.average.effect, colour)}
-    note = "The headline rests on the study's own rows, and holds even if the earlier studies mislead."
+    note = "The first line rests on the study's own rows, and holds even if the earlier studies mislead."
     if alike:
         lines[f"A new study like {alike_names(transfer)}"] = alike.expected[at], theme.MUTED
         note += (

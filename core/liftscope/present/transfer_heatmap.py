@@ -52,9 +52,9 @@ def affinity_chart(transfer: Transfer, name: str = TARGET) -> Chart:
     _mark(figure, order.index(transfer.picked or transfer.closest))
     chosen = "source you picked" if transfer.picked else "closest source"
     note = (
-        "Read from a row to a column: how far the row's network is from fitting the column's people, from 0 "
-        f"(the same task) to 1. The frame marks the {chosen}. The last row is the noise floor: what a "
-        "sample of that size scores against its own study."
+        f"The first column is {name}, and the frame marks the {chosen}. Each cell says how far the row's "
+        "study is from fitting the column's people, from 0 (the same) to 1. The last row is the noise floor: "
+        "a distance that small comes by chance, even within one study."
     )
     if any("⇄" in text for line in texts for text in line):
         note += " ⇄ marks a pair that clearly fits better with its arms exchanged."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from liftscope.present.estimates import with_interval
-from liftscope.present.numbers import count, counted, listed, number, p_value, percent
+from liftscope.present.numbers import count, counted, listed, number, p_value, percent, shortlisted
 from liftscope.present.subject import quoted, quoted_arm, units_of
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def helped(transfer: Transfer, name: str = TARGET) -> str:
 def helped_detail(transfer: Transfer) -> str:
     gain = transfer.gains["alone"]
     detail = (
-        f"On held-out rows, the error on outcomes {_change(gain.outcomes)}, and the error on effects "
-        f"{_change(gain.effects)}."
+        f"On rows that the models did not see, the error on outcomes {_change(gain.outcomes)}, and the "
+        f"error on effects {_change(gain.effects)}."
     )
     if gain.on_outcomes == "better" and gain.on_effects == "cannot tell":
         return f"{detail} These rows cannot tell whether the effects are better too."
@@ -71,8 +71,8 @@ def lenders(transfer: Transfer, name: str = TARGET) -> str:
     notable = [f"{source} ({share:.0%})" for source, share in shares.items() if share >= NOTABLE_SHARE]
     own = f"{transfer.own_share:.0%}"
     if not notable:
-        return f"No one earlier study lent much. The rows of {name} alone give {own} of the effects."
-    return f"The effects borrow from {listed(notable)}. The rows of {name} alone give {own}."
+        return f"No one earlier study lent much. The share that comes from {name} itself is {own}."
+    return f"The effects borrow from {listed(notable)}. The share that comes from {name} itself is {own}."
 
 
 def exchanges(transfer: Transfer) -> list[str]:
@@ -86,27 +86,27 @@ def exchanges(transfer: Transfer) -> list[str]:
 
 
 def alike_names(transfer: Transfer) -> str:
-    studies = list(transfer.alike.studies) if transfer.alike else []
-    return listed(studies if len(studies) <= 4 else [*studies[:3], f"{len(studies) - 3} more"])
+    return shortlisted(transfer.alike.studies if transfer.alike else [])
 
 
 def second_answer(result: Result, transfer: Transfer, name: str = TARGET, at: int = 0) -> str:
     """For the treated arm at this place."""
     alike, design = transfer.alike, result.design
-    if alike is None:
-        return f"There is no second answer from the earlier studies. {transfer.no_second_answer}"
     close, units = alike_names(transfer), units_of(design)
+    effect = f"effect of {quoted_arm(design, design.treated_arms[at])} on {quoted(units.outcome)}"
+    alone = with_interval(result.findings[at].average.effect, units)
+    own = f"On the rows of {name} alone, the {effect} is {alone}."
+    if alike is None:
+        return f"There is no second answer from the earlier studies. {transfer.no_second_answer} {own}"
     if alike.contradicted:
         where = f", most clearly along {quoted(alike.differs_in)}" if alike.differs_in else ""
         return (
             f"The rows of {name} show that it does not behave like {close}{where} "
-            f"({p_value(alike.p_value)}). Go by its own rows."
+            f"({p_value(alike.p_value)}). Go by its own rows. {own}"
         )
     return (
-        f"If {name} behaves like {close}, the effect of {quoted_arm(design, design.treated_arms[at])} on "
-        f"{quoted(units.outcome)} is {with_interval(alike.averages[at], units)}. Its own "
-        f"{counted(design.rows, 'row')} do not contradict that, and alone they give "
-        f"{with_interval(result.findings[at].average.effect, units)}."
+        f"If {name} behaves like {close}, the {effect} is {with_interval(alike.averages[at], units)}. "
+        f"Its own {counted(design.rows, 'row')} do not contradict that, and alone they give {alone}."
     )
 
 
