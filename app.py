@@ -17,7 +17,7 @@ from _server import lifespan
 MultiPartParser.spool_max_size = sys.maxsize
 
 # Streamlit would ask another host for this machine's address whenever a foreign page tried to connect.
-net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 # Were the shell this file, a deep link to a cold server would skip it: pages/ would take over the navigation.
 app = st.App("pages/_shell.py", lifespan=lifespan, on_script_error=explain)

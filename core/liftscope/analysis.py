@@ -247,14 +247,14 @@ def analyze(
         treatment=treatment,
         control=control,
         outcome=outcome,
-        features=features,  # type: ignore[arg-type]  # Roles makes it a tuple
+        features=features,
         cluster=cluster,
         id=id,
         randomized=randomized,
         success=success,
         higher_is_better=True if higher_is_better is None else higher_is_better,
         unit=unit,
-        barred=barred,  # type: ignore[arg-type]
+        barred=barred,
         blank_outcome=blank_outcome,
         blank_treatment=blank_treatment,
     )

@@ -22,3 +22,13 @@ def test_a_version_1_file_still_gives_the_figures_that_it_was_saved_with():
     assert analysis.predict(new)["treated"].tolist() == pytest.approx(expected["predictions"], abs=1e-4)
     assert analysis.target(new, cost=3).tolist() == expected["targets"]
     assert "for a profit of" in analysis.report(cost=3)
+
+
+def test_version_1_sources_and_transfers_still_open():
+    expected = json.loads((FOLDER / "expected.json").read_text())
+    pilot = ls.load(FOLDER / "pilot.liftscope")
+    predictions = pilot.predict(pd.DataFrame(expected["new"]))["treated"]
+    assert predictions.tolist() == pytest.approx(expected["pilot"], abs=1e-4)
+    assert "What earlier studies lend" in pilot.report()
+    distances = ls.affinity(ls.load_sources(FOLDER / "sources.liftscope"), pilot.result.rows.study.table)
+    assert distances["distance"].tolist() == pytest.approx(expected["distances"], abs=0.02)

@@ -115,8 +115,7 @@ class Encoding:
 
     def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """The table's column for each feature that the matrix uses, found by name."""
-        if not isinstance(table, pd.DataFrame):
-            raise InputError("The rows must be a pandas DataFrame. Read a file with liftscope.read_table.")
+        require_frame(table)
         found = {one.name: match_column(table.columns, one.name) for one in self.features if one.width}
         if missing := [name for name, column in found.items() if column is None]:
             raise InputError(
@@ -136,6 +135,11 @@ class Encoding:
                 feature.fill(columns[feature.name], by_column[start : start + feature.width].T)
             start += feature.width
         return np.ascontiguousarray(by_column.T)
+
+
+def require_frame(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("The table must be a pandas DataFrame. Read a file with liftscope.read_table.")
 
 
 def is_quantity(series: pd.Series) -> bool:

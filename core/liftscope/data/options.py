@@ -21,7 +21,6 @@ class ReadOptions:
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
-    code_page: str = "cp1252"  # the encoding of a file that turns out not to be Unicode
     header_row: int | None = None  # 0: the file has no column names
     last_row: int | None = None
     skip_long_rows: bool = False  # leave out, and count, rows with more cells than the header
@@ -50,7 +49,7 @@ class ReadOptions:
         ):
             raise InputError("Rows are numbered from 1, and the last row must come after the header row.")
         try:
-            "".encode(codecs.lookup(self.encoding or self.code_page).name)
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise InputError(
                 f"There is no encoding '{self.encoding}'. Try utf-8, utf-16, cp1252, cp1250 or cp1251."

@@ -53,7 +53,7 @@ def read_file(source: FileLike, *, like: Rules | None = None, part: bool = False
     A `part` is one of several files to be combined, so it need not have every column that `read_as` names.
     """
     asked = ReadOptions(**options)
-    with open_raw(source, _with_code_page(asked, like), limited=True) as raw:
+    with open_raw(source, asked, limited=True, code_page=_code_page(like)) as raw:
         pieces, rows, size = [], 0, 0
         for piece, _ in raw.pieces:
             pieces.append(piece)
@@ -80,7 +80,7 @@ def read_batches(
     asked = ReadOptions(**options)
     if rows < 1:
         raise InputError("A batch must have at least one row.")
-    with open_raw(source, _with_code_page(asked, like), limited=False) as raw:
+    with open_raw(source, asked, limited=False, code_page=_code_page(like)) as raw:
         studied = dict((like or {}).get("columns", {}))
         start, names = 0, None
         settled: dict[str, str] = {}
@@ -114,10 +114,10 @@ def list_sheets(source: FileLike) -> list[str]:
         return sheet_names(opened) if opened.kind == "workbook" else []
 
 
-def _with_code_page(options: ReadOptions, like: Rules | None) -> ReadOptions:
+def _code_page(like: Rules | None) -> str:
     """A file like one that needed its encoding chosen has that encoding too, unless it is Unicode."""
     chosen = (like or {}).get("options", {}).get("encoding")
-    return replace(options, code_page=chosen) if chosen and not chosen.lower().startswith("utf") else options
+    return chosen if chosen and not chosen.lower().startswith("utf") else "cp1252"
 
 
 def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Rules, *, others: str = "") -> Reading:

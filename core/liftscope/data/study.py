@@ -9,7 +9,7 @@ import pandas as pd
 
 from liftscope.data.arms import read_arms, refuse_small_arms
 from liftscope.data.columns import type_table
-from liftscope.data.encoding import Category, Encoding, fit_encoding
+from liftscope.data.encoding import Category, Encoding, fit_encoding, require_frame
 from liftscope.data.names import find_column, listed
 from liftscope.data.outcome import read_outcome
 from liftscope.data.roles import Label, Roles
@@ -90,8 +90,7 @@ class Study:
 
 def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None = None) -> Study:
     """Refuses what cannot be analysed. An `encoding` is for a study that must match others."""
-    if not isinstance(table, pd.DataFrame):
-        raise InputError("The table must be a pandas DataFrame. Read a file with liftscope.read_table.")
+    require_frame(table)
     if table.empty:
         raise InputError("The table has no rows.")
     roles = _resolved(roles, table)

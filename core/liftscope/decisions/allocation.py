@@ -71,7 +71,8 @@ def of_arm(values: np.ndarray, arm: np.ndarray) -> np.ndarray:
 def find_steps(gains: Gains, terms: Terms) -> Steps:
     """A row that gains from no arm has one step, at a loss, so that a curve can run on to everyone."""
     loads, arm = gains.loads(terms), np.zeros((len(gains.net), 1), dtype=np.int64)
-    arms, rates = [], []
+    arms = []
+    rates: list[np.ndarray] = []
     for step in range(gains.net.shape[1] if terms.counts_money else 1):
         more, dearer = (one - of_arm(one, arm) if step else one for one in (gains.net, loads))
         # The floor puts a free arm first, and the better of two free arms before the other.

@@ -44,7 +44,7 @@ def borrowed_note(studies: Sequence[str]) -> str:
     return (
         f"{borrowed_label(studies)}: these figures were measured on the rows of "
         f"{'that study' if len(studies) == 1 else 'those studies'}. The pilot's own rows do not contradict "
-        "them, which is not proof."
+        "them, which is not proof, and the intervals here leave out how far studies differ."
     )
 
 

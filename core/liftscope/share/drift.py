@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from liftscope.data.bands import spell
-from liftscope.data.encoding import SUMMARY_LEVELS, Category, Encoding, Feature, Quantity
+from liftscope.data.encoding import SUMMARY_LEVELS, Category, Encoding, Feature, Quantity, require_frame
 from liftscope.data.names import match_column
 from liftscope.data.record import without_record
 from liftscope.data.study import Design
@@ -144,7 +144,7 @@ def unseen_labels(design: Design, table: pd.DataFrame) -> np.ndarray:
 
 def _columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series]:
     """A column with one label in the study counts too: a new region matters most where there was only one."""
-    encoding.match(table)
+    require_frame(table)
     bare = without_record(table)
     found = {one: match_column(table.columns, one.name) for one in encoding.features}
     return {

@@ -24,4 +24,14 @@ expected = {
     "predictions": analysis.predict(new)["treated"].tolist(),
     "targets": analysis.target(new, cost=3).tolist(),
 }
+
+sites = {
+    name: trial(200, columns=2, effect="step", size=3, seed=seed).table for seed, name in enumerate("ab")
+}
+sources = ls.fit_sources(sites, **study.roles)
+ls.save_sources(sources, HERE / "sources.liftscope", rows=False)
+pilot = ls.analyze(table.head(60), **study.roles, method="transfer", sources=sources)
+pilot.save(HERE / "pilot.liftscope")
+expected["pilot"] = pilot.predict(new)["treated"].tolist()
+expected["distances"] = ls.affinity(sources, table.head(60))["distance"].tolist()
 (HERE / "expected.json").write_text(json.dumps(expected, indent=1, default=int) + "\n")

@@ -29,9 +29,10 @@ _LONGEST_LINE = 1 << 22
 
 
 @contextmanager
-def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Iterator[Grid]:
+def open_delimited(source: Source, options: ReadOptions, *, limited: bool, code_page: str) -> Iterator[Grid]:
+    """`code_page` is the encoding of a file that is not Unicode, where none is given."""
     sample = _sample(source, limited=limited)
-    encoding = options.encoding or _encoding(source.name, sample, options.code_page)
+    encoding = options.encoding or _encoding(source.name, sample, code_page)
     source.stream.seek(0)
     text = io.TextIOWrapper(source.stream, encoding=encoding)
     try:

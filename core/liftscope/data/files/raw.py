@@ -30,7 +30,7 @@ class Raw:
 
 
 @contextmanager
-def open_raw(file: FileLike, options: ReadOptions, *, limited: bool) -> Iterator[Raw]:
+def open_raw(file: FileLike, options: ReadOptions, *, limited: bool, code_page: str) -> Iterator[Raw]:
     with ExitStack() as stack:
         source = stack.enter_context(open_source(file, limited=limited))
         if source.kind == "parquet":
@@ -39,7 +39,7 @@ def open_raw(file: FileLike, options: ReadOptions, *, limited: bool) -> Iterator
         if source.kind == "workbook":
             grid = open_sheet(source, options)
         else:
-            grid = stack.enter_context(open_delimited(source, options, limited=limited))
+            grid = stack.enter_context(open_delimited(source, options, limited=limited, code_page=code_page))
         names = column_names(grid.header)
         blocks = data_blocks(source.name, grid, options.last_row)
         yield Raw(
