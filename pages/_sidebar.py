@@ -6,8 +6,7 @@ from _jobs import QUEUE
 from _session import KEY, go, workspace
 from _store import STORE
 from liftscope.present.escape import markdown
-
-SMALLEST_GROUP = 10
+from liftscope.privacy import SMALLEST_GROUP
 
 
 def show_sidebar() -> None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 
 from _jobs import Job
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.analysis import Analysis
@@ -104,7 +105,7 @@ class Workspace:
     roles: Roles | None = None
     earlier: Earlier | None = None
     truth: tuple[Roles, pd.DataFrame] | None = None  # a sample's true effects, and the roles they are for
-    smallest_group: int = 10
+    smallest_group: int = SMALLEST_GROUP
     settings: dict[str, Any] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     run: Run | None = None

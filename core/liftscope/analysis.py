@@ -21,6 +21,7 @@ from liftscope.evidence.checks import Check
 from liftscope.evidence.fitting import fit_method, lay_groundwork
 from liftscope.evidence.result import Result, Settings
 from liftscope.learners.bases import choose_base
+from liftscope.privacy import SMALLEST_GROUP
 from liftscope.progress import Progress, Tracker
 from liftscope.share import reuse, saving, script
 from liftscope.share.drift import drift_of
@@ -169,7 +170,7 @@ class Analysis:
         found = drift_of(self.result.design, new).differences
         return pd.DataFrame(map(vars, found), columns=["column", "size", "message", "unseen"])
 
-    def report(self, *, smallest: int = 10, borrow: bool | None = None, **terms: Any) -> str:
+    def report(self, *, smallest: int = SMALLEST_GROUP, borrow: bool | None = None, **terms: Any) -> str:
         """One self-contained HTML document. With the terms of `target`, it measures whom to treat."""
         from liftscope.present.report import render_report
 

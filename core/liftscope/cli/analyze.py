@@ -11,6 +11,7 @@ from liftscope.cli.reading import add_reading_arguments, table_from_arguments
 from liftscope.cli.terminal import progress_bar
 from liftscope.cli.terms import add_terms_arguments, terms_from_arguments, wants_targeting
 from liftscope.errors import InputError
+from liftscope.privacy import SMALLEST_GROUP
 from liftscope.progress import Tracker
 
 if TYPE_CHECKING:
@@ -85,9 +86,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--smallest-group",
         type=int,
-        default=10,
+        default=SMALLEST_GROUP,
         metavar="N",
-        help="show no outcome for fewer people (default: 10)",
+        help="show no outcome for fewer people (default: %(default)s)",
     )
     add_terms_arguments(parser)
     add_reading_arguments(parser)
@@ -153,8 +154,8 @@ def _refuse_incomplete(arguments: Namespace) -> None:
         raise InputError(
             "Transfer needs earlier studies: --sources FILE..., or --split-by COLUMN --target VALUE."
         )
-    if arguments.smallest_group < 10:
-        raise InputError("--smallest-group cannot be under 10 people.")
+    if arguments.smallest_group < SMALLEST_GROUP:
+        raise InputError(f"--smallest-group cannot be under {SMALLEST_GROUP} people.")
 
 
 def _read_like(saved: Analysis, arguments: Namespace, treatment: str) -> None:

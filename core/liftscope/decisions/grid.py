@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from liftscope.data.bands import bands
-from liftscope.evidence.groups import SMALLEST_GROUP, group_effects
+from liftscope.evidence.groups import group_effects
 from liftscope.evidence.scores import Comparison
+from liftscope.privacy import SMALLEST_GROUP
 
 ROWS_A_CELL = 60  # of the smaller arm
 FEWEST_BANDS, MOST_BANDS = 3, 5

@@ -12,9 +12,9 @@ from liftscope.decisions.ledger import Ledger
 from liftscope.decisions.policy import Policy
 from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
-from liftscope.evidence.groups import SMALLEST_GROUP
 from liftscope.evidence.intervals import LEVEL, Estimate, ratio
 from liftscope.evidence.ranking import FOLD_DEPENDENCE, Ranking
+from liftscope.privacy import SMALLEST_GROUP
 
 Kind = Literal["targeted", "no one", "everyone", "random"]
 
@@ -101,9 +101,7 @@ class _Measure:
         level = LEVEL if learned else 1 - (1 - LEVEL) / shares.shape[1]
         scores = np.einsum("la,la->l", shares, self.profits)
         found = ratio(scores, ledger.people, ledger.cluster, level=level).times(self.people)
-        widen = float(FOLD_DEPENDENCE) if learned else 1.0
-        margin = widen * (found.high - found.estimate)
-        return Estimate(found.estimate, found.estimate - margin, found.estimate + margin, widen * found.se)
+        return found.widened(FOLD_DEPENDENCE) if learned else found
 
     def option(
         self,

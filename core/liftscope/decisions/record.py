@@ -15,9 +15,9 @@ from liftscope.decisions.profit import Plan, make_plan
 from liftscope.decisions.segments import Segmentation, find_segments
 from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
-from liftscope.evidence.groups import SMALLEST_GROUP
 from liftscope.evidence.result import Result, Rows
 from liftscope.learners.parallel import each
+from liftscope.privacy import SMALLEST_GROUP
 
 
 @dataclass(frozen=True, eq=False)

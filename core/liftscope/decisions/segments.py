@@ -18,7 +18,7 @@ from liftscope.evidence.groups import group_effects
 from liftscope.evidence.heterogeneity import LEVEL
 from liftscope.evidence.intervals import Estimate
 from liftscope.evidence.scan import z_scores
-from liftscope.evidence.scores import Comparison
+from liftscope.evidence.scores import Comparison, beyond_constant
 from liftscope.learners.folds import make_folds
 
 SEARCH_ROWS = 100_000
@@ -96,7 +96,7 @@ def follows(
     variance = treatment * treatment
     if not variance.any():
         return 0.0
-    residual = treatment * (outcome - treatment * (treatment @ outcome) / variance.sum())
+    residual = treatment * beyond_constant(treatment, outcome)
     return float(z_scores(expected[:, None] / (expected.std() or 1), residual, variance, cluster)[0])
 
 
@@ -109,7 +109,7 @@ def _search(
     weight = treatment * treatment
     if not weight.any():
         return [], np.empty(0)
-    residual = treatment * (outcome - treatment * (treatment @ outcome) / weight.sum())
+    residual = treatment * beyond_constant(treatment, outcome)
     terms = np.array([residual, weight, residual * residual, treatment > 0, treatment < 0])
     cluster = None if study.cluster is None else pd.factorize(study.cluster[rows])[0]
     table, features = table_of(study, rows), allowed_encoding(study.design).features

@@ -35,9 +35,8 @@ def judge(contest: Contest) -> Tried:
     everyone, best = np.ones(losses.shape[1]), losses[np.argmin(losses.sum(axis=1))]
     lines = []
     for name, weight, loss in zip(contest.names, contest.weights, losses, strict=True):
-        score, gap = (mean(gain, everyone, contest.cluster) for gain in (losses[0] - loss, loss - best))
-        margin = FOLD_DEPENDENCE * (score.high - score.estimate)
-        behind = gap.estimate > FOLD_DEPENDENCE * (gap.high - gap.estimate)
-        lines.append((name, score.estimate, score.estimate - margin, score.estimate + margin, weight, behind))
+        gains = (losses[0] - loss, loss - best)
+        score, gap = (mean(gain, everyone, contest.cluster).widened(FOLD_DEPENDENCE) for gain in gains)
+        lines.append((name, score.estimate, score.low, score.high, weight, gap.low > 0))
     table = pd.DataFrame(lines, columns=["candidate", "score", "low", "high", "weight", "behind"])
     return Tried(table.sort_values("score", ascending=False, kind="stable", ignore_index=True))

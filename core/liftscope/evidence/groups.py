@@ -5,8 +5,8 @@ import pandas as pd
 
 from liftscope.evidence.intervals import LEVEL, ratios
 from liftscope.evidence.scores import Comparison
+from liftscope.privacy import SMALLEST_GROUP
 
-SMALLEST_GROUP = 10
 FEWEST_IN_AN_ARM = 3
 
 

@@ -8,7 +8,7 @@ from scipy import special
 from liftscope.evidence.intervals import mean
 from liftscope.evidence.ranking import FOLD_DEPENDENCE, Ranking
 from liftscope.evidence.scan import scan, z_scores
-from liftscope.evidence.scores import Comparison
+from liftscope.evidence.scores import Comparison, beyond_constant
 
 LEVEL = 0.05
 POWER = 0.8
@@ -39,8 +39,7 @@ def examine_heterogeneity(comparison: Comparison, ranking: Ranking) -> Heterogen
     """Two score tests of a constant effect, each at half the level. `ranking` is by benefit."""
     study = comparison.study
     treatment, outcome = comparison.surprises()
-    variance = treatment * treatment
-    residual = treatment * (outcome - treatment * (treatment @ outcome) / variance.sum())
+    residual = treatment * beyond_constant(treatment, outcome)
     expected = comparison.propensities[:, [0, comparison.index]]
     variance = (treatment != 0) * expected.prod(axis=1) / expected.sum(axis=1) ** 2
     benefit = study.design.roles.sign * residual

@@ -20,6 +20,12 @@ class Estimate:
         low, high = sorted((self.low * factor, self.high * factor))
         return Estimate(self.estimate * factor, low, high, self.se * abs(factor))
 
+    def widened(self, factor: float) -> "Estimate":
+        margin = float(factor * (self.high - self.estimate))
+        return Estimate(
+            self.estimate, self.estimate - margin, self.estimate + margin, float(factor * self.se)
+        )
+
     @property
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0

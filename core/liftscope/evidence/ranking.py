@@ -75,7 +75,6 @@ def qini_curve(comparison: Comparison, ranking: Ranking, points: int = 20) -> pd
     lines = [(0.0, 0.0, 0.0, 0.0, 0.0)]
     for share in np.linspace(0, 1, points + 1)[1:]:
         extra = mean(centred * (ranking.top(share) - share), supported, cluster).times(rows)
-        random, margin = share * average * rows, FOLD_DEPENDENCE * (extra.high - extra.estimate)
-        gain = random + extra.estimate
-        lines.append((share, gain, gain - margin, gain + margin, random))
+        extra, random = extra.widened(FOLD_DEPENDENCE), share * average * rows
+        lines.append((share, random + extra.estimate, random + extra.low, random + extra.high, random))
     return pd.DataFrame(lines, columns=["share", "gain", "low", "high", "random"])

@@ -82,3 +82,8 @@ class Comparison:
         expected = chance * self.outcomes[:, index] + (1 - chance) * self.outcomes[:, 0]
         rows = self.supported & ((arm == 0) | (arm == index))
         return rows * ((arm == index) - chance), rows * (self.study.y - expected)
+
+
+def beyond_constant(treatment: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """Of the two `surprises`, what one effect for everyone leaves of the outcome's."""
+    return outcome - treatment * (treatment @ outcome) / (treatment @ treatment)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from liftscope.present.estimates import effect_of, with_interval
 from liftscope.present.numbers import Units, count, counted, listed, p_value, percent
 from liftscope.present.subject import quoted, quoted_arm, units_of
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +87,7 @@ def on_treated(design: Design, found: ArmFindings) -> str:
     return f"For {whom}, the effect was {with_interval(average.on_treated, units_of(design))}."
 
 
-def key_figures(design: Design, found: ArmFindings, *, smallest: int = 10) -> list[KeyFigure]:
+def key_figures(design: Design, found: ArmFindings, *, smallest: int = SMALLEST_GROUP) -> list[KeyFigure]:
     """The effect, the baseline, the relative lift and the total."""
     units, average = units_of(design), found.average
     effect, base, lift, total = average.effect, average.baseline, average.lift, average.total

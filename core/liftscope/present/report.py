@@ -14,7 +14,6 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from liftscope.errors import InputError
-from liftscope.evidence.groups import SMALLEST_GROUP
 from liftscope.present import (
     effect_charts,
     effect_sentences,
@@ -33,6 +32,7 @@ from liftscope.present.chart import Chart
 from liftscope.present.numbers import MINUS, count
 from liftscope.present.subject import quoted, quoted_arm, units_of
 from liftscope.present.theme import PLOTLY_CONFIG
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.decisions.record import Decisions

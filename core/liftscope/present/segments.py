@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from liftscope.present.estimates import effect_of, with_interval
 from liftscope.present.numbers import count, listed, percent
 from liftscope.present.subject import quoted, quoted_arm, units_of
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.data.study import Design
@@ -22,7 +23,7 @@ def shown_segments(found: Segmentation, smallest: int) -> list[Segment]:
     return [one for one in found.segments if one.measured_on >= smallest]
 
 
-def segments_answer(design: Design, found: Segmentation, *, smallest: int = 10) -> str:
+def segments_answer(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> str:
     arm, units, shown = quoted_arm(design, found.arm), units_of(design), shown_segments(found, smallest)
     if found.verdict == "no evidence":
         return f"No segments: there is no evidence that {arm} works better for some people than for others."
@@ -39,7 +40,7 @@ def segments_answer(design: Design, found: Segmentation, *, smallest: int = 10) 
     )
 
 
-def segments_detail(design: Design, found: Segmentation, *, smallest: int = 10) -> str:
+def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> str:
     """What stands behind the answer, and what to do with it."""
     barred = listed([quoted(name) for name in design.roles.barred])
     unused = f" Rules do not use what is barred from targeting: {barred}." if barred else ""

@@ -22,6 +22,7 @@ from liftscope.present.estimates import (
 from liftscope.present.numbers import count, percent, titled
 from liftscope.present.segments import shown_segments
 from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.data.roles import Label
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 MOVES = 6
 
 
-def segments_chart(design: Design, found: Segmentation, *, smallest: int = 10) -> Chart:
+def segments_chart(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> Chart:
     units, shown = units_of(design), shown_segments(found, smallest)
     estimates = as_frame([one.effect for one in shown]).reindex(columns=["estimate", "low", "high"])
     figure = estimates_figure(shown, estimates, units, [colour_of(design, found.arm)] * len(shown))

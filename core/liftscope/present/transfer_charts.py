@@ -22,6 +22,7 @@ from liftscope.present.estimates import (
 from liftscope.present.numbers import Units, counted, listed, number, percent, titled
 from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 from liftscope.present.transfer_sentences import TARGET, alike_names
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.evidence.result import Result
@@ -183,7 +184,9 @@ def columns_chart(pair: Pair, name: str = TARGET) -> Chart:
     return make_chart("Which columns differ", figure, table, x=f"Higher in {study} by (standard deviations)")
 
 
-def arms_table(pair: Pair, result: Result, name: str = TARGET, smallest: int = 10) -> pd.DataFrame:
+def arms_table(
+    pair: Pair, result: Result, name: str = TARGET, smallest: int = SMALLEST_GROUP
+) -> pd.DataFrame:
     """An arm of fewer than `smallest` people shows no outcome."""
     units, study = units_of(result.design), pair.study or name
     titles = {

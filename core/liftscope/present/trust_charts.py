@@ -23,6 +23,7 @@ from liftscope.present.estimates import (
 from liftscope.present.numbers import count, counted, percent, titled
 from liftscope.present.subject import colour_of, quoted, quoted_arm, units_of
 from liftscope.present.trust_sentences import BALANCED
+from liftscope.privacy import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from liftscope.data.study import Design
@@ -140,7 +141,7 @@ def adjustment_chart(design: Design, found: ArmFindings) -> Chart:
     )
 
 
-def groups_chart(design: Design, found: ArmFindings, *, smallest: int = 10) -> Chart:
+def groups_chart(design: Design, found: ArmFindings, *, smallest: int = SMALLEST_GROUP) -> Chart:
     units, groups = units_of(design), found.groups.copy()
     hidden = groups["treated"] + groups["control"] < smallest
     groups.loc[hidden, ["estimate", "low", "high"]] = np.nan
@@ -158,7 +159,7 @@ def groups_chart(design: Design, found: ArmFindings, *, smallest: int = 10) -> C
     )
 
 
-def qini_chart(design: Design, found: ArmFindings, *, smallest: int = 10) -> Chart:
+def qini_chart(design: Design, found: ArmFindings, *, smallest: int = SMALLEST_GROUP) -> Chart:
     """Up is always better: where less is wanted, the curve counts the reduction."""
     units, colour, sign = units_of(design), colour_of(design, found.arm), design.roles.sign
     # The step from one point to the next is the outcome of the people between them.

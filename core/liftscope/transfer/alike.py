@@ -13,6 +13,7 @@ from liftscope.evidence.fitting import conclude, lay_groundwork
 from liftscope.evidence.intervals import Estimate, mean, ratio, two_sided_p
 from liftscope.evidence.result import Result
 from liftscope.evidence.scan import CLIP
+from liftscope.evidence.scores import beyond_constant
 from liftscope.learners.folds import Folds
 from liftscope.learners.models import HeldOut
 from liftscope.progress import Tracker
@@ -130,8 +131,7 @@ def _patterns(result: Result, sources: Sources, feed: Feed, close: Sequence[str]
     slopes = []
     for comparison, effects in zip(rows.comparisons, rows.effects.T, strict=True):
         treatment, outcome = comparison.surprises()
-        left = outcome - treatment * effects
-        left -= treatment * (treatment @ left) / (treatment @ treatment)
+        left = beyond_constant(treatment, outcome - treatment * effects)
         directions = [lent[:, comparison.index] - lent[:, 0], *np.clip(study.x.T, -CLIP, CLIP)]
         slopes.append([along(values, treatment, left) for values in directions])
     return np.array(slopes)

@@ -59,9 +59,7 @@ def compare(bench: Bench, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFi
 
     def gain(own: np.ndarray, rival: np.ndarray) -> Estimate:
         found = mean((rival - own) / max(rival.mean(), 1e-300), np.ones(len(own)), bench.task.cluster)
-        margin = float(FOLD_DEPENDENCE * (found.high - found.estimate))
-        se = float(FOLD_DEPENDENCE * found.se)
-        return Estimate(found.estimate, found.estimate - margin, found.estimate + margin, se)
+        return found.widened(FOLD_DEPENDENCE)
 
     own = losses(*held_out_fit(bench, used))
     return {name: Gain(*map(gain, own, losses(*rival))) for name, rival in rivals.items()}
