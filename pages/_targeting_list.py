@@ -17,6 +17,7 @@ from liftscope.data.reading import read_table
 from liftscope.data.study import Design
 from liftscope.decisions.allocation import Prospects
 from liftscope.decisions.listing import by_gain, who_is_reached
+from liftscope.decisions.profit import Plan
 from liftscope.decisions.record import Decisions
 from liftscope.decisions.terms import Terms
 from liftscope.present.escape import markdown
@@ -38,10 +39,15 @@ class People:
     file: str = ""  # none for the studied table
     warning: str = ""  # of how they differ from those studied
     latest: Memory = field(default_factory=lambda: Memory(1))
+    latest_plan: Memory = field(default_factory=lambda: Memory(1))
 
     def listing(self, decisions: Decisions, terms: Terms) -> pd.DataFrame:
         """Made again only when the terms change."""
         return self.latest(terms, lambda: decisions.listing(self.prospects, terms, self.table.index))
+
+    def plan(self, decisions: Decisions, terms: Terms, smallest: int) -> Plan:
+        measure = partial(decisions.plan, terms, people=len(self.table), smallest=smallest)
+        return self.latest_plan((terms, smallest), measure)
 
 
 def pick_people(own: Run, run: Run) -> People | None:

@@ -46,7 +46,7 @@ def show_plan(plan: Plan) -> None:
 with main:
     plan = None
     if decisions.rows is not None:
-        plan = decisions.plan(terms, people=len(people.table), smallest=workspace().smallest_group)
+        plan = people.plan(decisions, terms, workspace().smallest_group)
     if plan is not None and not people.file and run is own:
         answer(says.recommendation(design, plan))
     else:

@@ -13,6 +13,7 @@ from liftscope.evidence.result import Rows
 
 MOST_LINES = 20_000
 BLOCKS = 32
+CELLS = 250  # of like predictions, in each block
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,7 +59,7 @@ def pool(ledger: Ledger, seed: int) -> Ledger:
     place = np.hstack([weight * part / (part.std(axis=0).max() + 1e-9) for part, weight in parts])
     place = (place - place.mean(axis=0)).astype(np.float32)
     drawn = place[at_most(MOST_LINES, everyone, seed)]
-    cells = DecisionTreeRegressor(max_leaf_nodes=MOST_LINES // BLOCKS, random_state=0).fit(drawn, drawn)
+    cells = DecisionTreeRegressor(max_leaf_nodes=CELLS, random_state=0).fit(drawn, drawn)
     unit = everyone if ledger.cluster is None else ledger.cluster
     block = (np.random.default_rng(seed).permutation(unit.max() + 1) % BLOCKS)[unit]
     support = pd.factorize(seen.supported @ 2.0 ** np.arange(seen.supported.shape[1]))[0]
