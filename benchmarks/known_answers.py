@@ -55,9 +55,8 @@ def main() -> None:
         for arm, line in table.iterrows():
             title = f"{name}: {arm}" if len(table) > 1 else name
             figures = [show(line.plain), show(line.estimate), f"{show(line.low)} to {show(line.high)}"]
-            print(
-                f"| {' | '.join([title, known, *figures, line.covers, line.verdict]).replace('%', ' points')} |"
-            )
+            cells = [title, known, *figures, line.covers, line.verdict]
+            print(f"| {' | '.join(cells).replace('%', ' points')} |")
 
 
 if __name__ == "__main__":
