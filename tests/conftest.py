@@ -1,4 +1,14 @@
+import sys
+
 import pytest
+
+MAIN = sys.modules["__main__"]
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """Streamlit leaves its script as __main__, which a process spawned by a later test would run."""
+    sys.modules["__main__"] = MAIN
 
 
 @pytest.fixture(scope="session")

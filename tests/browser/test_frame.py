@@ -1,6 +1,9 @@
 import re
 import signal
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 from subprocess import PIPE, STDOUT, Popen
 
 import pytest
@@ -60,6 +63,15 @@ def test_escaped_names_appear_as_typed(new_server, new_tab, tmp_path, awkward_na
     assert main.locator("p a, p img, .katex").count() == 0
 
 
+def answers(port):
+    try:
+        with closing(HTTPConnection("localhost", port, timeout=30)) as connection:
+            connection.request("GET", "/_stcore/health")
+            return connection.getresponse().status == 200
+    except OSError:
+        return False
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process.")
 def test_ctrl_c_ends_the_dashboard_without_an_error(free_port, tmp_path):
     flags = [f"--server.port={free_port}", "--server.headless=true"]
@@ -67,6 +79,9 @@ def test_ctrl_c_ends_the_dashboard_without_an_error(free_port, tmp_path):
     with Popen(command, cwd=tmp_path, stdout=PIPE, stderr=STDOUT, text=True) as server:
         try:
             assert any("URL" in line for line in server.stdout)
+            # The address is printed a moment before the server runs.
+            while server.poll() is None and not answers(free_port):
+                time.sleep(0.05)
             server.send_signal(signal.SIGINT)
             said = server.communicate(timeout=60)[0]
         finally:
