@@ -137,3 +137,13 @@ def test_without_a_command_the_flags_go_to_the_dashboard(command, monkeypatch):
 def test_the_command_starts_without_the_heavy_libraries():
     code = "import sys, liftscope.cli; print({'pandas', 'sklearn', 'torch', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    program = [sys.executable, "-c", "from liftscope.cli import main; raise SystemExit(main())"]
+    line = [*program, *f"analyze study.csv {QUICK} --out out".split()]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert "Error" not in process.stderr.read()
+    assert process.returncode == 0
+    assert Path("out/effects.csv").exists()

@@ -1,6 +1,7 @@
 """The `liftscope` command. The library is imported only when needed, so the dashboard opens quickly."""
 
 import io
+import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -29,6 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(given)
         arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough; the files are written. Python flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except InputError as refusal:
         print(f"liftscope: {refusal}", file=sys.stderr)
         return REFUSED
