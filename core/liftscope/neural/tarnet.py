@@ -17,7 +17,6 @@ def fit_tarnets(
     alpha: float = 0.0,
     strengths: Sequence[float] = (1.0, 3.0),
     steps: int | None = None,
-    batch: int | None = None,
     ramps: int | None = None,
     arm_weighting: float = 1.0,
     explained: float = 0.0,
@@ -49,7 +48,7 @@ def fit_tarnets(
     schedule = Schedule(
         penalties=np.repeat(strengths, folds) * usual_penalty(effective),
         steps=steps or int(np.clip(rows / 3, 1_000 if explained > 0.8 else 500, 1_200)),
-        batch=batch or (128 if rows < 3_000 else 256),
+        batch=128 if rows < 3_000 else 256,
         alpha=alpha,
         arm_weighting=arm_weighting,
     )
