@@ -12,6 +12,10 @@ sys.path.append(str(Path(__file__).parent / "pages"))
 
 from _errors import explain
 from _server import lifespan
+from _sign_in import secrets_fault
+
+if fault := secrets_fault():
+    sys.exit(fault)
 
 # An upload above this size would wait in a temporary file, and people's data stays off the disk.
 MultiPartParser.spool_max_size = sys.maxsize

@@ -1,5 +1,6 @@
 """The frame around every page: sign-in, navigation, the running job, and errors."""
 
+import logging
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from _fitting import show_job
 from _server import load_learners, warm_up
 from _session import KEY, PAGES, link, workspace
 from _sidebar import show_sidebar
+from _sign_in import secrets_fault
 
 HERE = Path(__file__).parent
 SECTIONS = {
@@ -32,6 +34,13 @@ pages = {
 # Streamlit's own menu would drop the workspace's key from the address.
 page = st.navigation(list(pages.values()), position="hidden")
 st.session_state["page"] = page.url_path or "start"
+
+# The secrets can appear after the server has started. Their fault may quote them, so only the log gets it.
+if fault := secrets_fault():
+    logging.getLogger("liftscope").error(fault)
+    st.title("Liftscope", anchor=False)
+    st.error("Sign-in is not set up correctly, so nobody is let in. The server's log says why.")
+    st.stop()
 
 # Streamlit has `is_logged_in` only where its sign-in is set up.
 if st.user.get("is_logged_in") is False:

@@ -1,6 +1,8 @@
 """Streamlit's sign-in, against a small OpenID Connect provider on this machine."""
 
 import json
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -80,3 +82,41 @@ def test_nothing_shows_before_sign_in_and_an_address_opens_only_for_its_owner(
     key = owner.key
     assert owner.visit(f"?w={key}").key == key
     assert colleague.visit(f"?w={key}").key != key
+
+
+SOUND = SECRETS.format(port=1, provider="http://localhost:1")
+BROKEN = {
+    "typing error": (SOUND.replace('"liftscope"', '"liftscope').encode(), "line 5"),
+    "byte-order mark": (SOUND.encode("utf-8-sig"), "byte-order mark"),
+    "utf-16": (SOUND.encode("utf-16"), "UTF-8"),
+    "misspelt heading": (SOUND.replace("[auth]", "[Auht]").encode(), "[auth]"),
+    "no heading": (SOUND.replace("[auth]", "").encode(), "[auth]"),
+}
+
+
+def write_secrets(folder, data):
+    (folder / ".streamlit").mkdir()
+    (folder / ".streamlit" / "secrets.toml").write_bytes(data)
+
+
+@pytest.mark.parametrize(("data", "cause"), BROKEN.values(), ids=BROKEN)
+def test_secrets_that_would_turn_sign_in_off_stop_the_server(data, cause, free_port, tmp_path):
+    write_secrets(tmp_path, data)
+    command = [sys.executable, "-m", "liftscope.cli", f"--server.port={free_port}", "--server.headless=true"]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert ended.returncode != 0
+    assert "sign-in would be off" in ended.stderr
+    assert cause in ended.stderr
+    assert "Traceback" not in ended.stderr
+
+
+def test_broken_secrets_that_appear_later_let_nobody_in(new_server, new_tab, tmp_path):
+    tab = new_tab(new_server()).visit().see("Analyse your table")
+    write_secrets(tmp_path, BROKEN["typing error"][0])
+    assert "nobody is let in" in tab.visit().text
+    assert "Analyse your table" not in tab.text
+
+
+def test_another_program_s_secrets_leave_the_dashboard_open(new_server, new_tab, tmp_path):
+    write_secrets(tmp_path, b'[database]\npassword = "x"\n')
+    assert "Analyse your table" in new_tab(new_server()).visit().text
