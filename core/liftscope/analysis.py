@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from liftscope.data.files.source import FileLike
 from liftscope.data.roles import Label, Roles
@@ -21,6 +20,7 @@ from liftscope.evidence.checks import Check
 from liftscope.evidence.fitting import fit_method, lay_groundwork
 from liftscope.evidence.result import Result, Settings
 from liftscope.learners.bases import choose_base
+from liftscope.learners.parallel import single_threaded_blas
 from liftscope.privacy import SMALLEST_GROUP
 from liftscope.progress import Progress, Tracker
 from liftscope.share import reuse, saving, script
@@ -274,7 +274,7 @@ def analyze(
         study = replace(study, design=replace(study.design, roles=roles))
     learner = choose_base(base, binary=study.design.binary)
     settings = Settings(method=method, base=learner.name, alpha=float(alpha), seed=int(seed))
-    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+    with single_threaded_blas():
         ground = lay_groundwork(study, settings.seed, track.part(0.35))
         if method == "transfer":
             result, transfer = fit_transfer(ground, settings, sources, recipe, source, track.part(0.65))

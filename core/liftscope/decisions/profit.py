@@ -14,6 +14,7 @@ from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
 from liftscope.evidence.intervals import LEVEL, Estimate, ratio
 from liftscope.evidence.ranking import FOLD_DEPENDENCE, Ranking
+from liftscope.learners.parallel import single_threaded_blas
 from liftscope.privacy import SMALLEST_GROUP
 
 Kind = Literal["targeted", "no one", "everyone", "random"]
@@ -122,6 +123,7 @@ class _Measure:
         )
 
 
+@single_threaded_blas()
 def make_plan(
     policy: Policy, ledger: Ledger, terms: Terms, *, people: int, smallest: int = SMALLEST_GROUP
 ) -> Plan:

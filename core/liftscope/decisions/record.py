@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from liftscope.decisions.allocation import Prospects, allocate
 from liftscope.decisions.drivers import Driver, find_drivers
@@ -16,7 +15,7 @@ from liftscope.decisions.segments import Segmentation, find_segments
 from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
 from liftscope.evidence.result import Result, Rows
-from liftscope.learners.parallel import each
+from liftscope.learners.parallel import each, single_threaded_blas
 from liftscope.privacy import SMALLEST_GROUP
 
 
@@ -74,7 +73,7 @@ def decide(result: Result, borrowed: Result | None = None) -> Decisions:
 
 def _decide(result: Result) -> Decisions:
     rows, seed = result.with_rows("Finding segments and a policy"), result.settings.seed
-    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+    with single_threaded_blas():
         policy, prospects = fit_policy(result)
         segments = each(
             lambda one: find_segments(one, result.findings[one.index - 1], seed), rows.comparisons

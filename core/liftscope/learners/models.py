@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from liftscope.learners.folds import FOLDS, Folds
-from liftscope.learners.parallel import each
+from liftscope.learners.parallel import each, single_threaded_blas
 
 CHUNK = 32_768  # rows that are predicted at a time
 
@@ -46,11 +46,13 @@ class HeldOut:
         return np.concatenate(each(lambda batch: batch.of(model), self._batches))[self._place]
 
 
+@single_threaded_blas()
 def predict_fold(model: Model, x: np.ndarray, fold: int) -> np.ndarray:
     starts = range(0, max(len(x), 1), CHUNK)
     return np.concatenate([Batch(x[start : start + CHUNK], fold).of(model) for start in starts])
 
 
+@single_threaded_blas()
 def predict_new(model: Model, x: np.ndarray) -> np.ndarray:
     """Predictions for rows that no fit saw: the mean over folds."""
     return np.mean(each(lambda fold: predict_fold(model, x, fold), range(FOLDS)), axis=0)

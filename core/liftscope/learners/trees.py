@@ -1,5 +1,6 @@
 """Boosted trees and random forests, both grown by XGBoost."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,6 +77,8 @@ class _Grower:
         }
         seeded = {"seed": task.seed + fold, "seed_per_iteration": True}
         self.booster = xgb.Booster(settings | in_rows | common | seeded, [binned])
+        # XGBoost caches a booster's predictions for each thread, and after a move it trains on stale ones.
+        self.thread = ThreadPoolExecutor(1)
 
     def add_round(self) -> None:
         mean, curvature = self.added, self.weights
@@ -125,7 +128,7 @@ def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_sca
     losses = [[grower.grow(0) for grower in growers]]
     totals = [sum(losses[0])]
     while growers[0].rounds < MOST_ROUNDS:
-        losses.append(each(lambda grower: grower.grow(ROUNDS_A_LOOK), growers))
+        losses.append(each(lambda one: one.thread.submit(one.grow, ROUNDS_A_LOOK).result(), growers))
         totals.append(sum(losses[-1]))
         task.track(1 - 0.99 ** growers[0].rounds)
         if len(totals) > patience and min(totals[-patience:]) >= min(totals[:-patience]) * (1 - LEAST_GAIN):

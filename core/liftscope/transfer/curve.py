@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from liftscope.evidence.intervals import mean
 from liftscope.evidence.result import Result
 from liftscope.learners.models import HeldOut
 from liftscope.learners.nuisance import fit_nuisance, outcome_task
 from liftscope.learners.outcomes import factual
+from liftscope.learners.parallel import single_threaded_blas
 from liftscope.progress import Progress, Tracker
 from liftscope.transfer.borrowing import borrow
 from liftscope.transfer.matching import match_target
@@ -31,7 +31,7 @@ def learning_curve(result: Result, transfer: Transfer, progress: Progress | None
     sizes = [largest // 2**step for step in range(POINTS)][::-1]
     sizes = [size for size in sizes if size >= FEWEST_ROWS_AN_ARM * len(study.design.arms)] or [largest]
     order, track = _dealt(study.arm, folds.of_row, seed), Tracker(progress)
-    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+    with single_threaded_blas():
         match = match_target(transfer.sources, study).only(transfer.picked)
         everyone = HeldOut(match.x, folds)
         for size in sizes:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from liftscope.data.roles import Roles
 from liftscope.errors import InputError
+from liftscope.learners.parallel import single_threaded_blas
 from liftscope.progress import Progress, Tracker
 from liftscope.transfer.matching import TARGET, affinity_table, match_target
 from liftscope.transfer.sources import Sources, compare_sources, train_sources
@@ -23,7 +23,7 @@ def fit_sources(
     A study that cannot serve is set aside, and the result's `notes` say why.
     """
     track = Tracker(progress)
-    with threadpool_limits(1, user_api="blas"):  # see learners.parallel
+    with single_threaded_blas():
         sources = train_sources(tables, Roles(**roles), seed, track.part(0.8))
         return compare_sources(sources, seed, track.part(0.2, "Comparing the earlier studies"))
 
@@ -40,6 +40,6 @@ def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFra
         study, _ = read_like(TARGET, target, replace(sources.roles, **roles))
     except InputError as error:
         raise InputError(f"{TARGET} cannot be compared. {error}") from None
-    with threadpool_limits(1, user_api="blas"):
+    with single_threaded_blas():
         match = match_target(sources, study)
     return affinity_table(sources, match.distances, len(match.probed))
