@@ -10,9 +10,9 @@ from streamlit import net_util
 # Streamlit lends this path to one script run at a time; the server's threads need it for good.
 sys.path.append(str(Path(__file__).parent / "pages"))
 
-from _errors import explain
-from _server import lifespan
-from _sign_in import secrets_fault
+from ui.errors import explain
+from ui.server import lifespan
+from ui.sign_in import secrets_fault
 
 if fault := secrets_fault():
     sys.exit(fault)
@@ -24,4 +24,4 @@ MultiPartParser.spool_max_size = sys.maxsize
 net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 # Were the shell this file, a deep link to a cold server would skip it: pages/ would take over the navigation.
-app = st.App("pages/_shell.py", lifespan=lifespan, on_script_error=explain)
+app = st.App("pages/ui/shell.py", lifespan=lifespan, on_script_error=explain)

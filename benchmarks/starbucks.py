@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import liftscope as ls
-from liftscope.evidence.intervals import Estimate, mean
+from liftscope.nuisance.scores import Estimate, Scores
 
 COST, VALUE = 0.15, 10.0
 
@@ -21,7 +21,7 @@ def earned(test: pd.DataFrame, chosen: np.ndarray) -> Estimate:
     """From sending to all the chosen rows. It needs no model: the test file was randomised too."""
     sent, bought = (test["Promotion"] == "Yes").to_numpy(), test["purchase"].to_numpy()
     effect = np.where(sent, bought / sent[chosen].mean(), -bought / (1 - sent[chosen].mean()))
-    return mean(VALUE * effect - COST, chosen).times(chosen.sum())
+    return Scores.of(VALUE * effect - COST, weights=chosen).mean().times(chosen.sum())
 
 
 def main() -> None:

@@ -4,80 +4,72 @@ from typing import Any
 
 import streamlit as st
 
-from _fitting import is_busy, start_analysis
-from _runs import show_runs
-from _session import kept, link, workspace
-from _widgets import heading, need_roles
-from liftscope.analysis import ALPHA
-from liftscope.present.escape import markdown
-from liftscope.present.methods import BASES, METHODS, WITH_A_BASE
-from liftscope.present.numbers import counted
+from liftscope.reporting.escape import markdown
+from liftscope.reporting.methods import BASES, METHODS
+from liftscope.reporting.numbers import counted
+from liftscope.spec import META_LEARNERS
+from ui.controls import amount, choose, control
+from ui.fitting import is_busy, start_analysis
+from ui.frame import heading, need_roles
+from ui.runs import show_runs
+from ui.session import link, workspace
 
 space = workspace()
+settings = space.draft.spec.settings
 
 
-def ask_options(method: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"method": method}
-    if method in WITH_A_BASE:
-        options["base"] = kept(
-            st.selectbox,
-            "Built on (base learner)",
-            list(BASES),
-            format_func=BASES.get,
-            key="model_base",
-            help="Boosted trees suit most tables. A linear model suits small ones.",
-        )
-    if method == "tarnet":
-        options["alpha"] = kept(
-            st.number_input,
-            "Balance penalty (alpha)",
-            min_value=0.0,
-            value=ALPHA,
-            step=0.1,
-            key="model_alpha",
-            help="Higher values push the network to see the arms as alike. It can help where they were not.",
-        )
-    options["seed"] = kept(
-        st.number_input,
-        "Seed",
-        min_value=0,
-        max_value=2**31 - 1,
-        key="model_seed",
-        help="The same seed gives the same result. Another shows how much of it is chance.",
-    )
-    return options
+def bound(name: str) -> dict[str, Any]:
+    return {
+        "key": name,
+        "value": getattr(settings, name),
+        "apply": lambda space, new: space.draft.edit(**{name: new or 0}),
+    }
 
 
 def offer_methods() -> None:
-    rows, roles = need_roles()
+    design, method = need_roles(), settings.method
     choice, launch = st.columns([3, 2], gap="large")
     with choice:
-        method = kept(
+        control(
             st.radio,
             "Method",
             list(METHODS),
             format_func=lambda method: f"**{METHODS[method][0]}**",
             captions=[when for _, when in METHODS.values()],
-            key="model_method",
             label_visibility="collapsed",
+            **bound("method"),
         )
     with launch, st.container(border=True):
         st.subheader(METHODS[method][0], anchor=False)
-        st.markdown(markdown(f"The effect of “{roles.treatment}” on “{roles.outcome}”."))
-        features = counted(len(roles.features), "column")
-        st.caption(markdown(f"{space.rows_name}: {counted(len(rows), 'row')}, {features} known beforehand."))
-        options = ask_options(method)
-        if method == "transfer" and space.earlier is None:
+        st.markdown(markdown(f"The effect of “{design.roles.treatment}” on “{design.roles.outcome}”."))
+        st.caption(
+            f"{counted(design.rows, 'row')}, {counted(len(design.roles.features), 'column')} known beforehand."
+        )
+        if method in META_LEARNERS:
+            about = "Boosted trees suit most tables. A linear model suits small ones."
+            choose("Built on (base learner)", list(BASES), format_func=BASES.get, help=about, **bound("base"))
+        if method == "tarnet":
+            about = (
+                "Higher values push the network to see the arms as alike. It can help where they were not."
+            )
+            amount("Balance penalty (alpha)", help=about, **bound("alpha"))
+        amount(
+            "Seed",
+            help="The same seed gives the same result. Another shows how much of it is chance.",
+            **bound("seed"),
+        )
+        if method == "transfer" and space.draft.spec.earlier is None:
             st.info("Transfer needs earlier studies to borrow from.", icon=":material/info:")
             link("transfer", "Choose earlier studies")
         elif st.button("Run the analysis", type="primary", width="stretch", disabled=is_busy()):
             # A further run of the same study is for comparing, which happens here.
-            comparing = space.run is not None and space.run.inputs and not space.is_out_of_date(space.run)
-            start_analysis(then=None if comparing else "effects", **options)
+            comparing = space.run is not None and set(space.changes_since(space.run)) <= {"the method"}
+            start_analysis(then=None if comparing else "effects")
 
 
 heading("Model", "How should the effect on each person be estimated?")
-if space.roles is not None or not space.runs:
+methods = st.container()
+if space.run:
+    show_runs(space.run)
+with methods:
     offer_methods()
-if space.runs:
-    show_runs()

@@ -1,48 +1,46 @@
 """Start: upload a table, open a saved analysis, or go from a sample to its result."""
 
-import io
-
 import streamlit as st
 
 import liftscope as ls
-from _fitting import is_busy, start_analysis, start_job
-from _session import go, take_uploads, workspace
-from _workspace import Earlier, Run, Upload
-from liftscope.data.roles import Roles
-from liftscope.present.methods import describe_settings
+from liftscope.policy.term_choices import TermChoices
 from liftscope.progress import Progress
-from liftscope.simulate.samples import SAMPLES, Sample, true_effects
+from liftscope.simulate.samples import SAMPLES, Sample
+from liftscope.spec import Terms
+from liftscope.study.inputs import Inputs
+from ui.controls import take_uploads
+from ui.fitting import is_busy, start_analysis, start_job
+from ui.session import go, workspace
 
 ICONS = {"email": ":material/mail:", "training": ":material/school:", "pilot": ":material/public:"}
 space = workspace()
 
 
 def run_sample(sample: Sample) -> None:
-    table = ls.read_table(sample.path)
-    space.set_uploads([Upload(sample.file, sample.path.read_bytes())])
-    space.set_table(table, sample.file)
-    space.roles = Roles(**sample.roles)
-    space.truth = space.roles, true_effects(sample, table)
-    space.settings["sample"], space.earlier = sample, None
-    if sample.split_by is None:
-        start_analysis(method="auto")
-    else:
-        target, studies = ls.split_table(table, sample.split_by, sample.target)
-        space.earlier = Earlier(studies, target=target, target_name=str(sample.target))
-        start_analysis(method="transfer", then="transfer")
+    draft = space.start_afresh()
+    file = draft.inputs.add_bytes(sample.file, sample.path.read_bytes())
+    spec = draft.spec.replace(table=file).with_arguments(**sample.roles)
+    if sample.split_by:
+        table = file.then("split_table", column=sample.split_by, target=sample.target)
+        spec = spec.with_arguments(table=table, earlier="split", method="transfer", borrow=True)
+    draft.adopt(spec)
+    space.terms = TermChoices.of(
+        Terms(cost=sample.cost, value=sample.value, currency="€"), (), spec.roles.outcome
+    )
+    space.settings["sample"] = sample, file.digest
+    start_analysis(then="transfer" if sample.split_by else "effects")
 
 
-def open_saved(saved: Upload) -> None:
+def open_saved(name: str, data: bytes) -> None:
     def work(progress: Progress) -> None:
         progress(0.1, "Reading the file")
-        file = io.BytesIO(saved.data)
-        file.name = saved.name
-        analysis = ls.load(file)
+        inputs = Inputs()
+        analysis = ls.load(inputs.open(inputs.add_bytes(name, data)))
         progress(1, "Done")
-        label = describe_settings(analysis.result.settings)
-        space.add_run(Run(next(space.numbers), label, saved.name, analysis, options={}, inputs=None))
+        with space.lock:
+            space.open(analysis)
 
-    start_job(f"Opening {saved.name}", work, then="effects")
+    start_job(f"Opening {name}", work, then="effects")
 
 
 st.title("See who responds, and how sure you can be", anchor=False)
@@ -55,7 +53,8 @@ own, saved = st.columns([3, 2])
 with own, st.card("Analyse your table", icon=":material/upload_file:"):
     st.caption("CSV, Excel or Parquet, with a row for each person. Several files can be combined.")
     if files := take_uploads("Your table", key="start_files", several=True, label_visibility="collapsed"):
-        space.set_uploads(files)
+        with st.spinner("Reading"), space.lock:
+            space.upload(files)
         go("data")
 with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
     st.caption("A file saved from the Share page.")
@@ -66,7 +65,7 @@ with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
         disabled=is_busy(),
         label_visibility="collapsed",
     ):
-        open_saved(file)
+        open_saved(*file)
 
 st.subheader("Or see it work on a sample", anchor=False)
 cards = st.grid(len(SAMPLES), min_column_width=240)

@@ -1,6 +1,9 @@
+import io
 import sys
 
 import pytest
+
+import liftscope as ls
 
 MAIN = sys.modules["__main__"]
 
@@ -28,3 +31,15 @@ def awkward_names():
         "www.localhost.test http://localhost/x me@localhost.test",
         "%{x} 50%",
     ]
+
+
+@pytest.fixture(scope="session")
+def read():
+    """Read text or bytes as a file, and give the Reading."""
+
+    def read_data(data, name="people.csv", **options):
+        file = io.BytesIO(data.encode() if isinstance(data, str) else data)
+        file.name = name
+        return ls.read_file(file, **options)
+
+    return read_data

@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import liftscope as ls
-from liftscope.learners import parallel
+from liftscope.regressors import parallel
 from liftscope.simulate import markets, trial
 
 STUDY = trial(2500, effect="step", confounding=0.5, seed=3)

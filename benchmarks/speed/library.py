@@ -11,9 +11,9 @@ from unittest.mock import patch
 import liftscope as ls
 from benchmarks.speed.measure import Clock, Line, command, in_fresh_process
 from benchmarks.speed.studies import Run, Shape
-from liftscope.present.methods import METHODS
+from liftscope.reporting.methods import METHODS
 
-EVIDENCE = (("liftscope.analysis", "lay_groundwork"), ("liftscope.evidence.fitting", "conclude"))
+EVIDENCE = ("randomization_test", "fit_nuisances", "compare_arms", "assess")  # steps of analysis.run
 LIFTSCOPE = (sys.executable, "-m", "liftscope.cli")
 SMALL = 10_000  # up to this many rows, every method is also timed through the command and the page
 
@@ -45,8 +45,8 @@ def _features(run: Run, shape: Shape) -> list[Line]:
         table = ls.read_table(run.csv(shape))
     spent: list[float] = []
     with ExitStack() as stack, clock("Auto"):
-        for home, name in EVIDENCE:
-            module = importlib.import_module(home)
+        module = importlib.import_module("liftscope.analysis")
+        for name in EVIDENCE:
             stack.enter_context(patch.object(module, name, _counting(getattr(module, name), spent)))
         analysis = ls.analyze(table, **shape.roles)
     clock.add("Of which, the evidence", sum(spent))

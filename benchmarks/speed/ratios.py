@@ -16,10 +16,10 @@ from benchmarks.accuracy.cases import cases
 from benchmarks.speed.library import name_of
 from benchmarks.speed.measure import Clock, Line, in_fresh_process
 from benchmarks.speed.studies import LIGHT_ROWS, Run, Shape
-from liftscope.data.roles import Roles
-from liftscope.data.study import make_study
 from liftscope.progress import Tracker
 from liftscope.simulate import markets
+from liftscope.spec import Roles
+from liftscope.study.study import make_study
 
 PEERS = Path(__file__).parents[1] / "peers"
 ID_ROWS = (5_000, 50_000)
@@ -27,7 +27,7 @@ ID_ROWS = (5_000, 50_000)
 
 def _imported() -> Callable[..., "ls.Analysis"]:
     """`analyze`, with every import behind it done."""
-    importlib.import_module("liftscope.neural.tarnet")
+    importlib.import_module("liftscope.cate.tarnet")
     return ls.analyze
 
 
@@ -93,14 +93,14 @@ def networks_part(run: Run) -> Iterator[Line]:
 
 def _ten_networks(data: Path) -> list[Line]:
     """One network for each replication of IHDP, with the schedule of a study of that size."""
-    from liftscope.neural.network import fit_inputs, initial_weights
-    from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
+    from liftscope.regressors.network import fit_inputs, initial_weights
+    from liftscope.regressors.network_training import Schedule, TrainingSet, default_penalty, train
 
     ten = list(cases("report", ["ihdp"], data))
     study = make_study(pd.concat([case.train for case in ten], ignore_index=True), Roles(**ten[0].roles))
     pools = np.split(np.arange(len(study.y)), np.cumsum([len(case.train) for case in ten])[:-1])
     inputs = fit_inputs(study.x, 0)
-    lesson = Lesson(
+    lesson = TrainingSet(
         inputs=inputs(study.x),
         columns=inputs.columns,
         arm=study.arm,
@@ -110,7 +110,7 @@ def _ten_networks(data: Path) -> list[Line]:
         centres=np.array([study.y[pool].mean() for pool in pools]),
         scales=np.array([study.y[pool].std() for pool in pools]),
     )
-    penalties = usual_penalty(np.array([len(pool) for pool in pools]))
+    penalties = default_penalty(np.array([len(pool) for pool in pools]))
     start = initial_weights(len(pools), len(inputs.columns), 2, 0)
 
     def fit(some: slice) -> None:
@@ -128,7 +128,7 @@ def _ten_networks(data: Path) -> list[Line]:
 
 
 def _heatmap() -> list[Line]:
-    from liftscope.present.transfer_heatmap import affinity_chart
+    from liftscope.reporting.transfer_heatmap import affinity_chart
 
     clock, world, analyze = Clock("Nine studies of 4,000 rows and a pilot"), markets(), _imported()
     tables, roles = {name: one.table for name, one in world.sources.items()}, world.target.roles
@@ -136,7 +136,7 @@ def _heatmap() -> list[Line]:
         sources = ls.fit_sources(tables, **roles)
         transfer = analyze(world.target.table, **roles, method="transfer", sources=sources).transfer
         assert transfer is not None
-        affinity_chart(transfer)
+        affinity_chart(transfer, "Pilot")
     return clock.lines
 
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.transfer import affinity, answers
 from benchmarks.transfer.accuracy import Line, run_family
 from benchmarks.transfer.families import Family, families
-from liftscope.present.theme import PLOTLY_CONFIG
+from liftscope.reporting.theme import PLOTLY_CONFIG
 
 PARTS = ("families", "levels", "flipped", "pilots", "jtpa")
 RESULTS = Path(__file__).parents[1] / "results" / "transfer"

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.transfer.families import Draw, Family
-from liftscope.data.roles import Roles
-from liftscope.data.study import Study, make_study
-from liftscope.learners.folds import make_folds
-from liftscope.learners.models import Contrast, HeldOut, predict_new
-from liftscope.learners.nuisance import Nuisance, fit_nuisance, outcome_task
-from liftscope.learners.task import Task
+from liftscope.cate.tarnet import fit_tarnet
+from liftscope.nuisance.fit import Nuisances, fit_nuisances
 from liftscope.progress import Tracker
-from liftscope.transfer.borrowing import borrow, own_network
+from liftscope.regressors.folds import make_folds
+from liftscope.regressors.models import Contrast, predict_new
+from liftscope.spec import Roles
+from liftscope.study.study import Study, make_study
 from liftscope.transfer.matching import match_target
 from liftscope.transfer.sources import Sources, train_sources
+from liftscope.transfer.stacking import borrow
 
 Line = dict[str, Any]
 AFFINITY_ROWS = 200
@@ -40,13 +40,13 @@ class Fitted:
 
     def whole_error(self) -> float:
         study = self.study(len(self.draw.whole.table))
-        task, nuisance = self._groundwork(study)
-        model = Contrast(own_network(task, study.arm, nuisance, 0.0))
+        nuisances = self._nuisances(study)
+        model = Contrast(fit_tarnet(nuisances.task, nuisances, 0.0))
         return self.draw.error(predict_new(model, study.design.encoding(self.draw.test.table)))
 
     def errors(self, study: Study) -> Line:
-        (task, nuisance), match = self._groundwork(study), match_target(self.sources, study)
-        found = borrow(task, study.arm, nuisance, self.sources, match, 0.0)
+        nuisances, match = self._nuisances(study), match_target(self.sources, study)
+        found = borrow(nuisances.task, nuisances, self.sources, match, 0.0)
         models = {
             "small": Contrast(found.network),
             "auto": found.alone.effects,
@@ -81,10 +81,10 @@ class Fitted:
                     "harmful": found.swapped and reversed_error > error,
                 }
 
-    def _groundwork(self, study: Study) -> tuple[Task, Nuisance]:
-        task = outcome_task(study, make_folds(study.arm, None, 0), 0, Tracker())
-        even = self.sources.roles.randomized
-        return task, fit_nuisance(study, task, HeldOut(study.x, task.folds), use_shares=even)
+    def _nuisances(self, study: Study) -> Nuisances:
+        return fit_nuisances(
+            study, make_folds(study.arm, None, 0), 0, Tracker(), use_shares=self.sources.roles.randomized
+        )
 
 
 def run_family(family: Family, wholes: dict[int, float], seed: int) -> list[Line]:

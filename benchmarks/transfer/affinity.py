@@ -7,12 +7,12 @@ import numpy as np
 
 from benchmarks.transfer.accuracy import Line
 from benchmarks.transfer.families import ihdp_people
-from liftscope.data.roles import Roles
-from liftscope.data.study import make_study
-from liftscope.learners.links import to_mean
 from liftscope.progress import Tracker
+from liftscope.regressors.links import to_mean
 from liftscope.simulate import market, tasks
-from liftscope.transfer.distance import Probe, level_shifts
+from liftscope.spec import Roles
+from liftscope.study.study import make_study
+from liftscope.transfer.cita import Probe, level_shifts
 from liftscope.transfer.fisher import Gradients
 from liftscope.transfer.matching import match_target, probe_target
 from liftscope.transfer.sources import Sources, train_sources

@@ -31,7 +31,7 @@ def pilots(seed: int) -> Iterator[Line]:
                 table = table.assign(outcome=table["outcome"] - spread)
             analysis = ls.analyze(table, **roles, method="transfer", sources=sources)
             assert analysis.transfer is not None
-            found, alike = analysis.result.findings[0], analysis.transfer.alike
+            found, alike = analysis.result.findings[0], analysis.transfer.pooled_evidence
             own, second = found.average.effect, alike.averages[0] if alike and analysis.borrowed else None
             yield {
                 "sources": "close, but the pilot's effect is constant" if constant else kind,

@@ -9,17 +9,20 @@ import numpy as np
 import pandas as pd
 
 import liftscope as ls
-from liftscope.analysis import ALPHA
-from liftscope.data.roles import Roles
-from liftscope.data.study import make_study
-from liftscope.evidence.average import average_effect
-from liftscope.evidence.fitting import Groundwork, fit_method, lay_groundwork
-from liftscope.evidence.intervals import Estimate
-from liftscope.evidence.ranking import rank
-from liftscope.evidence.result import Settings
-from liftscope.learners.bases import BASES
+from liftscope.assessment import assess
+from liftscope.cate.fit import fit_cate
+from liftscope.diagnostics.randomization import RandomizationTest, is_even, randomization_test
+from liftscope.inference.average import average_effect
+from liftscope.inference.ranking import rank
+from liftscope.nuisance.aipw import Comparison, compare_arms
+from liftscope.nuisance.fit import Nuisances, fit_nuisances
+from liftscope.nuisance.scores import Estimate
 from liftscope.progress import Tracker
+from liftscope.regressors.bases import BASES
+from liftscope.regressors.folds import make_folds
 from liftscope.simulate import Simulated, trial
+from liftscope.spec import AnalysisSpec, Roles, Settings
+from liftscope.study.study import make_study
 
 METHODS = ("auto", "s", "t", "x", "r", "dr", "tarnet")
 Design = Callable[..., Simulated]
@@ -55,14 +58,23 @@ def _product(seed: int) -> Simulated:
 VARYING["two columns together"] = _product
 
 
-def _ground(study: Simulated, seed: int) -> Groundwork:
-    return lay_groundwork(make_study(study.table, Roles(**study.roles)), seed, Tracker())
+def _first_stage(
+    study: Simulated, seed: int
+) -> tuple[Nuisances, tuple[Comparison, ...], RandomizationTest | None]:
+    made = make_study(study.table, Roles(**study.roles))
+    test, folds = randomization_test(made), make_folds(made.arm, made.cluster, seed)
+    nuisances = fit_nuisances(made, folds, seed, Tracker(), use_shares=is_even(test))
+    return nuisances, compare_arms(nuisances), test
 
 
-def _fit(ground: Groundwork, method: str, seed: int) -> ls.Analysis:
-    """What `analyze` does, with the groundwork shared between methods."""
-    settings = Settings(method=method, base="boosting", alpha=ALPHA, seed=seed)
-    return ls.Analysis(fit_method(ground, settings, BASES["boosting"], Tracker()))
+def _fit(study: Simulated, methods: tuple[str, ...], seed: int) -> dict[str, ls.Analysis]:
+    """What `analyze` does, with the first stage shared between methods."""
+    stage = _first_stage(study, seed)
+    fits: dict[str, ls.Analysis] = {}
+    for settings in (Settings(seed=seed).replace(method=method) for method in methods):
+        cate = fit_cate(stage[0], settings, BASES["boosting"], Tracker())
+        fits[settings.method] = ls.Analysis(AnalysisSpec(settings=settings), assess(*stage, cate, settings))
+    return fits
 
 
 def _covers(interval: Estimate, truth: float) -> bool:
@@ -72,15 +84,14 @@ def _covers(interval: Estimate, truth: float) -> bool:
 def average_is_covered(name: str, seed: int) -> dict[str, bool]:
     """The headline does not depend on the method, so none is fitted."""
     study = COVERAGE[name](seed=seed)
-    ground = _ground(study, seed)
-    comparison, truth = ground.comparisons[0], study.effects["treated"].to_numpy()
-    average = average_effect(comparison, even=ground.even)
+    nuisances, comparisons, _ = _first_stage(study, seed)
+    comparison, truth = comparisons[0], study.effects["treated"].to_numpy()
+    average = average_effect(comparison, use_shares=nuisances.use_shares)
     return {"covered": _covers(average.effect, truth[comparison.covered].mean())}
 
 
 def false_alarms(name: str, seed: int, methods: tuple[str, ...] = METHODS) -> dict[str, bool]:
-    ground = _ground(CONSTANT[name](seed=seed), seed)
-    fits = {method: _fit(ground, method, seed) for method in methods}
+    fits = _fit(CONSTANT[name](seed=seed), methods, seed)
     # The verdict is for each arm; a segment in any arm counts.
     lines = {method: fit.result.findings[0].heterogeneity.varies for method, fit in fits.items()}
     return lines | {"any segment": len(fits[methods[0]].segments) > 0}
@@ -102,7 +113,7 @@ def false_alarm_of_transfer(seed: int) -> dict[str, bool]:
 def varying_effect(name: str, seed: int, method: str = "auto") -> dict[str, bool]:
     """Power, and the coverage of what is then said about groups and about profit."""
     study = VARYING[name](seed=seed)
-    analysis = _fit(_ground(study, seed), method, seed)
+    analysis = _fit(study, (method,), seed)[method]
     found, rows = analysis.result.findings[0], analysis.result.with_rows("The benchmark")
     truth = study.effects["treated"].to_numpy()
 

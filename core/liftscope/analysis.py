@@ -1,47 +1,144 @@
-"""One study in, one Analysis out."""
+"""`run` carries out a spec, and `Analysis` is what it found."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from liftscope.data.files.source import FileLike
-from liftscope.data.roles import Label, Roles
-from liftscope.data.study import make_study
-from liftscope.data.suggest import more_is_better
-from liftscope.decisions.profit import Plan
-from liftscope.decisions.record import Decisions, decide
-from liftscope.decisions.terms import Basis, Terms, make_terms
+from liftscope.assessment import assess
+from liftscope.cate.fit import fit_cate
+from liftscope.diagnostics.checks import Check
+from liftscope.diagnostics.randomization import is_even, randomization_test
 from liftscope.errors import InputError
-from liftscope.evidence.checks import Check
-from liftscope.evidence.fitting import fit_method, lay_groundwork
-from liftscope.evidence.result import Result, Settings
-from liftscope.learners.bases import choose_base
-from liftscope.learners.parallel import single_threaded_blas
-from liftscope.privacy import SMALLEST_GROUP
+from liftscope.io.atomic import Place
+from liftscope.io.labels import label_key
+from liftscope.io.names import quoted_list
+from liftscope.io.provenance import spec_of
+from liftscope.io.source import FileLike
+from liftscope.nuisance.aipw import compare_arms
+from liftscope.nuisance.fit import fit_nuisances
+from liftscope.persistence import saving
+from liftscope.policy.allocation import RowPredictions
+from liftscope.policy.decisions import Decisions, decide
+from liftscope.policy.prices import Prices, make_prices
+from liftscope.policy.profit import Plan, with_counts_of
 from liftscope.progress import Progress, Tracker
-from liftscope.share import reuse, saving, script
-from liftscope.share.drift import drift_of
-from liftscope.share.scoring import Scorer
-from liftscope.share.writing import Place
+from liftscope.regressors.bases import choose_base
+from liftscope.regressors.folds import make_folds
+from liftscope.regressors.parallel import single_threaded_blas
+from liftscope.reporting.script import python_for
+from liftscope.result import Result
+from liftscope.scoring.drift import Drift, drift_of
+from liftscope.scoring.scorer import Scorer
+from liftscope.spec import SOURCES_FILE, AnalysisSpec, File, Label, TableSpec, Terms
+from liftscope.study.encoding import require_frame
+from liftscope.study.inputs import Inputs
+from liftscope.study.reuse import amended, on_files, with_steps_of
+from liftscope.study.split import split_table
+from liftscope.study.study import make_study
 
 if TYPE_CHECKING:
-    from liftscope.transfer.record import Transfer
+    from liftscope.transfer.sources import Sources
+    from liftscope.transfer.summary import Transfer
 
-METHODS = ("auto", "s", "t", "x", "r", "dr", "tarnet", "transfer")
-ALPHA = 0.0
+T = TypeVar("T")
+
+
+@single_threaded_blas()
+def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) -> "Analysis":
+    """Every step from files to findings, in order. Pages, the command and Python all come through here."""
+    track, settings, transfer = Tracker(progress), spec.settings.in_use, None
+    track.part(0, "Reading the table")(0)
+    table = inputs.table(spec.table)
+    study = make_study(table, spec.roles)
+    base = choose_base(settings.base if inputs.base is None else inputs.base, binary=study.design.binary)
+    if spec.terms is not None:
+        make_prices(study.design, spec.terms)  # refused now, and not after the fit
+
+    randomization = randomization_test(study)
+    folds = make_folds(study.arm, study.cluster, settings.seed)
+    share = 0.15 if settings.method == "transfer" else 0.35
+    nuisances = fit_nuisances(
+        study, folds, settings.seed, track.part(share), use_shares=is_even(randomization)
+    )
+    comparisons = compare_arms(nuisances)
+
+    if settings.method == "transfer":
+        from liftscope.transfer.fit import assess_transfer, find_source, fit_transfer  # it imports PyTorch
+
+        sources, spec = _sources(spec, inputs, track.part(0.45))
+        settings = settings.replace(source=find_source(sources, settings.source))
+        fit = fit_transfer(nuisances, settings, sources, track.part(0.2))
+        result = assess(nuisances, comparisons, randomization, fit.cate, settings)
+        result, transfer = assess_transfer(fit, result, track.part(0.2))
+    else:
+        cate = fit_cate(nuisances, settings, base, track.part(0.58))
+        track.part(0, "Weighing the evidence")(0)
+        result = assess(nuisances, comparisons, randomization, cate, settings)
+    track.part(1, "Done")(1)
+
+    # As carried out: the table's own spellings, and each file's digest.
+    done = spec.replace(
+        table=spec_of(table),
+        roles=study.design.roles,
+        settings=settings,
+        earlier=spec.earlier if transfer else None,
+    )
+    analysis, among = Analysis(done, result, transfer), spec.among and inputs.table(spec.among)
+    return analysis.with_terms(among=among, borrow=spec.borrow and analysis.borrowed is not None)
+
+
+def _sources(spec: AnalysisSpec, inputs: Inputs, track: Tracker) -> tuple["Sources", AnalysisSpec]:
+    """The fitted earlier studies, and the spec with their tables as they were read."""
+    from liftscope.transfer.earlier import fit_sources
+
+    earlier = spec.earlier
+
+    def make() -> "Sources":
+        if isinstance(earlier, File):
+            return saving.load_sources(inputs.open(earlier))
+        if isinstance(earlier, dict):
+            tables = {name: inputs.table(table) for name, table in earlier.items()}
+        elif earlier == "split" and spec.table.split:
+            whole = inputs.table(spec.table.through_split.before_last_step)
+            tables = split_table(whole, **spec.table.split)[1]
+        else:
+            raise InputError("Transfer needs earlier studies to borrow from.", "sources")
+        return fit_sources(tables, **dict(spec.roles), seed=spec.settings.seed, progress=track.relay)
+
+    sources = inputs.once("sources", spec.sources_key, make)
+    track(1)
+    return sources, spec.replace(
+        earlier=sources.origin.earlier
+    ) if sources.origin and earlier != "split" else spec
+
+
+def use_sources(spec: AnalysisSpec, sources: "Sources", inputs: Inputs) -> AnalysisSpec:
+    """The spec with sources that are fitted already. It names their tables if it could fit the same ones."""
+    origin = sources.origin or AnalysisSpec()
+    spec = spec.replace(earlier=origin.earlier)
+    if origin.earlier is None or spec.sources_key != origin.sources_key:
+        spec = spec.replace(earlier=File(name=SOURCES_FILE))
+    inputs.made["sources", spec.sources_key] = replace(sources, origin=spec)
+    return spec
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """What `analyze` found. `result` holds the full record behind these tables."""
+    """What `analyze` found, and the `spec` that it carried out. `result` is the full record behind the tables."""
 
+    spec: AnalysisSpec
     result: Result
-    decided: Decisions | None = None  # until `decisions` is first used
     transfer: "Transfer | None" = None  # what was borrowed, and whether it helped
+    among: pd.DataFrame | None = None  # the people of `spec.among`
+    _latest: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # shared with copies on other terms
+
+    def _once(self, name: str, key: Any, make: Callable[[], T]) -> T:
+        if (held := self._latest.get(name)) is None or held[0] != key:
+            held = self._latest[name] = key, make()
+        return held[1]
 
     @property
     def average_effects(self) -> pd.DataFrame:
@@ -96,24 +193,33 @@ class Analysis:
         return self.result.predictor(new)
 
     @property
+    def name(self) -> str:
+        """The study's own name if it is part of a larger table, or else its file's."""
+        split = self.spec.table.split
+        return str(split["target"]) if split else self.result.design.reading.get("name", "the table")
+
+    @property
     def borrowed(self) -> Result | None:
         """The evidence if this study behaves like the close earlier ones, unless its rows contradict that."""
-        alike = self.transfer and self.transfer.alike
-        return alike.result if alike and not alike.contradicted else None
+        pooled = self.transfer and self.transfer.pooled_evidence
+        return pooled.result if pooled and not pooled.contradicted else None
 
     @property
     def decisions(self) -> Decisions:
         """Segments, drivers and the targeting policy. They are worked out on first use."""
-        decided = self.decided or decide(self.result, self.borrowed)
-        object.__setattr__(self, "decided", decided)
-        return decided
+        return self._once("decisions", None, lambda: decide(self.result, self.borrowed))
+
+    @property
+    def footing(self) -> Decisions:
+        """The decisions on the rows that the spec measures them on."""
+        return (self.spec.borrow and self.decisions.borrowed) or self.decisions
 
     @property
     def segments(self) -> pd.DataFrame:
         """A row for each rule, with its size and measured effect; none without evidence of variation."""
         lines = [
             (found.arm, one.rule, one.rows, one.share, one.effect.estimate, one.effect.low, one.effect.high)
-            for found in self.decisions.segments
+            for found in self.footing.segments
             for one in found.segments
         ]
         return pd.DataFrame(lines, columns=["arm", "rule", "rows", "share", "estimate", "low", "high"])
@@ -123,75 +229,140 @@ class Analysis:
         """A row for each column that makes an arm's effect differ, the largest first."""
         lines = [
             (arm, one.column, one.size, one.share, one.confirmed)
-            for arm, drivers in zip(self.result.design.treated_arms, self.decisions.drivers, strict=True)
+            for arm, drivers in zip(self.result.design.treated_arms, self.footing.drivers, strict=True)
             for one in drivers
         ]
         return pd.DataFrame(lines, columns=["arm", "column", "size", "share", "confirmed"])
 
-    def target(
-        self,
-        new: pd.DataFrame,
-        *,
-        cost: float | Mapping[Label, float] = 0.0,
-        value: float = 1.0,
-        budget: float | None = None,
-        head_count: int | None = None,
-        cost_per: Basis | Mapping[Label, Basis] = "person",
-        borrow: bool = False,
-    ) -> pd.Series:
+    def with_terms(self, **terms: Any) -> "Analysis":
+        """The same fit with these terms changed: `cost`, `value`, `budget`, `head_count`, `cost_per`, `currency`,
+        `among` (a table of people to choose among), `borrow` and `smallest`.
+        """
+        if unknown := terms.keys() - {*Terms.model_fields, "terms", "among", "borrow", "smallest"}:
+            raise InputError(
+                f"There is no term {quoted_list(sorted(unknown))}. A change of fit needs `repeat`."
+            )
+        among = terms.get("among", self.among)
+        if among is not None and "among" in terms:
+            require_frame(among)
+            among, terms["among"] = among.copy(deep=False), spec_of(among)
+        if terms.get("borrow", False) is None:
+            del terms["borrow"]
+        changed = replace(self, spec=self.spec.with_arguments(**terms), among=among)
+        make_prices(
+            self.result.design, changed.spec.terms or Terms()
+        )  # refuses terms that do not fit the arms
+        if changed.spec.borrow and self.borrowed is None:
+            raise InputError(
+                "There is nothing to borrow: that needs a transfer analysis with a close earlier study that "
+                "the pilot's own rows do not contradict."
+            )
+        return changed
+
+    @property
+    def prices(self) -> Prices:
+        return make_prices(self.result.design, self.spec.terms or Terms())
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """Those to choose among."""
+        return self.result.with_rows("The list").study.table if self.among is None else self.among
+
+    @property
+    def listing(self) -> pd.DataFrame:
+        """For each of `people`, see target_list. Studied rows are ranked by models that did not see them."""
+        footing, among = self.footing, self.among
+        whom = (self.spec.borrow, _Same(among))
+
+        def predict() -> RowPredictions:
+            return (
+                footing.with_rows("The list").predictions
+                if among is None
+                else footing.policy.predictions(among)
+            )
+
+        def choose() -> pd.DataFrame:
+            return footing.listing(self._once("predictions", whom, predict), self.prices, self.people.index)
+
+        return self._once("listing", (whom, self.prices), choose)
+
+    def target(self, new: pd.DataFrame | None = None, **terms: Any) -> pd.Series:
         """The arm that each row should get: control for those not worth treating, or beyond the limit."""
-        terms = make_terms(
-            self.result.design,
-            cost=cost,
-            value=value,
-            budget=budget,
-            head_count=head_count,
-            cost_per=cost_per,
-        )
-        decisions = self.decisions.by(borrow=borrow)
-        return decisions.listing(decisions.policy.prospects(new), terms, new.index)["arm"]
+        analysis = self.with_terms(**terms)
+        if new is None:
+            return analysis.listing["arm"]
+        return analysis.footing.listing(analysis.footing.policy.predictions(new), analysis.prices, new.index)[
+            "arm"
+        ]
 
-    def plan(self, *, people: int | None = None, borrow: bool = False, **terms: Any) -> Plan:
-        """The measured profit of `target` on the same terms, for the studied table or for so many people."""
-        return self.decisions.by(borrow=borrow).plan(make_terms(self.result.design, **terms), people=people)
+    def plan(self, *, people: int | None = None, **terms: Any) -> Plan:
+        """The measured profit of `target`, or of the same policy for so many people like those studied."""
+        analysis = self.with_terms(**terms)
+        size = len(analysis.people) if people is None else people
+        plan = analysis.footing.plan(analysis.prices, people=size, smallest=analysis.spec.smallest)
+        own = people is None and analysis.among is None and not analysis.spec.borrow
+        return with_counts_of(plan, analysis.listing) if own else plan
 
-    def scorer(self, terms: Terms | None = None, *, borrow: bool = False) -> Scorer:
-        """What scores new rows. With `terms`, it also chooses whom to treat."""
-        targeting = None if terms is None else (self.decisions.by(borrow=borrow).policy, terms)
-        return Scorer(self.result.design, self.result.predictor, self.result.reach, targeting)
+    @property
+    def scorer(self) -> Scorer:
+        """What scores new rows. With terms, it also chooses whom to treat."""
+        targeting = None if self.spec.terms is None else (self.footing.policy, self.prices)
+        return Scorer(self.result.design, self.result.predictor, self.result.support_model, targeting)
 
-    def score(self, new: pd.DataFrame, *, borrow: bool = False, **terms: Any) -> pd.DataFrame:
-        """The new rows with their effects and status; with the terms of `target`, also whom to treat."""
-        scorer = self.scorer(make_terms(self.result.design, **terms) if terms else None, borrow=borrow)
-        return scorer.score_table(new)
+    def score(self, new: pd.DataFrame, **terms: Any) -> pd.DataFrame:
+        """The new rows with their effects and status; with terms, also whom to treat."""
+        return self.with_terms(**terms).scorer.score_table(new)
+
+    @property
+    def drift(self) -> Drift:
+        """Of `people` from those studied."""
+        return self._once("drift", _Same(self.among), lambda: drift_of(self.result.design, self.people))
 
     def differences(self, new: pd.DataFrame) -> pd.DataFrame:
         """A row for each column in which the new people differ from those studied, the largest first."""
         found = drift_of(self.result.design, new).differences
         return pd.DataFrame(map(vars, found), columns=["column", "size", "message", "unseen"])
 
-    def report(self, *, smallest: int = SMALLEST_GROUP, borrow: bool | None = None, **terms: Any) -> str:
-        """One self-contained HTML document. With the terms of `target`, it measures whom to treat."""
-        from liftscope.present.report import render_report
+    def report(self, **terms: Any) -> str:
+        """One self-contained HTML document. With terms, it says whom to treat and what that earns."""
+        from liftscope.reporting.report import render_report  # it imports Plotly
 
-        chosen = make_terms(self.result.design, **terms) if terms else None
-        borrow = bool(borrow) if terms else borrow  # the same people as `target` picks
-        return render_report(
-            self.result, self.decisions, self.transfer, terms=chosen, borrow=borrow, smallest=smallest
-        )
+        return render_report(self.with_terms(**terms))
 
     def save(self, file: Place, *, rows: bool = True) -> None:
         """To a path or an open file. With `rows=False` the file holds no row of anyone's data."""
-        parts = {"result": self.result, "decided": self.decisions, "transfer": self.transfer}
-        saving.save(parts, file, holds="analysis", rows=rows)
+        kept = self if rows else self.with_terms(among=None)
+        contents = {
+            name: getattr(kept, name) for name in ("spec", "result", "decisions", "transfer", "among")
+        }
+        saving.save(contents, file, holds="analysis", rows=rows)
 
-    def repeat(self, table: FileLike | pd.DataFrame, **changes: Any) -> "Analysis":
-        """These settings on another table or file. `changes` are arguments of `analyze`."""
-        return analyze(**reuse.arguments_for(self.result, self.transfer, table, **changes))
+    def repeat(self, table: FileLike | pd.DataFrame | Sequence[FileLike], **changes: Any) -> "Analysis":
+        """This spec on another table, file or list of files. `changes` are arguments of `analyze`."""
+        inputs, old = Inputs(), self.spec.table
+        if isinstance(table, pd.DataFrame):
+            new = with_steps_of(old, inputs.add_table(table), inputs)
+        else:
+            sources: Any = table if isinstance(table, list | tuple) else [table]
+            files = list(map(inputs.add_file, sources))
+            new = on_files(old, self.result.design.reading, files, inputs)
+        spec = self.spec_for(new, inputs, **{name: changes.pop(name) for name in changes.keys() - _OBJECTS})
+        return _run_with(spec, inputs, **changes)
+
+    def spec_for(self, table: TableSpec, inputs: Inputs, **changes: Any) -> AnalysisSpec:
+        """This spec on another table. Fitted sources that still serve go into `inputs`."""
+        spec = amended(self.spec.replace(table=table, among=None), **changes)
+        if spec.settings.method != "transfer":
+            return spec.replace(earlier=None, borrow=False)
+        if table.split:
+            return spec.replace(earlier="split")
+        if self.transfer and label_key(spec.roles.outcome) == label_key(self.spec.roles.outcome):
+            return use_sources(spec, replace(self.transfer.sources, origin=self.spec), inputs)
+        return spec.replace(earlier=None)
 
     def python(self) -> str:
         """A script that reads, prepares and analyses as this did."""
-        return script.python_for(self.result, self.transfer)
+        return python_for(self.spec)
 
     def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
         return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))
@@ -204,9 +375,23 @@ class Analysis:
         return f"Effect on {design.roles.outcome} against {design.arms[0]}\n{headline}"
 
 
+@dataclass(frozen=True, eq=False)
+class _Same:
+    """A cache key that compares tables by identity."""
+
+    table: pd.DataFrame | None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.table is self.table
+
+
 def load(file: Place) -> Analysis:
     """Open what `Analysis.save` wrote, from a path or an open file. No code in the file is ever run."""
-    return Analysis(**saving.load(file, holds="analysis"))
+    contents = saving.load(file, holds="analysis")
+    return Analysis(_latest={"decisions": (None, contents.pop("decisions"))}, **contents)
+
+
+_OBJECTS = {"base", "sources", "progress"}  # the arguments that may be more than data
 
 
 def analyze(
@@ -228,7 +413,7 @@ def analyze(
     barred: Sequence[str] = (),
     blank_outcome: Literal["zero", "unknown"] | None = None,
     blank_treatment: Literal["control", "unknown"] | None = None,
-    alpha: float = ALPHA,
+    alpha: float = 0.0,
     sources: Any = None,
     recipe: Literal["blend", "closest"] = "blend",
     source: str | None = None,
@@ -238,47 +423,32 @@ def analyze(
 
     docs/python.md describes the arguments. Every refusal is an InputError.
     """
-    if method not in METHODS:
-        raise InputError(f"Unknown method '{method}'. Choose one of {', '.join(METHODS)}.")
-    if not (isinstance(alpha, Real) and 0 <= alpha < np.inf):
-        raise InputError("alpha, the weight of TARNet's balance penalty, must be zero or more.")
-    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**31):
-        raise InputError("The seed must be a whole number from 0 to 2,147,483,647.")
-    roles = Roles(
-        treatment=treatment,
-        control=control,
-        outcome=outcome,
-        features=features,
-        cluster=cluster,
-        id=id,
-        randomized=randomized,
-        success=success,
-        higher_is_better=True if higher_is_better is None else higher_is_better,
-        unit=unit,
-        barred=barred,
-        blank_outcome=blank_outcome,
-        blank_treatment=blank_treatment,
-    )
-    if method == "transfer":
-        from liftscope.transfer.fitting import check_request, fit_transfer
+    arguments, inputs = dict(locals()), Inputs()
+    objects = {name: arguments.pop(name) for name in _OBJECTS}
+    spec = AnalysisSpec(table=inputs.add_table(arguments.pop("table"))).with_arguments(**arguments)
+    return _run_with(spec, inputs, **objects)
 
-        source = check_request(sources, recipe, source)
-    elif sources is not None:
-        raise InputError("Earlier studies are used only with method='transfer'. Add that, or leave them out.")
-    track, transfer = Tracker(progress), None
-    track.part(0, "Reading the columns")(0)
-    study = make_study(table, roles)
-    if higher_is_better is None:
-        # The value that counts may be known only now: "Churned" among "Churned" and "Not churned".
-        roles = replace(study.design.roles, higher_is_better=more_is_better(outcome, study.design.success))
-        study = replace(study, design=replace(study.design, roles=roles))
-    learner = choose_base(base, binary=study.design.binary)
-    settings = Settings(method=method, base=learner.name, alpha=float(alpha), seed=int(seed))
-    with single_threaded_blas():
-        ground = lay_groundwork(study, settings.seed, track.part(0.35))
-        if method == "transfer":
-            result, transfer = fit_transfer(ground, settings, sources, recipe, source, track.part(0.65))
-        else:
-            result = fit_method(ground, settings, learner, track.part(0.65))
-    track.part(1, "Done")(1)
-    return Analysis(result, transfer=transfer)
+
+def _run_with(
+    spec: AnalysisSpec,
+    inputs: Inputs,
+    base: Any = None,
+    sources: Any = None,
+    progress: Progress | None = None,
+) -> Analysis:
+    if base is not None:
+        spec, inputs.base = (
+            spec.with_arguments(base=base if isinstance(base, str) else type(base).__name__),
+            base,
+        )
+    if sources is not None:
+        from liftscope.transfer.sources import Sources
+
+        if spec.settings.method != "transfer":
+            raise InputError(
+                "Earlier studies are used only with method='transfer'. Add that, or leave them out."
+            )
+        if not isinstance(sources, Sources):
+            raise InputError("Transfer needs earlier studies: pass sources=liftscope.fit_sources(...).")
+        spec = use_sources(spec, sources, inputs)
+    return run(spec, inputs, progress)

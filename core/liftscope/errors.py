@@ -1,5 +1,24 @@
-"""The one refusal that users see."""
+"""The refusals that users see."""
+
+from collections.abc import Mapping
+from typing import Any
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the file, column or arm, and what to do."""
+    """Input that cannot be used.
+
+    `message` names the file, column or arm and says what to do, in words that suit any interface. `setting` is
+    the argument that would settle it: Python and the command each add their own spelling, and a page has a control.
+    """
+
+    def __init__(self, message: str, setting: str = "", answers: Mapping[Any, str] | None = None) -> None:
+        self.message, self.setting, self.answers = message, setting, dict(answers or {})
+        super().__init__(message)
+
+    def __str__(self) -> str:
+        values = " or ".join(map(repr, self.answers)) or "..."
+        return f"{self.message} Pass {self.setting}={values}." if self.setting else self.message
+
+
+class Question(InputError):
+    """Nothing is wrong, but the data allow several readings. `answers` has each one's value and words."""

@@ -27,6 +27,11 @@ class Tracker:
             with self._lock:
                 self._report(self._advance(max(fraction - self._done, 0.0)), self._stage)
 
+    def relay(self, fraction: float, stage: str) -> None:
+        """As a Progress, for work that names its own stages."""
+        self._stage = stage
+        self(fraction)
+
     def _advance(self, step: float) -> float:
         step = min(step, 1.0 - self._done)
         self._done += step

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from _errors import UNEXPECTED
+from ui.errors import UNEXPECTED
 
 LAUNCH = [sys.executable, "-c", "import sys; from liftscope.launcher import launch; launch(sys.argv[1:])"]
 expect.set_options(timeout=60_000)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 SHOW_NAMES = """
 import plotly.graph_objects as go
 import streamlit as st
-from liftscope.present import escape
+from liftscope.reporting import escape
 
 names = {names!r}
 for name in names:

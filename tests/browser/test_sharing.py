@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import liftscope as ls
-from liftscope.present.effect_sentences import headline
-from liftscope.present.estimates import effect_of
-from liftscope.present.subject import units_of
+from liftscope.reporting.effect_sentences import headline
+from liftscope.reporting.estimates import effect_of
+from liftscope.reporting.subject import units_of
 from liftscope.simulate import trial
 
 
@@ -57,7 +57,7 @@ def test_from_upload_to_report_list_and_saved_file_and_back_with_one_average_eff
     tab.see("Confirm and analyse").page.get_by_role("button", name="Confirm and analyse").click()
     expect(tab.page).to_have_title("Effects · Liftscope")
     pages = {"Effects": tab.settle().text}
-    tab.go("Targeting").page.get_by_role("spinbutton", name="Cost of").first.fill("2")
+    tab.go("Targeting").page.get_by_role("textbox", name="Cost of").first.fill("2")
     tab.page.keyboard.press("Enter")
     listed = pd.read_csv(
         download(tab.settle().settle(), "the list as CSV", tmp_path), dtype={"customer_id": str}
@@ -134,6 +134,9 @@ def test_odd_names_appear_as_typed_on_every_page_and_in_every_download(tab, odd,
     }.items():
         as_typed(tab.go(title).page, title, *kinds)
         if title == "Targeting":
+            tab.page.get_by_role("textbox", name="Cost of").fill("0")
+            tab.page.keyboard.press("Enter")
+            as_typed(tab.see("The list would").page, title, *kinds)
             lists = [download(tab, f"the list as {form}", tmp_path) for form in ("CSV", "Excel")]
     as_typed(read_report(tab, download(tab, "Download the report", tmp_path)), "report", *odd)
     for path in (*lists, *(download(tab, form, tmp_path) for form in ("CSV", "Excel"))):

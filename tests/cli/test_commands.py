@@ -9,7 +9,7 @@ import pytest
 
 import liftscope as ls
 from liftscope import cli
-from liftscope.present.effect_sentences import headline
+from liftscope.reporting.effect_sentences import headline
 from liftscope.simulate import trial
 
 ROLES = "--treatment arm --control 0 --outcome outcome --features x1 x2"
@@ -147,3 +147,30 @@ def test_a_reader_that_stops_early_causes_no_traceback():
         assert "Error" not in process.stderr.read()
     assert process.returncode == 0
     assert Path("out/effects.csv").exists()
+
+
+def test_a_run_without_costs_leaves_no_earlier_list_beside_its_results(command):
+    command(f"analyze study.csv {QUICK} --cost 1 --out out")
+    assert Path("out/targets.csv").exists()
+    command(f"analyze study.csv {QUICK} --out out")
+    assert {path.name for path in Path("out").iterdir()} == set(cli.results.FILES)
+    Path("out/targets.csv").write_text("my own\n")
+    command(f"analyze study.csv {QUICK} --out out")
+    assert Path("out/targets.csv").read_text() == "my own\n"
+
+
+def test_saved_terms_are_used_until_a_cost_starts_them_afresh(command):
+    def spent(flags):
+        command(f"score out/analysis.liftscope study.csv --out scores.csv {flags}")
+        return pd.read_csv("scores.csv")["expected_cost"].sum()
+
+    command(f"analyze study.csv {QUICK} --cost 1 --value 3 --budget 50 --out out")
+    assert (spent(""), spent("--budget 20")) == (50, 20)
+    assert spent("--cost 1 --value 3") > 100
+
+
+def test_a_question_names_the_flag_that_answers_it(command, study):
+    study.assign(outcome=study["outcome"].abs().where(study["x1"] > 0)).to_csv("blanks.csv", index=False)
+    refusal = command(f"analyze blanks.csv {QUICK} --out out", status=2).err
+    assert refusal.endswith("Give --blank-outcome zero or unknown.\n")
+    assert "blank_outcome" not in refusal

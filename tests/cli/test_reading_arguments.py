@@ -1,12 +1,18 @@
 from argparse import ArgumentParser
-from dataclasses import fields
 
 import pandas as pd
 import pytest
 
-from liftscope.cli.reading import add_reading_arguments, options_from_arguments, table_from_arguments
-from liftscope.data.options import ReadOptions
+from liftscope.cli.reading import (
+    add_reading_arguments,
+    combined_table,
+    options_from_arguments,
+    refuse_unknown_columns,
+    with_step_flags,
+)
 from liftscope.errors import InputError
+from liftscope.spec import ReadOptions
+from liftscope.study.inputs import Inputs
 
 
 def parsed(*flags, preparing=True):
@@ -14,6 +20,13 @@ def parsed(*flags, preparing=True):
     parser.add_argument("--treatment")
     add_reading_arguments(parser, preparing=preparing)
     return parser.parse_args(flags)
+
+
+def table_from_arguments(path, arguments):
+    inputs = Inputs()
+    table = combined_table(path, arguments, inputs)
+    refuse_unknown_columns(table, arguments, inputs)
+    return inputs.table(with_step_flags(table, arguments, arguments.treatment))
 
 
 @pytest.fixture(autouse=True)
@@ -25,9 +38,7 @@ def files(tmp_path, monkeypatch):
 
 
 def test_every_reading_option_has_a_flag_with_the_same_default():
-    options = options_from_arguments(parsed(preparing=False))
-    assert set(options) == {field.name for field in fields(ReadOptions)}
-    assert ReadOptions(**options) == ReadOptions()
+    assert options_from_arguments(parsed(preparing=False)) == ReadOptions()
 
 
 def test_files_are_stacked_joined_and_filtered():

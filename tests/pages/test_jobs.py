@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from _errors import UNEXPECTED
-from _jobs import Job, JobQueue
 from liftscope.errors import InputError
+from ui.errors import UNEXPECTED
+from ui.jobs import Job, JobQueue
 
 
 @pytest.fixture

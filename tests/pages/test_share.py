@@ -1,56 +1,73 @@
-import io
-
 import pytest
 
-import liftscope as ls
-from _workspace import Run, Upload
-from liftscope.data.roles import Roles
 from liftscope.simulate import trial
 
-ROLES = {"treatment": "arm", "control": "control", "outcome": "outcome", "features": ("x1", "x2")}
 
-
-def csv_of(seed):
-    table = trial(300, columns=2, seed=seed).table
-    return table.assign(hours=table["outcome"] * 2).to_csv(index=False).encode()
+def table_of(seed):
+    table = trial(300, columns=2, effect="step", size=3, seed=seed).table
+    return table.assign(hours=table["outcome"] * 2)
 
 
 @pytest.fixture
 def sharer(visitor):
-    space, options = visitor.space, {"method": "t", "base": "linear"}
-    table = ls.read_table(io.BytesIO(csv_of(0)))
-    space.set_uploads([Upload("spring.csv", csv_of(0))])
-    space.set_table(table, "spring.csv")
-    space.roles = Roles(**ROLES)
-    analysis = ls.analyze(table, **ROLES, **options)
-    space.add_run(
-        Run(next(space.numbers), "T", "spring.csv", analysis, options, space.inputs("t"), table=table)
-    )
-    return visitor.open("share")
-
-
-def view(visitor, name):
-    visitor.app.session_state["share_view"] = name
-    return visitor.run()
+    visitor.upload(spring=table_of(0)).space.draft.edit(method="t", base="linear")
+    visitor.click("Confirm and analyse").wait().open("targeting").set("Cost", "1").set("Value", "2")
+    return visitor.set("Limit", "budget").set("Budget", "40").open("share")
 
 
 def test_the_page_says_whether_the_saved_file_holds_rows(sharer):
     assert "This file holds rows of your data" in sharer.text
-    sharer.app.toggle(key="share_rows").set_value(False)
-    assert "This file holds no row of your data" in sharer.run().text
+    assert "This file holds no row of your data" in sharer.set("Include the rows", False).text
 
 
-def test_another_outcome_is_one_step_and_keeps_the_settings(sharer):
+def test_another_outcome_is_one_step_and_keeps_the_settings_and_costs_but_asks_for_its_value(sharer):
     first = sharer.space.run
-    view(sharer, "Use these settings again").app.main.selectbox[0].set_value("hours")
-    view(sharer, "Use these settings again")
-    next(one for one in sharer.app.button if one.label == "Analyse this outcome").click()
-    view(sharer, "Use these settings again").wait()
-    second = sharer.space.run
-    assert second.result.design.roles.outcome == "hours"
-    assert second.result.settings == first.result.settings
-    assert not sharer.space.is_out_of_date(second)
+    sharer.tab("share", "Use these settings again").set("another outcome", "hours")
+    second = sharer.click("Analyse this outcome").wait().space.run
+    assert second.analysis.spec.roles.outcome == "hours"
+    assert second.analysis.spec.roles.features == ("x1", "x2")
+    assert second.analysis.spec.settings == first.analysis.spec.settings
+    assert not sharer.space.changes_since(second)
+    assert "Enter the value for this outcome" in sharer.open("targeting").text
+    assert sharer.set("Value", "1").space.run.analysis.prices.budget == 40
+
+
+def test_a_new_file_keeps_the_settings_and_the_plan_on_every_page(sharer):
+    first = sharer.space.run.analysis
+    sharer.tab("share", "Use these settings again").drop("new file", "autumn.csv", table_of(1)).wait()
+    for page in ("data", "transfer", "model", "targeting"):
+        assert "Out of date" not in sharer.open(page).text
+    second = sharer.space.run.analysis
+    assert (second.name, second.spec.terms, second.spec.roles) == (
+        "autumn.csv",
+        first.spec.terms,
+        first.spec.roles,
+    )
+
+
+def test_scores_follow_the_terms_and_a_refused_file_takes_their_place(sharer):
+    assert "It marks 40 to treat" in sharer.drop("New people", "new.csv", table_of(1)).text
+    assert "It marks 25 to treat" in sharer.open("targeting").set("Budget", "25").open("share").text
+    assert (
+        "lacks 'x2'" in sharer.drop("New people", "bad.csv", table_of(1)[["x1", "hours"]]).app.error[0].value
+    )
+    assert "It marks" not in sharer.text and not sharer.app.success
 
 
 def test_the_page_shows_the_python_for_the_run(sharer):
-    assert view(sharer, "The Python for this").app.code[0].value == sharer.space.run.analysis.python().strip()
+    assert (
+        sharer.tab("share", "The Python for this").app.code[0].value
+        == sharer.space.run.analysis.python().strip()
+    )
+
+
+def test_a_second_tab_neither_overwrites_the_costs_nor_downloads_what_it_has_not_shown(sharer, new_visitor):
+    other = new_visitor(sharer.space).open("targeting")
+    sharer.open("targeting").set("Cost", "0.5")
+    assert not other.click("Download the list as CSV").app.get("download_button")
+    assert other.control("Cost").value == "0.5"
+    assert other.set("Currency", "€").space.run.analysis.prices.costs == (0.5,)
+    assert other.click("Download the list as CSV").app.get("download_button")
+    sharer.click("Forget my data now")
+    assert not other.click("Download the list as CSV").app.get("download_button")
+    assert "no data yet" in other.text

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from _session import PAGES
 from liftscope.launcher import app_folder
+from ui.session import PAGES
 
 FIRST_PAGE = """
 import sys
 sys.path.insert(0, "pages")
-import _server
-_server.warm_up = lambda: None
+import ui.server
+ui.server.warm_up = lambda: None
 from streamlit.testing.v1 import AppTest
 app = AppTest.from_file({shell!r}, default_timeout=60).run()
 assert app.title and not app.error and not app.exception
@@ -26,7 +26,7 @@ def test_a_page_opened_too_early_says_what_is_missing_and_links_to_it(visitor, p
 
 
 def test_the_first_page_needs_no_learner():
-    code = FIRST_PAGE.format(shell=str(app_folder() / "pages" / "_shell.py"))
+    code = FIRST_PAGE.format(shell=str(app_folder() / "pages" / "ui" / "shell.py"))
     done = subprocess.run([sys.executable, "-c", code], cwd=app_folder(), capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
 

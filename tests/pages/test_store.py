@@ -1,19 +1,22 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
-from _jobs import Job
-from _store import Store, bytes_held
-from _workspace import MOST_RUNS, Earlier, Memory, Run, Upload, Workspace
+from liftscope.spec import AnalysisSpec
+from liftscope.study.draft import Draft
+from ui.jobs import Job
+from ui.store import Store, bytes_held
+from ui.workspace import Run
 
 MB = 2**20
 
 
-def add_run(space, megabytes=0, method="x"):
-    result = np.zeros(megabytes * MB, np.uint8)
-    space.add_run(Run(next(space.numbers), "run", "data", result, {"method": method}, space.inputs(method)))
-    return space.run
+def add_run(space, megabytes=0):
+    settings = AnalysisSpec()
+    analysis = SimpleNamespace(spec=settings, name="data", rows=np.zeros(megabytes * MB, np.uint8))
+    space.add_run(Run(next(space.numbers), Draft(), analysis))
 
 
 def small_store(megabytes):
@@ -47,7 +50,8 @@ def test_spare_runs_go_before_any_workspace_and_the_longest_unvisited_goes_first
         add_run(space, 2)
     store.trim()
     assert [run.number for run in old.runs] == [2]
-    new.set_uploads([Upload("big.csv", bytes(6 * MB))])
+    assert "Run 1" in old.notices[0]
+    new.draft.inputs.add_bytes("big.csv", bytes(6 * MB))
     store.trim()
     assert store.open(new.key) is new
     assert store.open(old.key) is not old
@@ -56,33 +60,3 @@ def test_spare_runs_go_before_any_workspace_and_the_longest_unvisited_goes_first
 def test_shared_parts_are_counted_once():
     table = pd.DataFrame({"x": np.zeros(MB // 8), "name": "twelve bytes"})
     assert 3 * MB < bytes_held({"a": [table], "b": (table,)}) < 4 * MB
-
-
-def test_only_the_latest_runs_and_answers_are_kept():
-    space, remember, computed = Workspace("key"), Memory(2), []
-    for _ in range(MOST_RUNS + 3):
-        add_run(space)
-    assert [run.number for run in space.runs] == list(range(4, MOST_RUNS + 4))
-    for key in "abacab":
-        remember(key, lambda key=key: computed.append(key))
-    assert computed == list("abcb")
-
-
-def test_a_run_is_out_of_date_exactly_while_its_inputs_differ():
-    space, table = Workspace("key"), pd.DataFrame({"x": [1, 2, 3]})
-    space.set_table(table, "data")
-    space.roles, space.earlier = "roles", Earlier()
-    alone, borrowed = add_run(space), add_run(space, method="transfer")
-
-    space.set_table(table.copy(), "the same data, read again")
-    assert not space.is_out_of_date(alone)
-    assert not space.is_out_of_date(borrowed)
-    space.earlier = Earlier()
-    assert (space.is_out_of_date(alone), space.is_out_of_date(borrowed)) == (False, True)
-    space.roles = "other roles"
-    assert space.is_out_of_date(alone)
-    space.roles = "roles"
-    assert not space.is_out_of_date(alone)
-    space.set_table(table.assign(x=[1, 2, 4]), "data")
-    space.roles = "roles"
-    assert space.is_out_of_date(alone)

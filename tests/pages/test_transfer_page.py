@@ -6,30 +6,30 @@ import pandas as pd
 import pytest
 
 import liftscope as ls
-from _data_files import as_file
-from _earlier_files import read_earlier
-from _workspace import Run, Upload
-from liftscope.data.roles import Roles
 from liftscope.simulate import market, tasks
+from liftscope.study.draft import Draft
 
 PILOT = market(200, seed=0)
 NORTH, SOUTH = market(1000, seed=2).table, market(1000, distance=1, seed=3).table
 
 
 def arrive(visitor, table):
-    visitor.space.set_table(table, "regions.csv")
-    visitor.space.roles = Roles(**PILOT.roles)
+    draft = visitor.upload(regions=table).space.draft
+    draft.adopt(draft.spec.with_arguments(**PILOT.roles))
     return visitor.open("transfer")
 
 
-def pick(visitor, label, value):
-    next(box for box in visitor.app.selectbox if box.label.startswith(label)).set_value(value)
+def add_earlier(visitor, name, table):
+    visitor.app.file_uploader[0].set_value([(name, table.to_csv(index=False).encode(), "text/csv")])
     return visitor.run()
+
+
+def pick(visitor, label, value):
+    return visitor.set(label, value)
 
 
 def open_tab(visitor, title):
-    visitor.app.session_state["transfer_tab"] = title
-    return visitor.run()
+    return visitor.tab("transfer", title)
 
 
 def heatmap(visitor):
@@ -56,8 +56,8 @@ def test_a_table_split_by_a_column_answers_whether_from_whom_and_why(visitor, aw
     axes = heatmap(visitor)["layout"]
     assert "Pilot" in axes["xaxis"]["ticktext"][0]
     assert axes["yaxis"]["ticktext"][1:] == ["South", "Chance alone"]
-    visitor.app.session_state["transfer_view"] = "Agreement of effects"
-    assert "agree" in heatmap(visitor.run())["layout"]["title"]["text"]
+    assert "agree" in heatmap(open_tab(visitor, "Agreement of effects"))["layout"]["title"]["text"]
+    open_tab(visitor, "What sets two studies apart").tabs["earlier_form"] = True
     assert "South fits worst in the arm" in pick(visitor, "From", "South").text
     assert f"From South to {north}" in pick(visitor, "To", north).text
 
@@ -66,12 +66,8 @@ def test_a_table_split_by_a_column_answers_whether_from_whom_and_why(visitor, aw
 
 def test_earlier_studies_come_from_files_and_an_exchange_is_told(visitor):
     flipped = tasks.flipped(market(1000, seed=2), 1.0)
-    visitor.space.settings["transfer_files"] = {
-        "North": Upload("North.csv", flipped.to_csv(index=False).encode())
-    }
-    arrive(visitor, PILOT.table)
-    visitor.app.radio[0].set_value("In other files")
-    pick(visitor.run(), "Recipe", "closest")
+    add_earlier(arrive(visitor, PILOT.table).set("Where are the", "files"), "North.csv", flipped)
+    pick(visitor, "Recipe", "closest")
     text = visitor.click("Run transfer").wait().text
     assert "The arms of North were exchanged" in text
     assert "The effects come from North, the closest study" in text
@@ -88,28 +84,38 @@ def saved_without_rows():
 
 
 def test_panels_that_need_rows_say_so_when_there_are_none(visitor, saved_without_rows):
-    visitor.space.add_run(Run(1, "Saved", "Pilot", saved_without_rows, {}, None))
-    text = visitor.open("transfer").text
+    text = visitor.arrive(saved_without_rows, "transfer").text
     assert "There is no second answer" in text
     assert "Pooling needs the earlier studies' rows" in text
-    assert "The distances between people need the studies' rows" in text
+    assert (
+        "The distances between people need the studies' rows"
+        in open_tab(visitor, "What sets two studies apart").text
+    )
     assert "The learning curve needs the study's rows" in open_tab(visitor, "What the rows are worth").text
 
 
 def test_an_earlier_file_gets_the_targets_blanks_and_changes_of_arms_but_not_its_filter():
-    def file(name, text):
-        return Upload(name, b"arm,spend\n" + text)
-
-    target = ls.read_table(as_file(file("new.csv", b"none,1\npost,2\nmail,3\ntest,4\n")), blanks=["999"])
-    target = ls.merge_arms(ls.drop_arms(target, "arm", ["test"]), "arm", {"letter": ["post", "mail"]})
-    target = ls.filter_rows(target, "arm", keep=["letter"])
-    old = read_earlier({"Old": file("old.csv", b"none,999\npost,5\nnone,6\n")}, target).tables["Old"]
+    draft = Draft()
+    draft.add_files([draft.inputs.add_bytes("new.csv", b"arm,spend\nnone,1\npost,2\nmail,3\ntest,4\n")])
+    draft.add_earlier([draft.inputs.add_bytes("Old.csv", b"arm,spend\nnone,999\npost,5\nnone,6\n")])
+    draft.set_options(None, blanks=["999"])
+    draft.add_step("drop_arms", column="arm", arms=["test"])
+    draft.add_step("merge_arms", column="arm", merges={"letter": ["post", "mail"]})
+    draft.add_step("filter_rows", column="arm", keep=["letter"])
+    old = draft.inputs.table(draft.spec.earlier["Old"])
     assert old["arm"].tolist() == ["none", "letter", "none"]
     assert old["spend"].isna().tolist() == [True, False, False]
 
 
-def test_two_earlier_files_with_one_name_are_two_studies(visitor, monkeypatch):
-    waiting = [Upload("export.csv", table.to_csv(index=False).encode()) for table in (NORTH, SOUTH)]
-    monkeypatch.setattr("_earlier.take_uploads", lambda *_, **__: [waiting.pop()] if waiting else [])
-    arrive(visitor, PILOT.table).app.radio[0].set_value("In other files")
-    assert len(visitor.run().space.earlier.tables) == 2
+def test_two_earlier_files_with_one_name_are_two_studies_and_outlast_a_new_pilot_file(visitor):
+    arrive(visitor, PILOT.table).set("Where are the", "files")
+    add_earlier(add_earlier(visitor, "export.csv", NORTH), "export.csv", SOUTH)
+    first = visitor.click("Run transfer").wait().space.run.analysis.transfer.sources
+    assert len(first.studies) == 2
+    visitor.tab("share", "Use these settings again").drop(
+        "new file", "next.csv", market(200, seed=9).table
+    ).wait()
+    visitor.tabs["earlier_form"] = True
+    assert "Earlier studies: 2" in visitor.open("transfer").text
+    assert "Out of date" not in visitor.text
+    assert visitor.space.run.analysis.transfer.sources.network is first.network

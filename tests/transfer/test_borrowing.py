@@ -7,8 +7,8 @@ import pytest
 
 import liftscope as ls
 from liftscope.simulate import market, tasks, trial
-from liftscope.transfer.curve import learning_curve
-from liftscope.transfer.reasons import explain_pair
+from liftscope.transfer.learning_curve import learning_curve
+from liftscope.transfer.pair_diagnostics import explain_pair
 
 
 def transfer(study, sources, table=None, **options):
@@ -38,12 +38,12 @@ def test_misleading_sources_cost_little_and_leave_the_headline_alone(pilot, alon
     misled = transfer(pilot, ls.fit_sources(tables, **pilot.roles))
     assert error(misled) < 1.1 * error(alone)
     pd.testing.assert_frame_equal(misled.average_effects, alone.average_effects)
-    assert misled.transfer.alike.contradicted
+    assert misled.transfer.pooled_evidence.contradicted
     assert misled.borrowed is None
 
 
 def test_the_second_answer_is_narrower_and_rests_on_the_close_studies(borrowed, pilot):
-    alike, own = borrowed.transfer.alike, borrowed.result.findings[0].average.effect
+    alike, own = borrowed.transfer.pooled_evidence, borrowed.result.findings[0].average.effect
     second = alike.averages[0]
     assert set(alike.studies) <= {"near", "higher", "noisier"}
     assert second.low < pilot.effects["offer"].mean() < second.high
@@ -97,7 +97,7 @@ def test_each_of_three_arms_borrows_its_own_effects(binary):
     sources = ls.fit_sources({"earlier": earlier.table.sort_values("arm", ascending=False)}, **earlier.roles)
     analysis = transfer(target, sources)
     assert (analysis.effects.corrwith(target.effects) > 0.6).all()
-    assert len(analysis.transfer.alike.averages) == 2
+    assert len(analysis.transfer.pooled_evidence.averages) == 2
 
 
 def test_the_learning_curve_ends_at_the_pilots_size_with_transfer_ahead(borrowed):
@@ -135,4 +135,4 @@ def test_a_wrong_request_is_refused(pilot, sources, options, message):
 def test_a_source_that_is_poorly_learned_is_not_mistaken_for_a_different_one():
     study = trial(900, columns=120, effect="step", seed=4)
     sources = ls.fit_sources({"same": study.table[500:]}, **study.roles)
-    assert not transfer(study, sources, study.table[:500]).transfer.alike.contradicted
+    assert not transfer(study, sources, study.table[:500]).transfer.pooled_evidence.contradicted

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from liftscope.neural.network import heads, initial_weights, represent
+from liftscope.regressors.network import heads, initial_weights, represent
 from liftscope.transfer.fisher import Gradients
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import liftscope as ls
 from liftscope.simulate import market
 from liftscope.transfer import sources as sources_module
-from liftscope.transfer.tables import match_arms, sample_rows
+from liftscope.transfer.harmonize import match_arms, sample_rows
 
 
 @pytest.fixture(scope="module")

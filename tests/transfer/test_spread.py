@@ -1,6 +1,6 @@
 import numpy as np
 
-from liftscope.transfer.spread import new_study
+from liftscope.transfer.random_effects import new_study
 
 
 def width(estimate):

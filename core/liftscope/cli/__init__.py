@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from liftscope.cli import analyze, score
+from liftscope.cli.terminal import refusal_text
 from liftscope.errors import InputError
 from liftscope.launcher import launch
 
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has seen enough; the files are written. Python flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except InputError as refusal:
-        print(f"liftscope: {refusal}", file=sys.stderr)
+        print(f"liftscope: {refusal_text(refusal)}", file=sys.stderr)
         return REFUSED
     except KeyboardInterrupt:
         print("liftscope: Stopped. No file was left half written.", file=sys.stderr)

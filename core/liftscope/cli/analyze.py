@@ -5,22 +5,25 @@ from __future__ import annotations
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from liftscope.cli.reading import add_reading_arguments, table_from_arguments
+from liftscope.cli.reading import (
+    add_reading_arguments,
+    combined_table,
+    options_from_arguments,
+    refuse_unknown_columns,
+    with_step_flags,
+)
 from liftscope.cli.terminal import progress_bar
-from liftscope.cli.terms import add_terms_arguments, terms_from_arguments, wants_targeting
+from liftscope.cli.terms import add_terms_arguments, with_term_flags
 from liftscope.errors import InputError
-from liftscope.privacy import SMALLEST_GROUP
-from liftscope.progress import Tracker
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from liftscope.analysis import Analysis
+    from liftscope.spec import AnalysisSpec
+    from liftscope.study.inputs import Inputs
 
 _NEEDED = ("treatment", "control", "outcome", "features")
-_METHOD = ("method", "base", "alpha", "seed", "recipe", "source")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -86,58 +89,93 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--smallest-group",
         type=int,
-        default=SMALLEST_GROUP,
+        default=SUPPRESS,
+        dest="smallest",
         metavar="N",
-        help="show no outcome for fewer people (default: %(default)s)",
+        help="show no outcome for fewer people (default: 10)",
     )
+    add("--among", metavar="FILE", help="list and plan for these people, not those studied")
     add_terms_arguments(parser)
     add_reading_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
     _refuse_incomplete(arguments)
-
-    from liftscope.analysis import analyze, load
+    from liftscope import analysis
     from liftscope.cli import results
-    from liftscope.share import reuse
+    from liftscope.study.inputs import Inputs
 
-    out = Path(arguments.out).expanduser()
-    inputs = [arguments.file, arguments.like, arguments.join, *arguments.stack, *arguments.sources]
-    results.check_folder(out, inputs, targets=wants_targeting(arguments))
-    said = {name: value for name, value in vars(arguments).items() if name in (*reuse.ROLES, *_METHOD)}
+    out, inputs = Path(arguments.out).expanduser(), Inputs()
+    read = [
+        arguments.file,
+        arguments.like,
+        arguments.join,
+        arguments.among,
+        *arguments.stack,
+        *arguments.sources,
+    ]
+    with progress_bar() as progress:
+        progress(0, "Reading the file")
+        spec = _spec(arguments, analysis.load(arguments.like) if arguments.like else None, inputs)
+        results.check_folder(out, read, targets=spec.terms is not None)
+        found = analysis.run(spec, inputs, lambda done, stage: progress(0.9 * done, stage))
+        found = found.with_terms(
+            borrow=getattr(arguments, "borrow", None)
+        )  # refused if there is nothing to borrow
+        progress(0.9, "Writing the results")
+        views, written = results.write(
+            found, out, read, inputs.before_filtering(spec.table), rows=not arguments.without_rows
+        )
+    results.show(views, arguments.out, written, rows=not arguments.without_rows)
+
+
+def _spec(arguments: Namespace, saved: Analysis | None, inputs: Inputs) -> AnalysisSpec:
+    """The flags, over the saved analysis's spec if there is one."""
+    from liftscope.io.provenance import record_of
+    from liftscope.io.reading import rules_of
+    from liftscope.persistence.saving import is_saved_file
+    from liftscope.spec import AnalysisSpec, Roles, Settings
+    from liftscope.study import reuse
+    from liftscope.study.combine import part_names
+
+    names = (*Roles.model_fields, *Settings.model_fields, "smallest")
+    said = {name: getattr(arguments, name) for name in names if name in arguments}
     if arguments.sources or arguments.split_by:
         said.setdefault("method", "transfer")
-    saved = load(arguments.like) if arguments.like else None
+    table = combined_table(arguments.file, arguments, inputs)
     if saved:
-        said = reuse.settings_of(saved.result, saved.transfer, **said)
-        _read_like(saved, arguments, said["treatment"])
-    with progress_bar() as progress:
-        track = Tracker(progress)
-        track.part(0, "Reading the file")(0)
-        table, earlier = _read(arguments.file, arguments, saved), None
-        if arguments.split_by:
-            from liftscope.transfer.tables import split_table
+        record = saved.result.design.reading
+        table = table.map_files(
+            lambda file: reuse.read_like(file, record.get("name", ""), record.get("options", {}), record)
+        )
+    refuse_unknown_columns(table, arguments, inputs)
+    table = with_step_flags(table, arguments, said.get("treatment") or (saved and saved.spec.roles.treatment))
+    if saved:
+        table = reuse.with_steps_of(saved.spec.table, table, inputs, split=not arguments.split_by)
+    if arguments.split_by:
+        table = table.then("split_table", column=arguments.split_by, target=arguments.target)
+    spec = (
+        saved.spec_for(table, inputs, **said)
+        if saved
+        else AnalysisSpec(table=table, earlier="split" if table.split else None).with_arguments(**said)
+    )
 
-            table, earlier = split_table(table, arguments.split_by, arguments.target)
-        if said.get("method") == "transfer" and (earlier or arguments.sources):
-            fitting = track.part(0.5, "Fitting the earlier studies")
-            said["sources"] = _sources(arguments, earlier, said, fitting)
-        elif arguments.sources:
+    if files := [inputs.add_file(path) for path in arguments.sources]:
+        if spec.settings.method != "transfer":
             raise InputError("--sources is for transfer. Leave out --method, or use --method transfer.")
-        call = (
-            reuse.arguments_for(saved.result, saved.transfer, table, **said)
-            if saved
-            else {"table": table, **said}
+        if not any(map(is_saved_file, arguments.sources)):
+            options = options_from_arguments(arguments).replace(last_row=None)
+            tables = [reuse.earlier_like(file.replace(options=options), table, inputs) for file in files]
+            spec = spec.replace(earlier=dict(zip(part_names(arguments.sources), tables, strict=True)))
+        elif len(files) == 1:
+            spec = spec.replace(earlier=files[0])
+        else:
+            raise InputError("Give --sources either one file of fitted sources, or tables only.")
+    if arguments.among:
+        spec = spec.replace(
+            among=inputs.add_file(arguments.among).replace(like=rules_of(record_of(inputs.table(table))))
         )
-        share = 0.5 if "sources" in said else 1
-        analysis = analyze(
-            **call, progress=lambda done, stage: progress(1 - share + 0.9 * share * done, stage)
-        )
-        progress(1 - 0.1 * share, "Writing the results")
-        terms = terms_from_arguments(analysis.result.design, arguments)
-        whole = _before_filtering(arguments, call["table"])
-        written = results.write(analysis, out, arguments, terms, whole)
-    results.show(analysis, arguments, terms, written)
+    return with_term_flags(spec, arguments)
 
 
 def _refuse_incomplete(arguments: Namespace) -> None:
@@ -154,60 +192,3 @@ def _refuse_incomplete(arguments: Namespace) -> None:
         raise InputError(
             "Transfer needs earlier studies: --sources FILE..., or --split-by COLUMN --target VALUE."
         )
-    if arguments.smallest_group < SMALLEST_GROUP:
-        raise InputError(f"--smallest-group cannot be under {SMALLEST_GROUP} people.")
-
-
-def _read_like(saved: Analysis, arguments: Namespace, treatment: str) -> None:
-    """The saved analysis supplies the reading options that were not given."""
-    from liftscope.share.reuse import options_like
-
-    arguments.treatment = treatment
-    record = saved.result.design.reading
-    if arguments.last_row:
-        record = {**record, "options": {**record.get("options", {}), "last_row": None}}
-    for name, value in options_like(record, arguments.file).items():
-        if name == "read_as":
-            arguments.read_as = [*(f"{column}={rule}" for column, rule in value.items()), *arguments.read_as]
-        elif getattr(arguments, name) in (None, []) or getattr(arguments, name) is False:
-            setattr(arguments, name, value)
-
-
-def _read(file: str, arguments: Namespace, saved: Analysis | None) -> pd.DataFrame:
-    from liftscope.share.reuse import prepared_like
-
-    table = table_from_arguments(file, arguments)
-    return prepared_like(saved.result.design.reading, table) if saved else table
-
-
-def _sources(arguments: Namespace, earlier: Any, said: dict[str, Any], track: Tracker) -> Any:
-    from liftscope.data.combine import arm_name
-    from liftscope.share.reuse import ROLES
-    from liftscope.share.saving import is_saved_file, load_sources
-    from liftscope.transfer.interface import fit_sources
-
-    files = arguments.sources
-    if any(map(is_saved_file, files)):
-        if len(files) > 1:
-            raise InputError("Give --sources either one file of fitted sources, or tables only.")
-        return load_sources(files[0])
-    if files:
-        # What combines or filters the target's file says nothing of the earlier studies' files.
-        own: dict[str, Any] = {"stack": [], "stack_sheets": None, "filter": [], "last_row": None}
-        plain = Namespace(**vars(arguments) | own | dict.fromkeys(("join", "join_sheet", "on")))
-        names = list(map(arm_name, files))
-        names = names if len(set(names)) == len(names) else files
-        earlier = {name: table_from_arguments(file, plain) for name, file in zip(names, files, strict=True)}
-    roles = {name: value for name, value in said.items() if name in ROLES}
-    return fit_sources(earlier, **roles, seed=said.get("seed", 0), progress=lambda done, _: track(done))
-
-
-def _before_filtering(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame | None:
-    """The file's rows, if filters removed some: effects.csv has a line for each."""
-    from liftscope.data.record import record_of
-
-    calls = {step["call"] for step in record_of(table)["steps"]}
-    if arguments.split_by or "split_table" in calls or not calls & {"filter_rows", "drop_arms"}:
-        return None
-    unprepared: dict[str, Any] = {"filter": [], "cut": None, "merge_arms": [], "drop_arms": None}
-    return table_from_arguments(arguments.file, Namespace(**vars(arguments) | unprepared))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import csv
 import re
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from liftscope.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from liftscope.spec import File, ReadOptions, TableSpec
+    from liftscope.study.inputs import Inputs
 
 _FILTER = re.compile(r"(.+?)\s*(>=|<=|!=|==?|>|<)\s*(.*)")
 _CONDITIONS = {
@@ -23,17 +23,6 @@ _CONDITIONS = {
     ">": "above",
     "<": "below",
 }
-_PLAIN_OPTIONS = (
-    "sheet",
-    "separator",
-    "encoding",
-    "header_row",
-    "last_row",
-    "skip_long_rows",
-    "decimal",
-    "date_order",
-    "blanks",
-)
 
 
 def add_reading_arguments(parser: ArgumentParser, *, preparing: bool = True) -> None:
@@ -83,80 +72,82 @@ def add_reading_arguments(parser: ArgumentParser, *, preparing: bool = True) -> 
     add("--drop-arms", nargs="+", metavar="ARM", help="leave out these arms")
 
 
-def options_from_arguments(arguments: Namespace) -> dict[str, Any]:
-    """The keyword arguments for read_table or read_batches."""
+def options_from_arguments(arguments: Namespace) -> ReadOptions:
+    from liftscope.spec import ReadOptions  # imported late, so that the dashboard does not wait for it
+
     kinds = [text.rpartition("=") for text in arguments.read_as]
     if not all(column for column, _, _ in kinds):
         raise InputError("Write --read-as as COLUMN=KIND, such as --read-as 'joined=date-dmy'.")
     read_as = {column.strip(): kind.strip().lower() for column, _, kind in kinds}
-    return {name: getattr(arguments, name) for name in _PLAIN_OPTIONS} | {"read_as": read_as}
+    return ReadOptions().replace(
+        **{name: getattr(arguments, name) for name in ReadOptions.model_fields} | {"read_as": read_as}
+    )
 
 
-def table_from_arguments(path: str | Path, arguments: Namespace) -> pd.DataFrame:
-    """The file, read and prepared. Cutting, merging and dropping apply to `arguments.treatment`."""
-    # Imported here, so that opening the dashboard does not wait for them.
-    from liftscope.data.prepare import cut_arms, drop_arms, filter_rows, merge_arms
-
-    table = _combined(path, arguments)
+def with_step_flags(table: TableSpec, arguments: Namespace, treatment: Any) -> TableSpec:
     for text in arguments.filter:
-        condition = _FILTER.fullmatch(text)
-        if not condition:
+        if not (condition := _FILTER.fullmatch(text)):
             raise InputError(
                 f"The filter '{text}' has no comparison. Write it as 'region=North' or 'age>=30'."
             )
         column, sign, value = condition.groups()
-        table = filter_rows(
-            table, column, **{_CONDITIONS[sign]: _values(value) if sign[0] in "=!" else value}
+        table = table.then(
+            "filter_rows", column=column, **{_CONDITIONS[sign]: _values(value) if sign[0] in "=!" else value}
         )
     if arguments.cut:
-        table = cut_arms(table, arguments.treatment, arguments.cut)
+        table = table.then("cut_arms", column=treatment, edges=arguments.cut)
     for text in arguments.merge_arms:
         name, _, arms = text.partition("=")
         if not arms:
             raise InputError("Write --merge-arms as NEW=ARM,ARM, such as 'Any offer=Coupon,Free delivery'.")
-        table = merge_arms(table, arguments.treatment, {name: _values(arms)})
-    if arguments.drop_arms:
-        table = drop_arms(table, arguments.treatment, arguments.drop_arms)
-    return table
+        table = table.then("merge_arms", column=treatment, merges={name: _values(arms)})
+    return (
+        table.then("drop_arms", column=treatment, arms=arguments.drop_arms) if arguments.drop_arms else table
+    )
 
 
-def _combined(path: str | Path, arguments: Namespace) -> pd.DataFrame:
-    from liftscope.data.combine import arm_name, join, stack
-    from liftscope.data.names import find_column
-    from liftscope.data.reading import list_sheets, read_file
+def combined_table(path: str, arguments: Namespace, inputs: Inputs) -> TableSpec:
+    """The file, with those that the flags stack under it or join to it."""
+    from liftscope.io.reading import list_sheets
+    from liftscope.spec import Join, Stack
+    from liftscope.study.combine import part_names
 
-    options = options_from_arguments(arguments)
-    joining = bool(arguments.join or arguments.join_sheet)
+    options, joining = options_from_arguments(arguments), bool(arguments.join or arguments.join_sheet)
     if joining != bool(arguments.on):
         raise InputError("A join needs both a second table (--join) and the id column (--on).")
     if arguments.stack and arguments.stack_sheets is not None:
         raise InputError("Stack either files (--stack) or sheets (--stack-sheets), not both.")
 
-    def read(file: str | Path, **changed: Any) -> pd.DataFrame:
-        several = joining or bool(arguments.stack) or arguments.stack_sheets is not None
-        return read_file(file, part=several, **options | changed).table
+    def file(source: str, **changed: Any) -> File:
+        return inputs.add_file(source).replace(options=options.replace(**changed))
 
+    table: TableSpec = file(path)
     if arguments.stack:
-        files = [path, *arguments.stack]
-        names = [arm_name(str(file)) for file in files]
-        names = names if len(set(names)) == len(names) else [str(file) for file in files]
-        table = stack(dict(zip(names, map(read, files), strict=True)), column=arguments.stack_column)
+        paths = [path, *arguments.stack]
+        table = Stack(
+            tables=dict(zip(part_names(paths), map(file, paths), strict=True)), column=arguments.stack_column
+        )
     elif arguments.stack_sheets is not None:
         sheets = arguments.stack_sheets or list_sheets(path)
-        table = stack({sheet: read(path, sheet=sheet) for sheet in sheets}, column=arguments.stack_column)
-    else:
-        table = read(path)
-    names = list(table.columns)
+        table = Stack(
+            tables={sheet: file(path, sheet=sheet) for sheet in sheets}, column=arguments.stack_column
+        )
     if joining:
         # Where the first file's table lies says nothing of the second's.
-        second = read(
+        second = file(
             arguments.join or path, sheet=arguments.join_sheet, header_row=None, last_row=None, separator=None
         )
         settled = {name: getattr(arguments, name) for name in ("on", "second_on", "unmatched", "repeated")}
-        table, names = join(table, second, **settled), [*names, *second.columns]
-    for column in options["read_as"]:
-        find_column(names, column)
+        table = Join(first=table, second=second, **settled)
     return table
+
+
+def refuse_unknown_columns(table: TableSpec, arguments: Namespace, inputs: Inputs) -> None:
+    """Each file takes the rules for its own columns, so one that fits none would pass unnoticed."""
+    from liftscope.io.names import find_column
+
+    for column in options_from_arguments(arguments).read_as:
+        find_column([name for file in table.files for name in inputs.reading(file).columns], column)
 
 
 def _values(text: str) -> list[str]:

@@ -1,33 +1,27 @@
 """What `liftscope analyze` writes and prints."""
 
-import json
-import math
 import os
-from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO
 
-import numpy as np
 import pandas as pd
 
 from liftscope.analysis import Analysis
 from liftscope.cli.terminal import say
-from liftscope.decisions.terms import Terms
 from liftscope.errors import InputError
-from liftscope.present import effect_sentences, report_summary, segments, targeting, transfer_sentences
-from liftscope.present.report import render_report
-from liftscope.present.trust_sentences import checks_sentence
-from liftscope.share.exports import scored_table, target_table
-from liftscope.share.reuse import settings_of
-from liftscope.share.saving import is_saved_file, save_sources
-from liftscope.share.spreadsheets import write_tables
-from liftscope.share.writing import cannot_write, refuse_overwriting, replacing
+from liftscope.io.atomic import cannot_write, is_among, refuse_overwriting, replacing
+from liftscope.io.writers import write_tables
+from liftscope.persistence.saving import save_sources
+from liftscope.reporting.report import render_report
+from liftscope.reporting.views.view import SENTENCES, Block, View
+from liftscope.reporting.views.whole import all_views, summary_json
+from liftscope.scoring.exports import scored_table, target_table
+from liftscope.spec import SOURCES_FILE
 
 FILES = ("effects.csv", "summary.json", "report.html", "analysis.liftscope")
-TARGETS, SOURCES = "targets.csv", "sources.liftscope"
+TARGETS = "targets.csv"
 
 
 def check_folder(out: Path, inputs: Sequence[object], *, targets: bool) -> None:
@@ -39,124 +33,71 @@ def check_folder(out: Path, inputs: Sequence[object], *, targets: bool) -> None:
 
 
 def write(
-    analysis: Analysis, out: Path, arguments: Namespace, terms: Terms | None, whole: pd.DataFrame | None
-) -> list[str]:
+    analysis: Analysis, out: Path, inputs: Sequence[object], whole: pd.DataFrame | None, *, rows: bool
+) -> tuple[list[View], list[str]]:
     """No file is replaced until all are ready, so a refusal leaves an earlier run's files as they were."""
-    result, rows = analysis.result, not arguments.without_rows
-    decisions = analysis.decisions.by(borrow=arguments.borrow)
-    report = render_report(
-        result,
-        analysis.decisions,
-        analysis.transfer,
-        terms=terms,
-        borrow=arguments.borrow if terms or arguments.borrow else None,
-        smallest=arguments.smallest_group,
-    )
-    summary = json.dumps(_plain(_summary(analysis, arguments, terms)), indent=2, ensure_ascii=False) + "\n"
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise cannot_write(out, error) from error
+    views, outdated = all_views(analysis), analysis.spec.terms is None and _wrote_targets(out)
+    report, summary = render_report(analysis, views), summary_json(analysis, views)
     written: list[str] = []
     with ExitStack() as stack:
 
-        def file(name: str) -> Any:
+        def file(name: str) -> IO[bytes]:
             written.append(name)
             return stack.enter_context(replacing(out / name))
 
-        write_tables([scored_table(result, columns=False, whole=whole)], file("effects.csv"), "csv")
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise cannot_write(out, error) from error
+        write_tables([scored_table(analysis.result, columns=False, whole=whole)], file("effects.csv"), "csv")
         file("summary.json").write(summary.encode())
         file("report.html").write(report.encode())
         analysis.save(file("analysis.liftscope"), rows=rows)
-        if terms:
-            table = result.with_rows("The list").study.table
-            listing = decisions.listing(decisions.with_rows("The list").prospects, terms, table.index)
-            write_tables([target_table(result.design, table, listing)], file(TARGETS), "csv")
-        if analysis.transfer and not any(map(is_saved_file, arguments.sources)):
-            save_sources(analysis.transfer.sources, file(SOURCES), rows=rows)
-    return written
+        if analysis.spec.terms is not None:
+            write_tables(
+                [target_table(analysis.result.design, analysis.people, analysis.listing)],
+                file(TARGETS),
+                "csv",
+            )
+        if analysis.transfer and not is_among(out / SOURCES_FILE, inputs):
+            save_sources(analysis.transfer.sources, file(SOURCES_FILE), rows=rows)
+        if outdated and not is_among(out / TARGETS, inputs):
+            try:
+                (out / TARGETS).unlink(missing_ok=True)
+            except OSError as error:
+                raise cannot_write(out / TARGETS, error) from error
+    return views, written
 
 
-def show(analysis: Analysis, arguments: Namespace, terms: Terms | None, written: Sequence[str]) -> None:
-    result, design, smallest = analysis.result, analysis.result.design, arguments.smallest_group
-    decisions = analysis.decisions.by(borrow=arguments.borrow)
-    for found, groups in zip(result.findings, analysis.decisions.segments, strict=True):
-        say(effect_sentences.headline(design, found))
-        figures = effect_sentences.key_figures(design, found, smallest=smallest)[1:]
-        say(
-            effect_sentences.coverage(design, found),
-            *(f"{one.label}: {one.value} ({one.interval})" for one in figures if one.interval),
-            effect_sentences.verdict(design, found),
-            effect_sentences.verdict_detail(design, found),
-            *[segments.segments_answer(design, groups, smallest=smallest)] * bool(groups.segments),
-            indent="  ",
-        )
-        say("")
-    if analysis.transfer:
-        notes = [note.message for note in analysis.transfer.notes]
-        say(
-            *transfer_sentences.summary(result, analysis.transfer, report_summary.target_name(design)),
-            *notes,
-            "",
-        )
-    say(checks_sentence([check.severity for check in result.checks]))
-    for check in result.checks:
-        if check.severity != "ok":
-            say(f"{check.severity.capitalize()}: {check.message} {check.next_step}", indent="  ")
-    if terms:
-        plan = decisions.plan(terms, smallest=smallest)
-        say("", targeting.recommendation(design, plan), targeting.comparison(design, plan))
-        if arguments.borrow and analysis.transfer and analysis.transfer.alike:
-            say(targeting.borrowed_note(analysis.transfer.alike.studies))
-    facts = report_summary.data_facts(design)
-    told = ("Rows studied", "Left out", "Unreadable, so taken as blank", "Notes on the file")
-    say("", *(f"{name}: {facts[name]}" for name in told if name in facts))
-    say(f"Wrote to {arguments.out}: {', '.join(written)}")
-    if not arguments.without_rows:
+def _wrote_targets(out: Path) -> bool:
+    """Whether the folder's list is an earlier run's. A file of the user's own under that name stays."""
+    with suppress(OSError), (out / TARGETS).open("rb") as stream:
+        return b'"recommended_arm"' in stream.readline(1 << 20)
+    return False
+
+
+def show(views: Sequence[View], out: str, written: Sequence[str], *, rows: bool) -> None:
+    """What each page leads with."""
+    for view in views:
+        lines = [line for block in view.printed if not block.tab for line in _lines(block)]
+        if lines and view.title not in ("Settings", "Method"):
+            say(view.title)
+            say(*lines, indent="  ")
+    say("", f"Wrote to {out}: {', '.join(written)}")
+    if rows:
         say("The saved analysis holds rows of your data; --without-rows leaves them out.")
 
 
-def _summary(analysis: Analysis, arguments: Namespace, terms: Terms | None) -> dict[str, Any]:
-    result, design, smallest = analysis.result, analysis.result.design, arguments.smallest_group
-    averages = analysis.average_effects
-    # With the effect, these would give away a small arm's own average.
-    small = np.minimum(design.arm_rows[0], design.arm_rows[1:]) < smallest
-    averages.loc[small, averages.columns.str.startswith(("baseline", "lift"))] = np.nan
-    shown = {
-        one.rule for found in analysis.decisions.segments for one in segments.shown_segments(found, smallest)
-    }
-    summary = {
-        "finding": report_summary.finding(result),
-        "average_effects": averages.reset_index(),
-        "heterogeneity": analysis.heterogeneity.reset_index(),
-        "segments": analysis.segments[lambda table: table["rule"].isin(shown)],
-        "checks": [asdict(check) for check in result.checks],
-        "arms": [{"arm": arm, "rows": rows} for arm, rows in zip(design.arms, design.arm_rows, strict=True)],
-        "left_out": [asdict(one) for one in design.left_out],
-        "settings": settings_of(result, analysis.transfer),
-        "reading": design.reading,
-    }
-    if analysis.transfer:
-        summary["affinity"] = analysis.transfer.affinity.rename_axis("source").reset_index()
-    if terms:
-        plan = analysis.decisions.by(borrow=arguments.borrow).plan(terms, smallest=smallest)
-        summary["targeting"] = {
-            "terms": asdict(terms),
-            **asdict(plan.targeted),
-            "beats_simple": plan.beats_simple,
-        }
-    return summary
-
-
-def _plain(value: Any) -> Any:
-    """Strict JSON: a figure that is blank or infinite is null."""
-    if isinstance(value, pd.DataFrame):
-        value = value.to_dict("records")
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+def _lines(block: Block) -> list[str]:
+    match block.kind:
+        case "checks":
+            return [
+                f"{one.severity.capitalize()}: {one.message} {one.next_step}"
+                for one in block.content
+                if one.severity != "ok"
+            ]
+        case "figures":
+            return [f"{one.label}: {one.value} ({one.interval})" for one in block.content if one.interval]
+        case "facts":
+            return [f"{name}: {text}" for name, text in block.content.items()]
+    return [block.content] if block.kind in SENTENCES else []

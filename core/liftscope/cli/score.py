@@ -7,7 +7,7 @@ from pathlib import Path
 
 from liftscope.cli.reading import add_reading_arguments, options_from_arguments
 from liftscope.cli.terminal import progress_bar, say, warn
-from liftscope.cli.terms import add_terms_arguments, terms_from_arguments
+from liftscope.cli.terms import add_terms_arguments, with_term_flags
 from liftscope.errors import InputError
 
 
@@ -23,21 +23,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from liftscope.analysis import load
-    from liftscope.present.numbers import count
-    from liftscope.present.targeting import borrowed_note, money
-    from liftscope.share.folders import score_folder
-    from liftscope.share.scoring import score_file
-    from liftscope.share.spreadsheets import format_of
-    from liftscope.share.writing import refuse_overwriting
+    from liftscope.io.atomic import refuse_overwriting
+    from liftscope.io.writers import format_of
+    from liftscope.reporting.numbers import count
+    from liftscope.reporting.targeting import spend, terms_sentence
+    from liftscope.reporting.views.segments import footing_note
+    from liftscope.scoring.folders import score_folder
+    from liftscope.scoring.scorer import score_file
 
-    source, out, options = Path(arguments.file).expanduser(), arguments.out, options_from_arguments(arguments)
+    source, out, options = (
+        Path(arguments.file).expanduser(),
+        arguments.out,
+        options_from_arguments(arguments).given(),
+    )
     if arguments.scheduler and not source.is_dir():
         raise InputError(f"--scheduler scores a folder of Parquet files, and '{source}' is not a folder.")
     refuse_overwriting([out], [arguments.saved, source])
     analysis = load(arguments.saved)
-    design = analysis.result.design
-    terms = terms_from_arguments(design, arguments)
-    scorer = analysis.scorer(terms, borrow=arguments.borrow)
+    spec = with_term_flags(analysis.spec, arguments)
+    analysis = analysis.with_terms(terms=spec.terms, borrow=spec.borrow)
+    scorer = analysis.scorer
     with progress_bar() as progress:
         if source.is_dir():
             found = score_folder(
@@ -47,11 +52,15 @@ def run(arguments: Namespace) -> None:
             found = score_file(scorer, source, out, format_of(out), progress=progress, **options)
 
     say(*found.sentences)
-    if terms:
+    if spec.terms is not None:
         arms = "".join(f"; {arm}: {count(people)}" for arm, people in found.treated.most_common() if people)
-        say(f"To treat: {count(found.treated.total())}{arms}. Expected cost: {money(found.cost, terms)}.")
-        if arguments.borrow and analysis.transfer and analysis.transfer.alike:
-            say(borrowed_note(analysis.transfer.alike.studies))
+        say(
+            f"To treat: {count(found.treated.total())}{arms}. Expected cost: {spend(found.cost, analysis.prices)}."
+        )
+        say(
+            f"Given that {terms_sentence(scorer.design, analysis.prices)}",
+            *(one.content for one in footing_note(analysis)),
+        )
     say(f"Wrote {out}")
     if found.drift.warning:
         warn(f"Warning: {found.drift.warning}", *(f"  {one.message}" for one in found.drift.differences))

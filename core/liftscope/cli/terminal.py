@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from liftscope.errors import InputError
 from liftscope.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # in a label, these could command the terminal
@@ -37,3 +38,13 @@ def say(*lines: str, indent: str = "") -> None:
 def warn(*lines: str) -> None:
     for line in lines:
         print(_CONTROL.sub("", line), file=sys.stderr)
+
+
+def flag_for(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
+
+
+def refusal_text(refusal: InputError) -> str:
+    values = " or ".join(str(value) for value in refusal.answers if value is not True)
+    way = f"{flag_for(refusal.setting)} {values}".strip()
+    return f"{refusal.message} Give {way}." if refusal.setting else refusal.message

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from liftscope.cli.terminal import flag_for
 from liftscope.errors import InputError
 
 if TYPE_CHECKING:
-    from liftscope.data.study import Design
-    from liftscope.decisions.terms import Terms
+    from liftscope.spec import AnalysisSpec
 
 
 def add_terms_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("whom to treat").add_argument
+    add = partial(parser.add_argument_group("whom to treat").add_argument, default=SUPPRESS)
     add(
         "--cost", nargs="+", action="extend", metavar="[ARM=]AMOUNT", help="one for all arms, or one for each"
     )
@@ -28,33 +29,26 @@ def add_terms_arguments(parser: ArgumentParser) -> None:
     add("--currency", metavar="SIGN", help="for writing amounts, such as EUR")
     add(
         "--borrow",
-        action="store_true",
+        action=BooleanOptionalAction,
         help="for a pilot: assume that it behaves like the close earlier studies",
     )
 
 
-def wants_targeting(arguments: Namespace) -> bool:
-    return any(
-        getattr(arguments, name) is not None for name in ("cost", "cost_per", "value", "budget", "head_count")
-    )
-
-
-def terms_from_arguments(design: Design, arguments: Namespace) -> Terms | None:
-    from liftscope.decisions.terms import make_terms
-
-    said = {name: getattr(arguments, name) for name in ("value", "budget", "head_count")}
-    said |= {"cost": _by_arm(arguments.cost, "--cost"), "cost_per": _by_arm(arguments.cost_per, "--cost-per")}
-    given = {name: value for name, value in said.items() if value is not None}
-    if arguments.budget is not None and arguments.cost is None:
+def with_term_flags(spec: AnalysisSpec, arguments: Namespace) -> AnalysisSpec:
+    """`--cost` starts the terms afresh, and the other flags amend those that were saved."""
+    names = ("cost", "cost_per", "value", "budget", "head_count", "currency", "borrow")
+    said = {name: getattr(arguments, name) for name in names if name in arguments}
+    said |= {name: _by_arm(said[name], flag_for(name)) for name in ("cost", "cost_per") if name in said}
+    if "cost" in said:
+        spec = spec.replace(terms=None)
+    elif spec.terms is None and "budget" in said:
         raise InputError("A budget needs --cost. To limit the number of people instead, use --head-count.")
-    return (
-        make_terms(design, **given, currency=arguments.currency or "") if wants_targeting(arguments) else None
-    )
+    if spec.terms is None and said.keys() <= {"currency", "borrow"}:
+        said.pop("currency", None)
+    return spec.with_arguments(**said)
 
 
-def _by_arm(words: list[str] | None, flag: str) -> Any:
-    if words is None:
-        return None
+def _by_arm(words: list[str], flag: str) -> Any:
     if len(words) == 1 and "=" not in words[0]:
         return words[0]
     pairs = [word.rpartition("=") for word in words]

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from liftscope.spec import AnalysisSpec, File
+
 _PACKAGE = Path(__file__).parents[1]
 FOLDER = (_PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parents[1]) / "sample_data"
 TRUTH = "true_effects"
@@ -124,3 +126,14 @@ def true_effects(sample: Sample, table: pd.DataFrame) -> pd.DataFrame:
     ids = sample.roles["id"]
     truth = pd.read_csv(FOLDER / TRUTH / sample.file, index_col=ids)
     return truth.loc[table[ids]].set_axis(table.index)
+
+
+def truth_for(sample: Sample, digest: str, spec: AnalysisSpec, table: pd.DataFrame) -> pd.DataFrame | None:
+    """The true effects, if the spec asks the sample's own question of its own file, which has this digest."""
+    own_file = isinstance(spec.table, File) and spec.table.digest == digest
+    own_arms = all(step.call not in ("cut_arms", "merge_arms") for step in spec.table.steps)
+    same = all(
+        getattr(spec.roles, role) == sample.roles.get(role)
+        for role in ("treatment", "control", "outcome", "success")
+    )
+    return true_effects(sample, table) if own_file and own_arms and same else None

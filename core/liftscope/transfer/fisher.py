@@ -6,7 +6,7 @@ output. Its square is the outer product of their squares, so a sum over rows is 
 
 import numpy as np
 
-from liftscope.neural.network import Weights
+from liftscope.regressors.network import Weights
 
 
 class Gradients:

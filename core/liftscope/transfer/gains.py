@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from liftscope.evidence.intervals import Estimate, mean
-from liftscope.evidence.ranking import FOLD_DEPENDENCE
-from liftscope.learners.outcomes import factual
-from liftscope.transfer.borrowing import Bench, Fit
+from liftscope.inference.ranking import FOLD_DEPENDENCE
+from liftscope.nuisance.outcomes import factual
+from liftscope.nuisance.scores import Estimate, Scores
+from liftscope.transfer.stacking import Fit, TargetSample
 
 Rival = Literal["alone", "untouched", "pooled"]
 Verdict = Literal["better", "worse", "cannot tell"]
@@ -38,7 +38,7 @@ def _verdict(gain: Estimate) -> Verdict:
     return "better" if gain.low > 0 else "worse" if gain.high < 0 else "cannot tell"
 
 
-def effect_losses(bench: Bench, fit: Fit, effects: np.ndarray) -> np.ndarray:
+def effect_losses(bench: TargetSample, fit: Fit, effects: np.ndarray) -> np.ndarray:
     """Each row's R-loss, summed over the arms, with `fit` to explain the usual outcome."""
     losses = np.zeros(len(bench.arm))
     for index in range(1, effects.shape[1] + 1):
@@ -47,18 +47,20 @@ def effect_losses(bench: Bench, fit: Fit, effects: np.ndarray) -> np.ndarray:
     return losses
 
 
-def held_out_fit(bench: Bench, fit: Fit) -> HeldOutFit:
+def held_out_fit(bench: TargetSample, fit: Fit) -> HeldOutFit:
     return bench.held_out(fit.outcomes), bench.held_out(fit.effects)
 
 
-def compare(bench: Bench, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFit]) -> dict[Rival, Gain]:
+def compare(
+    bench: TargetSample, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFit]
+) -> dict[Rival, Gain]:
     """`best` explains the usual outcome alike for all, so that the R-losses differ by the effects alone."""
 
     def losses(outcomes: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (bench.task.y - factual(outcomes, bench.arm)) ** 2, effect_losses(bench, best, effects)
 
     def gain(own: np.ndarray, rival: np.ndarray) -> Estimate:
-        found = mean((rival - own) / max(rival.mean(), 1e-300), np.ones(len(own)), bench.task.cluster)
+        found = Scores.of((rival - own) / max(rival.mean(), 1e-300), bench.task.cluster).mean()
         return found.widened(FOLD_DEPENDENCE)
 
     own = losses(*held_out_fit(bench, used))

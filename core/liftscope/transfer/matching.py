@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from liftscope.data.encoding import Category, Encoding, Feature, Quantity
-from liftscope.data.labels import label_key
-from liftscope.data.names import find_column, listed
-from liftscope.data.study import Study
 from liftscope.errors import InputError
-from liftscope.learners.folds import FOLDS, Folds
-from liftscope.learners.links import to_mean
-from liftscope.neural.network import Inputs, scores, select
-from liftscope.transfer.distance import Distance, Measurement, Probe, level_shifts, measure
-from liftscope.transfer.sources import PROBE_ROWS, Network, Profile, Sources, profile
-from liftscope.transfer.tables import (
+from liftscope.io.labels import label_key
+from liftscope.io.names import find_column, quoted_list
+from liftscope.regressors.folds import FOLDS, Folds
+from liftscope.regressors.links import to_mean
+from liftscope.regressors.network import NetworkInputs, scores, select
+from liftscope.study.encoding import Category, Encoding, Feature, Quantity
+from liftscope.study.study import Study
+from liftscope.transfer.cita import Distance, Measurement, Probe, level_shifts, measure
+from liftscope.transfer.harmonize import (
     Note,
     column_kind,
     known_column,
@@ -24,16 +23,17 @@ from liftscope.transfer.tables import (
     sample_rows,
     set_aside,
 )
+from liftscope.transfer.sources import PROBE_ROWS, Network, Profile, Sources, profile
 
 TARGET = "The target"
 NEW_LABELS = 0.05  # the share of rows with labels new to the sources that is worth a note
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class InputMap:
     """From a matrix of the target's columns and then the sources', to the inputs of the sources' network."""
 
-    inputs: Inputs
+    inputs: NetworkInputs
     slots: np.ndarray  # the sources' encoded columns that the target has
 
     @property
@@ -53,7 +53,7 @@ class Match:
         Encoding  # the target's own features, then those it shares with the sources, as they encode them
     )
     x: np.ndarray
-    feed: Feed
+    feed: InputMap
     heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
     probed: np.ndarray  # the rows on which the distances were measured; -1 for those since left out
     measurements: dict[str, Measurement]
@@ -105,7 +105,7 @@ def match_target(sources: Sources, study: Study) -> Match:
             f"studies' '{sources.roles.outcome}' is {outcome_kind(not design.binary)}. Use the same outcome."
         )
     shared, notes = _shared_features(network.encoding, study)
-    feed = Feed(network.inputs, network.encoding.slots_of([one.name for one in shared]))
+    feed = InputMap(network.inputs, network.encoding.slots_of([one.name for one in shared]))
     if label_key(design.roles.outcome) != label_key(sources.roles.outcome):
         message = (
             f"{TARGET} measures '{design.roles.outcome}', and the earlier studies '{sources.roles.outcome}'."
@@ -139,7 +139,7 @@ def match_target(sources: Sources, study: Study) -> Match:
     )
 
 
-def probe_target(network: Network, study: Study, feed: Feed, x: np.ndarray, probed: np.ndarray) -> Probe:
+def probe_target(network: Network, study: Study, feed: InputMap, x: np.ndarray, probed: np.ndarray) -> Probe:
     inputs = feed(x[probed])
     return Probe(
         inputs=inputs,
@@ -165,14 +165,14 @@ def _shared_features(encoding: Encoding, study: Study) -> tuple[tuple[Feature, .
             shared.append(feature)
             new = column[feature.codes(column) < 0].dropna()
             if len(new) > len(column) * (1 - sum(feature.shares) + NEW_LABELS):
-                labels = listed(new.unique(), 3)
+                labels = quoted_list(new.unique(), 3)
                 messages.append(f"has labels in '{feature.name}' that the earlier studies lack: {labels}.")
         else:
             shared.append(replace(feature, rule=rules.get(column.name)))  # type: ignore[arg-type]
     if not shared:
         raise InputError(
             f"{TARGET} has none of the earlier studies' features "
-            f"({listed(one.name for one in encoding.features)}). Give the columns the same names."
+            f"({quoted_list(one.name for one in encoding.features)}). Give the columns the same names."
         )
     known = {label_key(one.name) for one in encoding.features}
     messages += [
@@ -188,7 +188,7 @@ def _arm_notes(sources: Sources, study: Study, heads: dict[str, tuple[int, ...]]
     for name, source in sources.studies.items():
         if name not in heads:
             reason = (
-                f"Its treatments ({listed(source.arms[1:])}) do not match the target's ({listed(arms[1:])}). "
+                f"Its treatments ({quoted_list(source.arms[1:])}) do not match the target's ({quoted_list(arms[1:])}). "
                 "Give the same arms the same names."
             )
             notes.append(set_aside(name, reason))

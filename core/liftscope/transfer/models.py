@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from liftscope.learners.links import Link, to_mean
-from liftscope.learners.models import Batch, Model
-from liftscope.neural.network import SHARED_WIDTH, Weights, represent, scores, select
-from liftscope.transfer.matching import Feed
+from liftscope.regressors.links import Link, to_mean
+from liftscope.regressors.models import Batch, Model
+from liftscope.regressors.network import SHARED_WIDTH, Weights, represent, scores, select
+from liftscope.transfer.matching import InputMap
 
 FIRST_BUMP = 1 + SHARED_WIDTH
 KNOT_ROWS = 2_000
@@ -23,7 +23,7 @@ class Basis:
     beyond the rows that they were fitted to.
     """
 
-    feed: Feed
+    feed: InputMap
     weights: Weights  # a network for each fold
     scale: float
     slopes: np.ndarray  # (folds, shared width, bumps)
@@ -44,7 +44,7 @@ def _represent(weights: Weights, inputs: np.ndarray) -> np.ndarray:
     return represent(list(map(torch.from_numpy, weights)), torch.from_numpy(inputs)[None])[0].numpy()
 
 
-def make_basis(feed: Feed, weights: Weights, scale: float, x: np.ndarray, bumps: int, seed: int) -> Basis:
+def make_basis(feed: InputMap, weights: Weights, scale: float, x: np.ndarray, bumps: int, seed: int) -> Basis:
     """Bumps face random ways, and peak at even quantiles of the rows of `x`."""
     random = np.random.default_rng(seed)
     inputs = feed(x[random.permutation(len(x))[:KNOT_ROWS]])
@@ -68,7 +68,7 @@ class Readout:
 
 
 @dataclass(frozen=True, eq=False)
-class Own:
+class TargetOnly:
     """A model of the target alone, which sees only its own columns."""
 
     model: Model

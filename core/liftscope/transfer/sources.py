@@ -7,19 +7,27 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeCV
 
-from liftscope.data.encoding import Encoding, fit_encoding
-from liftscope.data.labels import label_key
-from liftscope.data.roles import Label, Roles
-from liftscope.data.study import Study
 from liftscope.errors import InputError
-from liftscope.learners.folds import FOLDS, Folds, make_folds
-from liftscope.learners.links import Link, to_mean, to_score
-from liftscope.learners.parallel import each
-from liftscope.neural.network import CLIP, Inputs, Weights, fit_inputs, initial_weights, scores, select
-from liftscope.neural.training import Lesson, Schedule, train, usual_penalty
+from liftscope.io.labels import label_key
 from liftscope.progress import Tracker
-from liftscope.transfer.distance import Distance, Fisher, Probe, level_shifts, measure, own_fisher
-from liftscope.transfer.tables import Note, match_arms, pool_features, read_sources, sample_rows
+from liftscope.regressors.folds import FOLDS, Folds, make_folds
+from liftscope.regressors.links import Link, to_mean, to_score
+from liftscope.regressors.network import (
+    CLIP,
+    NetworkInputs,
+    Weights,
+    fit_inputs,
+    initial_weights,
+    scores,
+    select,
+)
+from liftscope.regressors.network_training import Schedule, TrainingSet, default_penalty, train
+from liftscope.regressors.parallel import parallel_map
+from liftscope.spec import AnalysisSpec, Label, Roles
+from liftscope.study.encoding import Encoding, fit_encoding
+from liftscope.study.study import Study
+from liftscope.transfer.cita import Distance, Fisher, Probe, level_shifts, measure, own_fisher
+from liftscope.transfer.harmonize import Note, match_arms, pool_features, read_sources, sample_rows
 
 MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
@@ -78,7 +86,7 @@ class Network:
     """A stack with a network for each fold of the sources' rows, and a head for each arm of each source."""
 
     encoding: Encoding
-    inputs: Inputs
+    inputs: NetworkInputs
     weights: Weights
     scale: float  # from an output to a score, whose level is left to each study
     link: Link
@@ -129,6 +137,7 @@ class Sources:
     between: dict[str, dict[str, Distance]]  # [study][source]; absent where their arms do not match
     floors: dict[str, np.ndarray]  # sample sizes, and what a sample of the source itself scores at each
     rows: SourceRows | None
+    origin: AnalysisSpec | None = None  # its `earlier`, roles and seed make these sources
 
     def floor(self, name: str, size: int) -> float:
         """The distance that chance alone gives a sample of this many rows."""
@@ -265,7 +274,7 @@ def _train(
     inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), int(head.max()) + 1
     levels = (np.bincount(rows.study, rows.y) / np.bincount(rows.study))[rows.study]
     scale = 1.0 if binary else float(np.std(rows.y - levels))
-    lesson = Lesson(
+    lesson = TrainingSet(
         inputs=inputs(x),
         columns=inputs.columns,
         arm=head,
@@ -279,7 +288,7 @@ def _train(
     if binary:
         start[-1][:] = to_score(np.bincount(head, levels) / np.bincount(head), link)[:, None, None]
     schedule = Schedule(
-        penalties=np.full(FOLDS, usual_penalty(len(x))),
+        penalties=np.full(FOLDS, default_penalty(len(x))),
         steps=int(np.clip(len(x) / 40, 900, 1_500)),
         rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
@@ -318,7 +327,7 @@ def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
         track.part(1 / len(names))(1)
         return {source: one.distance for source, one in found.items()}, np.array([*floors.items()]).T
 
-    between, floors = zip(*each(one, range(len(names))), strict=True)
+    between, floors = zip(*parallel_map(one, range(len(names))), strict=True)
     return replace(
         sources, between=dict(zip(names, between, strict=True)), floors=dict(zip(names, floors, strict=True))
     )

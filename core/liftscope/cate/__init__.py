@@ -1,0 +1,1 @@
+"""Learners of the conditional average treatment effect (CATE), a module for each."""

@@ -1,0 +1,1 @@
+"""Overlap, balance, sensitivity and the checks."""

@@ -1,0 +1,81 @@
+"""Everything that an analysis found, as summaries that hold no row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from liftscope.diagnostics.balance import balance_table
+from liftscope.diagnostics.overlap import propensity_histogram
+from liftscope.diagnostics.sensitivity import Placebo, Sensitivity, hidden_confounding, placebo
+from liftscope.inference.average import Average, average_effect
+from liftscope.inference.heterogeneity import Heterogeneity, heterogeneity_test
+from liftscope.inference.ranking import qini_curve, rank, ranked_groups
+from liftscope.nuisance.aipw import Comparison
+from liftscope.regressors.folds import Folds
+from liftscope.spec import Label
+
+PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArmFindings:
+    """One arm against control."""
+
+    arm: Label
+    index: int  # its place in the design's arms
+    average: Average
+    heterogeneity: Heterogeneity
+    distribution: pd.DataFrame  # of held-out effects: low, high, supported, unsupported
+    percentiles: dict[int, float]  # of the supported rows' held-out effects
+    groups: pd.DataFrame  # see ranked_groups; those who benefit most come first
+    qini: pd.DataFrame  # see qini_curve; those who benefit most come first
+    overlap: pd.DataFrame  # see propensity_histogram
+    unsupported: int  # rows
+    left_out: tuple[str, ...]  # who they mostly are
+    balance: pd.DataFrame  # see balance_table
+    sensitivity: Sensitivity | None  # None for a randomised study
+    placebo: Placebo | None
+
+
+def arm_findings(
+    comparison: Comparison, effects: np.ndarray, folds: Folds, *, use_shares: bool, seed: int
+) -> ArmFindings:
+    """From one arm's held-out effects. `use_shares` is for a study whose arms' shares are its propensities."""
+    study, index, supported = comparison.study, comparison.index, comparison.supported
+    roles = study.design.roles
+    average = average_effect(comparison, use_shares=use_shares)
+    ranking = rank(roles.sign * effects, supported, folds)
+    return ArmFindings(
+        arm=study.design.arms[index],
+        index=index,
+        average=average,
+        heterogeneity=heterogeneity_test(comparison, ranking),
+        distribution=_distribution(effects, supported, average),
+        percentiles=dict(
+            zip(PERCENTILES, np.percentile(effects[supported], PERCENTILES).tolist(), strict=True)
+        ),
+        groups=ranked_groups(comparison, effects, ranking),
+        qini=qini_curve(comparison, ranking),
+        overlap=propensity_histogram(study.arm, comparison.propensities[:, index], index),
+        unsupported=int(np.sum(~supported)),
+        left_out=comparison.support.left_out,
+        balance=balance_table(comparison),
+        sensitivity=None if roles.randomized else hidden_confounding(comparison, average.effect, seed),
+        placebo=placebo(comparison, seed),
+    )
+
+
+def _distribution(
+    effects: np.ndarray, supported: np.ndarray, average: Average, bins: int = 50
+) -> pd.DataFrame:
+    """The range takes in the average's interval, so that a flat answer looks flat. End bins hold tails."""
+    low, high = np.quantile(effects, [0.001, 0.999])
+    low, high = min(low, average.effect.low), max(high, average.effect.high)
+    edges = np.histogram_bin_edges([], bins, range=(low, high + 1e-9 * (abs(high) + 1e-9)))
+    within = np.clip(effects, edges[0], edges[-1])
+    counts = {
+        name: np.histogram(within[rows], edges)[0]
+        for name, rows in (("supported", supported), ("unsupported", ~supported))
+    }
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], **counts})

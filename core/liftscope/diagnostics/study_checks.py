@@ -1,0 +1,176 @@
+"""Checks of a study as a whole: its file, columns, rows, clusters and assignment."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from liftscope.diagnostics.checks import Check, Severity
+from liftscope.diagnostics.randomization import RandomizationTest, is_even
+from liftscope.study.doubts import doubtful_columns
+from liftscope.study.encoding import Category
+from liftscope.study.study import Design, Study
+from liftscope.study.suggest import suggest_cluster
+
+
+def check_study(study: Study, assignment: RandomizationTest | None) -> list[Check]:
+    return [
+        *_reading(study.design),
+        *_columns(study),
+        *_rows(study),
+        *_clusters(study),
+        *_assignment(assignment),
+    ]
+
+
+def _reading(design: Design) -> Iterator[Check]:
+    step = "See how the file was read, on the Data page."
+    for name in (design.roles.treatment, design.roles.outcome, *design.roles.features):
+        if strays := design.reading.get("strays", {}).get(name):
+            message = f"'{name}' has {strays:,} values that are not of its kind; they were read as blanks."
+            yield Check("stray_values", "caution", message, strays, step)
+    for note in design.reading.get("notes", ()):
+        yield Check("file_note", "caution", note, None, step)
+    if left_out := design.reading.get("left_out"):
+        reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in left_out.items())
+        yield Check(
+            "file_rows", "ok", f"Rows set aside in reading the file: {reasons}.", sum(left_out.values())
+        )
+
+
+def _columns(study: Study) -> Iterator[Check]:
+    design, roles = study.design, study.design.roles
+    unused = [one.name for one in design.encoding.features if not one.width]
+    for name in design.treatment_copies:
+        message = f"'{name}' is a copy of the treatment, so it was not used."
+        yield Check(
+            "treatment_copy",
+            "problem",
+            message,
+            None,
+            "Take it out of the features. If it decided who was treated, the arms cannot be compared.",
+        )
+    for name in unused:
+        message = f"'{name}' was not used: like an id or a constant, it has no groups of people to compare."
+        yield Check("unused_column", "caution", message, None, "Take it out of the features.")
+    doubts = doubtful_columns(
+        study.table,
+        treatment=roles.treatment,
+        control=roles.control,
+        outcome=roles.outcome,
+        candidates=[one.name for one in design.encoding.features if one.width],
+    )
+    for name, reason in doubts.items():
+        step = "Unless it was known before treatment, take it out of the features and fit again."
+        yield Check(
+            "doubtful_column", "problem", f"'{name}' may not belong among the features. {reason}", None, step
+        )
+    if not (doubts or design.treatment_copies or unused):
+        yield Check(
+            "doubtful_column",
+            "ok",
+            "No feature looks like an id, a copy of the treatment or a later outcome.",
+            0,
+        )
+    for feature in design.encoding.features:
+        if isinstance(feature, Category) and feature.width and (share := 1 - sum(feature.shares)) > 0.1:
+            yield Check(
+                "many_labels",
+                "caution",
+                f"'{feature.name}' has {feature.pooled:,} rarer labels ({share:.0%} of rows). The average "
+                "adjusts for them, but their people's effects are not told apart.",
+                share,
+                "If they matter, add a column that groups them more coarsely.",
+            )
+
+
+def _rows(study: Study) -> Iterator[Check]:
+    design = study.design
+    if design.left_out:
+        parts = [
+            f"{one.rows:,} with {one.reason}"
+            + ("" if one.arm is None else f" in '{design.arm_name(one.arm)}'")
+            for one in design.left_out
+        ]
+        lost = {one.arm: one.rows for one in design.left_out if one.arm is not None}
+        blanks = np.array([lost.get(arm, 0) for arm in design.arms])
+        sizes = blanks + design.arm_rows
+        rates, rate = blanks / sizes, blanks.sum() / sizes.sum()
+        uneven = np.ptp(rates) > max(
+            0.01, 3 * np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
+        )
+        share = 1 - design.rows / len(study.table)
+        yield Check(
+            "rows_left_out",
+            "problem" if uneven and np.ptp(rates) > 0.05 else "caution",
+            f"Rows left out: {', '.join(parts)}."
+            + (" Outcomes are missing more often in one arm, which can bias the answer." if uneven else ""),
+            share,
+            "Find out why they are blank. If a blank means zero, or control, say so and fit again.",
+        )
+    fewest = min(design.arm_rows)
+    smallest = design.arms[design.arm_rows.index(fewest)]
+    step = "Add rows or merge arms; for a pilot, borrow from earlier studies."
+    severity: Severity = "problem" if fewest < 10 else "caution" if fewest < 50 else "ok"
+    message = f"The smallest arm, '{design.arm_name(smallest)}', has {fewest:,} rows."
+    yield Check("arm_size", severity, message, fewest, "" if severity == "ok" else step)
+    if design.binary:
+        events = np.bincount(study.arm, study.y)
+        rarer = np.minimum(events, design.arm_rows - events)
+        if rarer.min() < 10:
+            message = (
+                f"In '{design.arm_name(design.arms[rarer.argmin()])}' fewer than ten rows have the rarer "
+                "outcome, so intervals are rough."
+            )
+            yield Check(
+                "rare_outcome",
+                "caution",
+                message,
+                rarer.min(),
+                "Add rows, or use an outcome that is more common.",
+            )
+    elif (share := _largest_share(study.y)) > 0.25 and design.rows >= 100:
+        message = f"One row accounts for {share:.0%} of the variation in '{design.roles.outcome}'."
+        yield Check(
+            "extreme_outcome", "caution", message, share, "Check that its value is not a typing error."
+        )
+
+
+def _largest_share(values: np.ndarray) -> float:
+    squares = (values - values.mean()) ** 2
+    return float(squares.max() / squares.sum())
+
+
+def _clusters(study: Study) -> Iterator[Check]:
+    roles, clusters = study.design.roles, study.design.clusters
+    if clusters is not None:
+        message = f"Folds and intervals keep each of the {clusters:,} values of '{roles.cluster}' whole."
+        few = clusters < 30
+        step = "With so few groups intervals are wide; more groups help more than more people." if few else ""
+        yield Check("clusters", "caution" if few else "ok", message, clusters, step)
+    # The id counts too: a person with several rows is a cluster.
+    elif (
+        name := suggest_cluster(study.table[roles.columns].drop(columns=roles.outcome), roles.treatment)
+    ) is not None:
+        message = f"Everyone who shares a '{name}' got the same arm, so the intervals may be too narrow."
+        yield Check("clusters", "problem", message, None, f"Name '{name}' as the cluster and fit again.")
+
+
+def _assignment(assignment: RandomizationTest | None) -> Iterator[Check]:
+    if assignment is None:
+        return
+    if is_even(assignment):
+        yield Check(
+            "randomisation",
+            "ok",
+            "Treatment rates are alike across groups, as in a randomised study.",
+            assignment.p_value,
+        )
+        return
+    yield Check(
+        "randomisation",
+        "caution",
+        f"The study is declared randomised, yet treatment rates differ by '{assignment.column}'. The answer "
+        "adjusts for that.",
+        assignment.p_value,
+        "Ask whether some groups were meant to be treated more often. In one trial in twenty this is chance.",
+    )

@@ -1,1 +1,0 @@
-"""What the data can support, measured on held-out rows."""

@@ -1,0 +1,55 @@
+"""The average effect, and the ways in which a manager says it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftscope.nuisance.aipw import Comparison
+from liftscope.nuisance.scores import Estimate, Scores
+from liftscope.nuisance.support import Covers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Average:
+    covers: Covers
+    rows: int  # that the headline covers
+    effect: Estimate  # the headline
+    baseline: Estimate  # what the same people would average under control
+    lift: Estimate | None  # effect over baseline; None unless the baseline is clearly above zero
+    on_treated: Estimate
+    treated_rows: int  # those with comparable controls
+    total: Estimate  # gained among them
+    plain: Estimate  # the difference between the arms' means, unadjusted
+
+
+def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
+    """The mean AIPW score: the ATE over the supported rows, or the ATT where support covers only the treated.
+
+    With `use_shares` the treated are a random part of everyone, so the two are one.
+    """
+    covers, treated = comparison.support.covers, comparison.on_treated()
+    scores, baselines = treated if covers == "treated" else (comparison.effect, comparison.baseline)
+    effect, baseline = scores.mean(), baselines.mean()
+    on_treated = effect if use_shares else treated[0].mean()
+    treated_rows = int(np.count_nonzero(treated[0].weights))
+    return Average(
+        covers=covers,
+        rows=int(comparison.covered.sum()),
+        effect=effect,
+        baseline=baseline,
+        lift=scores.over(baselines).mean() if baseline.estimate > 4 * baseline.se else None,
+        on_treated=on_treated,
+        treated_rows=treated_rows,
+        total=on_treated.times(treated_rows),
+        plain=_plain_difference(comparison),
+    )
+
+
+def _plain_difference(comparison: Comparison) -> Estimate:
+    study = comparison.study
+    treated, control = study.arm == comparison.index, study.arm == 0
+    scores = [
+        study.y[rows].mean() + rows * (study.y - study.y[rows].mean()) / rows.mean()
+        for rows in (treated, control)
+    ]
+    return Scores.of(scores[0] - scores[1], study.cluster).mean()

@@ -1,0 +1,58 @@
+"""Does the effect vary from one person to the next?"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scipy import special
+
+from liftscope.inference.ranking import FOLD_DEPENDENCE, Ranking
+from liftscope.inference.score_tests import max_score_test, z_scores
+from liftscope.nuisance.aipw import Comparison, partial_out_constant
+
+LEVEL = 0.05
+POWER = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heterogeneity:
+    p_value: float  # of the two tests below together
+    ranking_p_value: float  # do held-out outcomes follow the model's order of people?
+    column_p_value: float  # does the effect move with any one column?
+    column: str | None  # that column, where it clearly does
+    detectable: float  # the gap between two halves of the people that would be found four times in five
+
+    @property
+    def varies(self) -> bool:
+        return self.p_value < LEVEL
+
+    @property
+    def verdict(self) -> Literal["varies", "no evidence"]:
+        return "varies" if self.varies else "no evidence"
+
+    @property
+    def ranking_confirmed(self) -> bool:
+        return self.varies and self.ranking_p_value < LEVEL
+
+
+def heterogeneity_test(comparison: Comparison, ranking: Ranking) -> Heterogeneity:
+    """Two score tests of a constant effect, each at half the level. `ranking` is by benefit."""
+    study = comparison.study
+    treatment, outcome = comparison.residuals()
+    residual = treatment * partial_out_constant(treatment, outcome)
+    expected = comparison.propensities[:, [0, comparison.index]]
+    variance = (treatment != 0) * expected.prod(axis=1) / expected.sum(axis=1) ** 2
+    benefit = study.design.roles.sign * residual
+    z = z_scores(-ranking.middles[:, None], benefit, variance, study.cluster)[0]
+    ranking_p = float(special.ndtr(-z / FOLD_DEPENDENCE))
+    columns = max_score_test(study.x, residual, variance, study.cluster)
+
+    threshold = -special.ndtri(LEVEL / 4 / columns.tests)
+    halves_se = 2 * comparison.effect.mean().se
+    clear = columns.p_value < LEVEL / 2
+    return Heterogeneity(
+        p_value=min(2 * ranking_p, 2 * columns.p_value, 1.0),
+        ranking_p_value=ranking_p,
+        column_p_value=columns.p_value,
+        column=study.design.encoding.slots[columns.slot].feature.name if clear else None,
+        detectable=float((threshold + special.ndtri(POWER)) * halves_se),
+    )

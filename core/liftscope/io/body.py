@@ -1,0 +1,211 @@
+"""Telling rows of data from the other rows below the header: blanks, totals, units, notes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from liftscope.errors import InputError
+from liftscope.io.cells import BLANK_WORDS, BLANKS, SPACES, mask, matches
+from liftscope.io.grid import FIGURE, TOP_ROWS, Block, Grid, LeftOut, row_text
+from liftscope.io.kinds import Request, read_column
+
+_TAIL = 12
+_TOTAL = (
+    r"(?i)^(?:(?:.* |sub-?)?totals?(?: .*)?|sum|average|mean|overall|gesamt"
+    r"|(?:gesamt|zwischen)?(?:summe|ergebnis)|totale"
+    r"|totaal|totalt|suma|soma|somme|razem|итого|合計|合计|总计) ?:?$"
+)
+
+
+def data_blocks(name: str, grid: Grid, last_row: int | None) -> Iterator[Block]:
+    """The grid's blocks with only rows of data, trimmed, and with null for an empty cell."""
+    above = enumerate(map(row_text, grid.top[:-1]), start=1)
+    grid.left_out.extend(LeftOut(number, "Above the header", text) for number, text in above if text)
+    blocks = (block for block in (_up_to(block, last_row) for block in grid.blocks) if len(block.numbers))
+    block, first = next(blocks, None), True
+    while block is not None:
+        following = next(blocks, None)
+        # A footer must not be split between two blocks.
+        if following is not None and len(following.numbers) <= 2 * _TAIL:
+            block = _joined(block, following)
+            continue
+        rows = _Rows([_trimmed(column) for column in block.columns], block.numbers)
+        reasons = _reasons(name, rows, grid.header, first=first, last=following is None)
+        keep = np.ones(len(block.numbers), dtype=bool)
+        for reason, found in reasons.items():
+            for at in np.flatnonzero(found & keep).tolist():
+                grid.left_out.append(
+                    LeftOut(int(rows.numbers[at]), reason, rows.text(at) if rows.filled[at] else "")
+                )
+            keep &= ~found
+        columns = rows.columns if keep.all() else [column.filter(keep) for column in rows.columns]
+        yield Block(columns, block.numbers[keep], block.done)
+        block, first = following, False
+
+
+@dataclass(frozen=True)
+class _Rows:
+    columns: list[pa.Array]
+    numbers: np.ndarray
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """Columns by rows."""
+        return np.stack([mask(column.is_valid()) for column in self.columns])
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        return self.present.sum(axis=0)
+
+    @cached_property
+    def numeric(self) -> np.ndarray:
+        """The columns that hold mostly figures."""
+        figures, words = self.kinds(np.flatnonzero(self.filled)[:TOP_ROWS])
+        return figures.sum(axis=1) > words.sum(axis=1)
+
+    def kinds(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which cells of these rows are figures, and which are other words; columns by rows."""
+        cells = pa.concat_arrays([column.take(rows) for column in self.columns])
+        figures = matches(cells, FIGURE)
+        blank = mask(pc.is_in(pc.utf8_lower(cells), pa.array(list(BLANKS | BLANK_WORDS))))
+        shape = len(self.columns), len(rows)
+        return figures.reshape(shape), (mask(cells.is_valid()) & ~figures & ~blank).reshape(shape)
+
+    def are_names(self, rows: np.ndarray) -> np.ndarray:
+        """For each of these rows, whether it has words above most columns of figures, and no figure."""
+        figures, words = self.kinds(rows)
+        return ~figures.any(axis=0) & (words[self.numeric].sum(axis=0) >= max(self.numeric.sum() / 2, 1))
+
+    def text(self, row: int) -> str:
+        return row_text([column[row].as_py() for column in self.columns])
+
+
+def _reasons(name: str, rows: _Rows, header: list[str], *, first: bool, last: bool) -> dict[str, np.ndarray]:
+    blank = rows.filled == 0
+    if blank.all():
+        return {"Blank row": blank}
+    leading = pc.coalesce(*rows.columns)
+    dashed = np.flatnonzero(mask(pc.is_in(leading, pa.array(list(BLANKS)))))
+    blank[dashed] = ~np.logical_or(*rows.kinds(dashed)).any(axis=0)
+    repeated = _repeats_header(rows, header)
+    _refuse_second_table(name, rows, repeated)
+    footer = _footer(rows, leading) if last else np.zeros_like(blank)
+    remark = (rows.filled == 1) & matches(leading, r"^#\s") & (len(rows.columns) > 1)
+    totals = _totals(rows, leading, ~(blank | footer), last=last)
+    return {
+        "Blank row": blank,
+        "The header again": repeated,
+        "Totals": totals,
+        "A note, not a row of data": footer | remark,
+        "Units below the header": _units(rows) if first else np.zeros_like(blank),
+    }
+
+
+def _repeats_header(rows: _Rows, header: list[str]) -> np.ndarray:
+    same = np.full(len(rows.numbers), any(header))
+    for column, name in zip(rows.columns, header, strict=True):
+        if name and same.any():
+            same &= mask(pc.equal(column, name))
+    return same
+
+
+def _refuse_second_table(name: str, rows: _Rows, repeated: np.ndarray) -> None:
+    """After a gap, a title over the same names, or other names over figures, starts another table."""
+    gap = rows.filled == 0
+    after_gap = np.append(False, gap[:-1]) & ~gap
+    title = (rows.filled == 1) & (rows.filled.max() > 1)
+    after_title = np.append(False, (after_gap & title)[:-1])
+    starts = np.flatnonzero(((after_gap & ~repeated) | after_title) & (rows.filled > 1))
+    starts = starts[(starts < len(gap) - 1) & (starts > np.argmin(gap))]
+    starts = starts[rows.are_names(starts) & rows.kinds(starts + 1)[0].any(axis=0)]
+    starts = starts[
+        repeated[starts] | (rows.kinds(starts)[1][rows.numeric].sum(axis=0) > 1) | after_title[starts]
+    ]
+    if len(starts):
+        number = rows.numbers[starts[0]]
+        end = rows.numbers[np.flatnonzero(~gap[: starts[0] - after_title[starts[0]]])[-1]]
+        raise InputError(
+            f"'{name}' has a second table, with its column names in row {number}. To read the first, set "
+            f"the last row to {end}; to read the second, set the header row to {number}."
+        )
+
+
+def _footer(rows: _Rows, leading: pa.Array) -> np.ndarray:
+    """Closing lines such as "Source: HR system"."""
+    found = np.zeros(len(rows.numbers), dtype=bool)
+    usual = np.median(rows.filled[rows.filled > 0])
+    for at in np.flatnonzero(rows.filled)[: -_TAIL - 1 : -1]:
+        text = leading[at : at + 1]
+        sparse = rows.filled[at] < usual and rows.filled[at] <= (2 if usual > 4 else 1)
+        is_prose = matches(text, r"^[#*(`©-]|:| .* ")[0] or (rows.filled[at] == 1 and matches(text, " ")[0])
+        if not (sparse and is_prose) or matches(text, FIGURE)[0]:
+            break
+        found[at] = True
+    return found
+
+
+def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> np.ndarray:
+    """Rows named as totals that lack what every other row has, or that close the table; or a bare sum."""
+    found = np.zeros(len(data), dtype=bool)
+    named = matches(leading, _TOTAL) & data
+    others = data & ~named
+    if not others.any():
+        return found
+    candidates = np.flatnonzero(named)
+    always = rows.present[:, others].mean(axis=1) > 0.98
+    lacking = ~rows.present[always][:, candidates].all(axis=0)
+    figures, words = rows.kinds(candidates)
+    closing = last & (candidates > np.flatnonzero(others)[-1]) & (len(candidates) <= 3)
+    closing &= (words.sum(axis=0) == 1) | words[rows.numeric].any(axis=0)
+    # A name that full rows of data have too, such as the department Total Rewards, is a label.
+    names = leading.take(candidates)
+    lacking &= ~mask(pc.is_in(names, names.filter(~lacking & ~closing)))
+    found[candidates] = figures.any(axis=0) & (closing | (lacking & (words.sum(axis=0) <= 2)))
+    if last and not found.any():
+        end = np.flatnonzero(data)[-1]
+        always = rows.present[:, :end][:, data[:end]].all(axis=1)
+        found[end] = not rows.present[always, end].all() and _is_sum(rows, end)
+    return found
+
+
+def _is_sum(rows: _Rows, end: int) -> bool:
+    figures, words = rows.kinds(np.array([end]))
+    for place in np.flatnonzero(figures[:, 0] & ~words.any()):
+        column = read_column("", rows.columns[place][: end + 1].to_pandas(), Request("number")).values
+        if column.dtype.kind in "if" and (column[:-1].abs() > 0).sum() >= 3:
+            total = column.iloc[-1]
+            if total and np.isclose(column[:-1].sum(), total, rtol=1e-4):
+                return True
+    return False
+
+
+def _units(rows: _Rows) -> np.ndarray:
+    found = np.zeros(len(rows.numbers), dtype=bool)
+    top = np.flatnonzero(rows.filled)[:1]
+    figures, words = rows.kinds(top)
+    over_figures = words[rows.numeric].sum()
+    # One word alone may be a stray in an ordinary row.
+    found[top] = not figures.any() and over_figures >= (1 if over_figures == words.sum() else 2)
+    return found
+
+
+def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    column = pc.utf8_trim(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column, SPACES)
+    empty = pc.equal(pc.binary_length(column), 0)
+    return pc.if_else(empty, None, column) if pc.any(empty).as_py() else column
+
+
+def _up_to(block: Block, last_row: int | None) -> Block:
+    count = len(block.numbers) if last_row is None else int(np.searchsorted(block.numbers, last_row, "right"))
+    return Block([column[:count] for column in block.columns], block.numbers[:count], block.done)
+
+
+def _joined(one: Block, other: Block) -> Block:
+    columns = [
+        pa.concat_arrays([_trimmed(a), _trimmed(b)]) for a, b in zip(one.columns, other.columns, strict=True)
+    ]
+    return Block(columns, np.concatenate([one.numbers, other.numbers]), other.done)

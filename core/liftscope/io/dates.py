@@ -1,0 +1,162 @@
+"""Dates as people write them. Day and month are told apart by evidence, never by habit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from liftscope.io.cells import Unclear, first, mask, matches
+from liftscope.io.names import words
+
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MONTH_NAMES = (
+    "january januar janvier janv enero janeiro gennaio januari",
+    "february februar fevrier fevr febrero fevereiro febbraio februari",
+    "march marz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei maj",
+    "june juni juin junio junho giugno",
+    "july juli juillet juil julio julho luglio",
+    "august aout agosto augustus",
+    "september sept septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+_MONTHS = {
+    spelling: month
+    for month, names in enumerate(_MONTH_NAMES, start=1)
+    for name in names.split()
+    for spelling in (name, name[:3])
+    if spelling != "jui"
+}
+_PART = r"\d{1,4}|\pL{3,10}"
+_GAP = r"(?:st|nd|rd|th|er)?(?: de | of |\.?[-/., 年月] ?)"
+_DATE = (
+    rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART}){_GAP}(?P<b>{_PART})"
+    rf"(?:{_GAP}(?P<c>\d{{1,4}})[日.]?)?"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:Z|UTC|GMT)?(?:[-+]\d\d:?(?:\d\d)?)?)?$"
+)
+_NOT_A_DATE = np.datetime64("NaT", "us")
+_FIRST_YEAR_OF_LAST_CENTURY = 45  # 44 is 2044, and 45 is 1945
+
+
+@dataclass(frozen=True)
+class Dated:
+    """Distinct spellings, each as a date under every order of day, month and year."""
+
+    text: pa.Array
+    under: dict[str, np.ndarray]
+
+    @staticmethod
+    def of(text: pa.Array) -> "Dated":
+        try:
+            pc.cast(text[:100], pa.timestamp("us"))
+            iso = pc.cast(text, pa.timestamp("us")).to_numpy(zero_copy_only=False)
+            return Dated(text, dict.fromkeys(ORDERS, iso))
+        except pa.ArrowInvalid:
+            return Dated(text, _parse(text))
+
+    @property
+    def readable(self) -> np.ndarray:
+        return ~np.isnat(np.stack(list(self.under.values()))).all(axis=0)
+
+    def order(self, fallback: str | None) -> tuple[str | None, bool]:
+        """The order (None where it makes no difference), and whether the values prove it."""
+        readable = self.readable
+        dates = {order: values[readable] for order, values in self.under.items()}
+        possible = [order for order, values in dates.items() if not np.isnat(values).any()]
+        if len(possible) == 1:
+            return possible[0], True
+        if not possible:
+            day, month = (first(self.text, readable & np.isnat(self.under[o])) for o in ("mdy", "dmy"))
+            raise Unclear(
+                f"'{day}' has the day first and '{month}' the month. Write them alike, or say which is right"
+            )
+        differ = np.any([dates[order] != dates[possible[0]] for order in possible], axis=0)
+        if not differ.any():
+            return None, False
+        if fallback in possible:
+            return fallback, False
+        text = self.text.filter(readable)
+        # No country writes the month first between full stops.
+        if "dmy" in possible and matches(text, r"^\d+\.")[differ].all():
+            return "dmy", False
+        raise Unclear(
+            f"'{first(text, differ)}' can have the {' or the '.join(ORDERS[o].split()[0] for o in possible)} "
+            "first. Say which"
+        )
+
+    def dates(self, order: str | None) -> np.ndarray:
+        if order is None:
+            order = min(ORDERS, key=lambda o: np.isnat(self.under[o]).sum())
+        return self.under[order]
+
+
+def dates_from_numbers(values: np.ndarray) -> np.ndarray:
+    """20240131, and a spreadsheet's count of days, as dates; NaT for any other number."""
+    with np.errstate(invalid="ignore"):
+        packed = _assemble(values // 10_000, values // 100 % 100, values % 100)
+    serial = (values >= 10_000) & (values < 80_000)
+    seconds = np.rint(np.where(serial, values, 0) * 86_400).astype("int64").astype("timedelta64[s]")
+    return np.where(serial, np.datetime64("1899-12-30", "us") + seconds, packed)
+
+
+def _parse(text: pa.Array) -> dict[str, np.ndarray]:
+    found = pc.extract_regex(text, _DATE)
+    parts = {field.name: pc.struct_field(found, field.name) for field in found.type}
+    (a, a_named, a_long), (b, b_named, b_long), (c, _, c_long) = (_part(parts[key]) for key in "abc")
+    no_c = mask(pc.equal(parts["c"], ""))
+    short_c = mask(pc.equal(pc.binary_length(parts["c"]), 2))
+    hour, minute, second = (np.nan_to_num(_part(parts[key])[0]) for key in ("hour", "minute", "second"))
+    hour = np.where(matches(parts["half"], "."), hour % 12 + 12 * matches(parts["half"], "[pP]"), hour)
+    time = np.rint(((hour * 60 + minute) * 60 + second) * 1e6).astype("int64").astype("timedelta64[us]")
+
+    year = np.where(c_long, c, np.where(short_c, _century(c), np.nan))
+    if not matches(text, r"^\d\d\.\d\d\.\d\d\b").any():  # 1.2.10 is a version
+        year[short_c & matches(text, r"^\d+\.\d+\.")] = np.nan
+    day_first, month_first = _assemble(year, b, a), _assemble(year, a, b)
+    year_first = np.where(matches(text, r"^\d\d-\d\d-\d\d\b"), _assemble(_century(a), b, c), _NOT_A_DATE)
+    month_only = no_c & (a_named | b_named | matches(text, r"^(?:\d{4}[-/]\d\d|\d\d?/\d{4})$"))
+    first_day = np.ones(len(text))
+    certain: list[tuple[np.ndarray, Any]] = [
+        (no_c & ~month_only, _NOT_A_DATE),
+        (month_only & a_long, _assemble(a, b, first_day)),
+        (month_only, _assemble(np.where(b_long, b, np.nan), a, first_day)),
+        (a_long, _assemble(a, b, c)),
+        (a_named, month_first),
+        (b_named, day_first),
+    ]
+    return {
+        order: np.select([case for case, _ in certain], [dates for _, dates in certain], otherwise) + time
+        for order, otherwise in zip(ORDERS, (day_first, month_first, year_first), strict=True)
+    }
+
+
+def _part(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A part's value, whether it is a month's name, and whether it has four digits."""
+    encoded = pc.dictionary_encode(pc.fill_null(text, ""))
+    spellings = encoded.dictionary.to_pylist()
+    digits = np.array([spelling[:1].isdigit() for spelling in spellings], dtype=bool)
+    value = [float(s) if d else _MONTHS.get(words(s), np.nan) for s, d in zip(spellings, digits, strict=True)]
+    length = np.array([len(spelling) for spelling in spellings])
+    codes = encoded.indices.to_numpy()
+    return (
+        np.array(value, dtype=float)[codes],
+        (~digits & (length > 0))[codes],
+        (digits & (length == 4))[codes],
+    )
+
+
+def _century(year: np.ndarray) -> np.ndarray:
+    return year + np.where(year < _FIRST_YEAR_OF_LAST_CENTURY, 2000, 1900)
+
+
+def _assemble(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    valid = (year >= 1800) & (year <= 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").astype("datetime64[M]")
+    dates = months + np.where(valid, day - 1, 0).astype("int64").astype("timedelta64[D]")
+    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, _NOT_A_DATE)

@@ -1,0 +1,277 @@
+"""Deciding what one column holds, and converting it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from liftscope.io.cells import BLANK_WORDS, Cells, Unclear, mask, matches
+from liftscope.io.dates import Dated, dates_from_numbers
+from liftscope.io.labels import label_key, says_yes, tidy_label, yes_no
+from liftscope.io.names import names_a_code, names_a_date, names_an_id
+from liftscope.io.quantities import Spelled, has_code_digits, is_whole, plain_numbers
+
+# A rule is a kind, and after the dash the convention that its values follow.
+RULES = {
+    "number": "Number",
+    "number-point": "Number, decimal point",
+    "number-comma": "Number, decimal comma",
+    "date": "Date",
+    "date-dmy": "Date, day first",
+    "date-mdy": "Date, month first",
+    "date-ymd": "Date, year first",
+    "label": "Label",
+    "id": "Id or free text",
+}
+_MOST_STRAYS = 0.2
+_FEW_VALUES = 12
+_ENGLISH_ANSWERS = frozenset({"yes", "y", "true", "t", "1", "no", "n", "false", "f", "0"})
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is known about a column before its values are looked at."""
+
+    rule: str = ""  # one of RULES, to be obeyed; "text" for a label or an id; empty to let the values decide
+    decimal: str | None = None  # for values that can be read either way
+    date_order: str | None = None
+    blanks: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Column:
+    """A typed column and how it was read."""
+
+    values: pd.Series
+    rule: str  # one of RULES, or "unclear": then the values are the text as it was
+    proven: bool = False  # the values themselves show the rule's convention
+    strays: int = 0  # cells that are neither blank nor of the column's kind; read as blank
+    stray_examples: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()  # spellings that were read as another label
+    question: str = ""
+
+
+def read_column(name: object, series: pd.Series, request: Request) -> Column:
+    """Type one column. The result is on a fresh index."""
+    series = series.reset_index(drop=True)
+    kind = request.rule.partition("-")[0]
+    if isinstance(series.dtype, pd.ArrowDtype):
+        series = pa.array(series).to_pandas(date_as_object=False)
+    if series.dtype == object or isinstance(series.dtype, pd.BooleanDtype):
+        series = _from_objects(series)
+    if pd.api.types.is_timedelta64_dtype(series):
+        series = series / pd.Timedelta(days=1)
+    if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == bool:
+        if kind in ("", "label") and not request.blanks:
+            return _read_categories(series.astype("category"))
+    elif pd.api.types.is_datetime64_any_dtype(series):
+        if kind in ("", "date"):
+            return Column(series.dt.tz_localize(None).dt.as_unit("us"), "date")
+    elif pd.api.types.is_numeric_dtype(series) and (typed := _read_typed_numbers(name, series, request)):
+        return typed
+    elif pd.api.types.is_numeric_dtype(series):
+        request = replace(request, rule="number-point" if kind == "number" else request.rule, decimal="point")
+    text = as_text(series)
+    try:
+        return _read_text(name, text, request)
+    except Unclear as doubt:
+        return Column(_strings(text), "unclear", question=str(doubt))
+
+
+def as_text(series: pd.Series) -> pa.Array:
+    """Any column as text, with whole numbers written without a point."""
+    if pd.api.types.is_float_dtype(series):
+        values = series.to_numpy(float, na_value=np.nan)
+        whole = (values == np.rint(values)) & (np.abs(values) < 2.0**63)
+        digits = pc.cast(pa.array(np.where(whole, values, 0).astype(np.int64)), pa.large_string())
+        return pc.if_else(whole, digits, pc.cast(pa.array(values, from_pandas=True), pa.large_string()))
+    text = pa.array(series if pd.api.types.is_integer_dtype(series) else series.astype("str"))
+    return pc.cast(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text, pa.large_string())
+
+
+def _from_objects(series: pd.Series) -> pd.Series:
+    held = pd.api.types.infer_dtype(series, skipna=True)
+    if held == "boolean":
+        return series.astype(object).where(series.notna(), None).astype("category")
+    if held in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return pd.to_numeric(series)
+    return series.astype("str")
+
+
+def _read_typed_numbers(name: object, series: pd.Series, request: Request) -> Column | None:
+    """None where the numbers stand for something else, and must be read as their text."""
+    kind = request.rule.partition("-")[0]
+    if request.blanks or kind not in ("", "number"):
+        return None
+    if not kind and (names_a_code(name) or names_a_date(name)):
+        return None
+    if pd.api.types.is_integer_dtype(series) and not series.hasnans:
+        return Column(series.astype("int64"), "number")
+    values = series.astype("float64")
+    infinite = np.isinf(values.to_numpy())
+    if infinite.any():
+        return Column(values.mask(infinite), "number", strays=int(infinite.sum()), stray_examples=("inf",))
+    return Column(values, "number")
+
+
+def _read_text(name: object, text: pa.Array, request: Request) -> Column:
+    kind, _, convention = request.rule.partition("-")
+    by_name = not kind and (names_a_code(name) or names_a_date(name))
+    may_be_plain = kind in ("", "number") and not by_name and not request.blanks
+    plain = plain_numbers(text) if may_be_plain else None
+    if (
+        plain
+        and convention in ("", plain[1] or convention)
+        and (kind or plain[1] or not has_code_digits(text))
+    ):
+        return Column(
+            _quantities(plain[0]), _rule("number", convention or plain[1]), proven=plain[1] is not None
+        )
+
+    cells = Cells.of(text)
+    if request.blanks:
+        cells = cells.without(request.blanks)
+    if kind in ("label", "id", "text"):
+        return _read_labels(name, cells, kind)
+    filled = cells.without(BLANK_WORDS)
+    if kind == "date":
+        return _read_dates(filled, Dated.of(filled.values), request)
+    if kind == "number":
+        return _read_numbers(filled, Spelled.of(filled.values), request)
+    if not filled.counts.any():
+        return (
+            _read_labels(name, cells)
+            if cells.counts.any()
+            else Column(_quantities(np.full(len(text), np.nan)), "number")
+        )
+
+    # A look at a few values spares a million names from being parsed twice.
+    probe = filled.values.take(np.linspace(0, len(filled.values) - 1, 200).astype(int))
+    few = len(filled.values) <= 5000
+    if few or Spelled.of(probe).readable.mean() > 0.3:
+        spelled = Spelled.of(filled.values)
+        if _mostly(filled, spelled.readable) and not _is_code(name, cells, spelled):
+            spelled.check_units()
+            numbers = _read_numbers(filled, spelled, request)
+            if names_a_date(name):
+                dates = dates_from_numbers(numbers.values.to_numpy(float))
+                if (np.isnat(dates) == numbers.values.isna()).all():
+                    return replace(numbers, values=pd.Series(dates), rule="date", proven=False)
+            return numbers
+    if few or Dated.of(probe).readable.mean() > 0.3:
+        dated = Dated.of(filled.values)
+        if _mostly(filled, dated.readable):
+            return _read_dates(filled, dated, request)
+    return _read_labels(name, cells)
+
+
+def _mostly(cells: Cells, readable: np.ndarray) -> bool:
+    """Whether the values that do not fit are a few strays, and not labels in their own right."""
+    strays = cells.counts[~readable]
+    share = strays.sum() / cells.counts.sum()
+    if strays.sum() == 1:
+        return bool(share <= 0.25)
+    if readable.sum() > _FEW_VALUES:
+        return bool(share <= _MOST_STRAYS)
+    # Among 1, 2 and "Holdout", a word that keeps coming back is one more label.
+    return bool(share <= _MOST_STRAYS and (share <= 0.01 or strays.max() <= 2))
+
+
+def _is_code(name: object, cells: Cells, spelled: Spelled) -> bool:
+    distinct = spelled.readable.sum()
+    if spelled.unit and distinct <= _FEW_VALUES:
+        return True  # courses of 2 days and 5 days
+    nones = cells.counts[cells.among({"none"})].sum() / cells.counts.sum()
+    if distinct <= 5 and nones >= 0.05 and not matches(spelled.bare, r"^0+(?:[.,]0+)?$").any():
+        return True  # offers of 5, 10 and None
+    if matches(spelled.text, r"^'?\+?\d+(?:\.0)?$")[spelled.readable].all():
+        return (names_a_code(name) and distinct > 2) or has_code_digits(spelled.bare)
+    return False
+
+
+def _read_numbers(cells: Cells, spelled: Spelled, request: Request) -> Column:
+    forced = request.rule.partition("-")[2]
+    mark, proven = (forced, False) if forced else spelled.decimal_mark(request.decimal)
+    values = spelled.numbers(mark)
+    column = Column(_quantities(values[cells.codes]), _rule("number", mark), proven)
+    return _with_strays(column, cells, np.isnan(values))
+
+
+def _read_dates(cells: Cells, dated: Dated, request: Request) -> Column:
+    forced = request.rule.partition("-")[2]
+    order, proven = (forced, False) if forced else dated.order(request.date_order)
+    values = dated.dates(order)
+    counted = matches(cells.values, r"^(?:\d{5}(?:\.\d+)?|\d{8})$")
+    if counted.any():
+        values = values.copy()
+        values[counted] = dates_from_numbers(pc.cast(cells.values.filter(counted), pa.float64()).to_numpy())
+    column = Column(pd.Series(values[cells.codes]), _rule("date", order), proven)
+    return _with_strays(column, cells, np.isnat(values))
+
+
+def _with_strays(column: Column, cells: Cells, unread: np.ndarray) -> Column:
+    strays = np.flatnonzero(unread & (cells.counts > 0))
+    commonest = strays[np.argsort(-cells.counts[strays], kind="stable")[:3]]
+    examples = tuple(value[:40] for value in cells.values.take(commonest).to_pylist())
+    return replace(column, strays=int(cells.counts[strays].sum()), stray_examples=examples)
+
+
+def _read_labels(name: object, cells: Cells, kind: str = "") -> Column:
+    distinct, filled = np.count_nonzero(cells.counts), cells.counts.sum()
+    is_id = distinct > (min(filled / 2, 1000) if names_an_id(name) else max(0.9 * filled, 50))
+    values = cells.values
+    if pc.any(pc.or_(pc.ends_with(values, ".0"), pc.starts_with(values, "'"))).as_py():
+        values = pc.replace_substring_regex(values, r"^'?(\d+)(?:\.0)?$", r"\1")
+    if kind == "id" or (kind != "label" and is_id):
+        # Letter case tells some systems' ids apart, so ids are only trimmed.
+        return Column(_strings(values.take(cells.codes)), "id")
+    return _merge_spellings(values.to_pylist(), cells.counts, cells.codes)
+
+
+def _read_categories(series: pd.Series) -> Column:
+    categories = series.cat.categories
+    if pd.api.types.infer_dtype(categories) != "string":
+        return Column(series, "label")
+    cells = Cells.of(pa.array([*categories, None], pa.large_string()))
+    codes = cells.codes[series.cat.codes.to_numpy()]
+    counts = np.bincount(codes, minlength=len(cells.values)) * mask(pc.is_valid(cells.values))
+    column = _merge_spellings(cells.values.to_pylist(), counts, codes)
+    unchanged = set(column.values.cat.categories) == set(categories)
+    return Column(series, "label") if unchanged else column
+
+
+def _merge_spellings(spellings: list[str | None], counts: np.ndarray, codes: np.ndarray) -> Column:
+    """One category for each label, under its commonest spelling."""
+    keys = [label_key(text) if text and count else "" for text, count in zip(spellings, counts, strict=True)]
+    answers = set(keys) - BLANK_WORDS - {""}
+    if answers <= _ENGLISH_ANSWERS and len({says_yes(key) for key in answers}) == 2:
+        keys = [str(says_yes(key)) if key in answers else "" for key in keys]
+    elif yes_no(answers) and answers.isdisjoint({"s", "o"}):  # N, S and NA may be regions
+        keys = [key if key in answers or key != "na" else "" for key in keys]
+    uses: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, text, count in zip(keys, spellings, counts.tolist(), strict=True):
+        if key and text:
+            uses[key][tidy_label(text)] += count
+    shown = {key: min(used, key=lambda text: (-used[text], text)) for key, used in uses.items()}
+    order = sorted(shown, key=lambda key: shown[key].casefold())
+    place = {key: index for index, key in enumerate(order)}
+    recoded = np.array([place.get(key, -1) for key in keys], dtype=np.int32)[codes]
+    labels = pd.Categorical.from_codes(recoded, pd.Index([shown[key] for key in order], dtype="str"))
+    merged = tuple(text for key, used in uses.items() for text in used if text != shown[key])
+    return Column(pd.Series(labels), "label", merged=merged)
+
+
+def _quantities(values: np.ndarray) -> pd.Series:
+    whole = is_whole(values[:100]) and bool(((values == np.rint(values)) & (np.abs(values) < 2**53)).all())
+    return pd.Series(values.astype(np.int64) if whole else values)
+
+
+def _strings(text: pa.Array) -> pd.Series:
+    return pd.Series(pd.array(text, dtype="str"))
+
+
+def _rule(kind: str, convention: str | None) -> str:
+    return f"{kind}-{convention}" if convention else kind

@@ -1,0 +1,65 @@
+"""A table's record of how it was read and prepared: attrs["reading"], which is plain data."""
+
+import copy
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from liftscope.spec import Frame, TableSpec
+
+Record = Mapping[str, Any]
+_SPEC: TypeAdapter[TableSpec] = TypeAdapter(TableSpec)
+
+
+def record_of(table: pd.DataFrame) -> dict[str, Any]:
+    """A copy of the record, with every part present."""
+    empty = {"name": "the table", "options": {}, "columns": {}, "strays": {}, "left_out": {}, "notes": []}
+    return {**empty, **copy.deepcopy(table.attrs.get("reading", {}))}
+
+
+def without_record(table: pd.DataFrame) -> pd.DataFrame:
+    """The same rows without attrs, which pandas would copy for each column and at each step."""
+    bare = table.copy(deep=False)
+    bare.attrs = {}
+    return bare
+
+
+def spec_of(table: pd.DataFrame) -> TableSpec:
+    """What makes this table. pandas keeps attrs through a user's own edits, which the checksum reveals."""
+    origin, checksum = table.attrs.get("liftscope", {}), _checksum(table)
+    spec = _SPEC.validate_json(origin["spec"]) if origin else None
+    return spec if spec and origin["checksum"] == checksum else Frame(digest=f"{checksum:08x}", edited=spec)
+
+
+def recorded(
+    table: pd.DataFrame, record: Record, spec: TableSpec, left_out: Mapping[str, int] | None = None
+) -> pd.DataFrame:
+    """The table with its record, the spec that makes it, and the rows that its last step left out."""
+    table, counts = table.copy(deep=False), Counter(record["left_out"]) + Counter(left_out)
+    origin = {"spec": spec.model_dump_json(), "checksum": _checksum(table)}
+    table.attrs = {"reading": {**record, "left_out": dict(counts)}, "liftscope": origin}
+    return table
+
+
+def _checksum(table: pd.DataFrame) -> int:
+    total = zlib.crc32(repr(list(table.columns)).encode())
+    for column in (
+        table.index.to_flat_index().to_series(),
+        *(one for _, one in without_record(table).items()),
+    ):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            total, column = zlib.crc32(repr(column.cat.categories.tolist()).encode(), total), column.cat.codes
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+            buffers = [np.ascontiguousarray(column).view(np.uint8).data]
+        else:
+            chunks = pa.chunked_array(pa.array(column.astype("str"))).chunks
+            buffers = [buffer for chunk in chunks for buffer in chunk.buffers() if buffer]
+        for buffer in buffers:
+            total = zlib.crc32(buffer, total)
+    return total

@@ -1,1 +1,0 @@
-"""Cross-fitted models of outcomes, propensities and effects."""

@@ -1,1 +1,0 @@
-"""TARNet: a shared representation with one head for each arm."""

@@ -1,0 +1,1 @@
+"""Outcome and propensity models, support, and doubly robust scores."""

@@ -1,0 +1,41 @@
+"""The propensity e_a(x) = P(A = a | x), from each treated arm's odds against control."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from liftscope.regressors.additive import fit_additive
+from liftscope.regressors.blend import blend
+from liftscope.regressors.linear import fit_penalised
+from liftscope.regressors.links import to_score
+from liftscope.regressors.models import Constant, Model
+from liftscope.regressors.parallel import run_parallel
+from liftscope.regressors.task import Task
+from liftscope.regressors.trees import boost
+
+
+def fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
+    pair = replace(task, y=(arm == index).astype(float), binary=True)[np.isin(arm, (0, index))]
+    share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
+    if (
+        pair.cluster is not None
+        and np.isin(pd.Series(pair.y).groupby(pair.cluster).mean(), (0, 1)).mean() > 0.9
+    ):
+        # A cluster that was assigned whole is one toss of the coin, however many rows it has.
+        shuffled = np.random.default_rng(task.seed).permutation(len(pair.y))
+        pair = pair[shuffled[np.unique(pair.cluster[shuffled], return_index=True)[1]]]
+    members: list[Model] = run_parallel(
+        partial(boost, pair.part(0.6), depth=3),
+        partial(fit_additive, pair.part(0.25)),
+        partial(fit_penalised, pair.part(0.15)),
+    )
+    # On the log-odds scale a little weight on the constant cannot hide a chance near zero.
+    return blend(pair, [share, *members], link="logit")
+
+
+def propensities_from_pairs(pairs: np.ndarray) -> np.ndarray:
+    """Every arm's chance, from each treated arm's chance against control alone."""
+    odds = np.column_stack([np.ones(len(pairs)), np.exp(to_score(pairs, "logit"))])
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,109 @@
+"""Scores, the one source of every estimate and interval."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    low: float
+    high: float
+    se: float
+
+    def times(self, factor: float) -> "Estimate":
+        low, high = sorted((self.low * factor, self.high * factor))
+        return Estimate(self.estimate * factor, low, high, self.se * abs(factor))
+
+    def widened(self, factor: float) -> "Estimate":
+        margin = float(factor * (self.high - self.estimate))
+        return Estimate(
+            self.estimate, self.estimate - margin, self.estimate + margin, float(factor * self.se)
+        )
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Held-out scores of one estimand, estimated as sum(values) / sum(weights).
+
+    The standard error is the sandwich's, from the influence values - estimate * weights summed within clusters
+    (Liang and Zeger 1986). Rows outside the estimand's support have a value and a weight of zero.
+    """
+
+    values: np.ndarray
+    weights: np.ndarray
+    cluster: np.ndarray | None = None
+    variance_floor: np.ndarray | None = None  # each value's variance by a model, for groups without events
+
+    @staticmethod
+    def of(
+        values: np.ndarray, cluster: np.ndarray | None = None, weights: np.ndarray | None = None
+    ) -> "Scores":
+        """For the mean of `values`, over the rows that `weights` marks or weighs."""
+        weights = np.ones(len(values)) if weights is None else weights.astype(float)
+        return Scores(values * weights, weights, cluster)
+
+    def where(self, rows: np.ndarray) -> "Scores":
+        return Scores(self.values * rows, self.weights * rows, self.cluster)
+
+    def over(self, other: "Scores") -> "Scores":
+        """For the ratio of two estimands with the same weights, by the delta method."""
+        return Scores(self.values, other.values, self.cluster)
+
+    @property
+    def point(self) -> float:
+        return float(self.values.sum() / self.weights.sum())
+
+    def mean(self, level: float = LEVEL) -> Estimate:
+        whole = replace(self, variance_floor=None).by(np.zeros(len(self.values), dtype=np.int8), 1, level)
+        return Estimate(*whole.to_numpy()[0].tolist())
+
+    def by(self, group: np.ndarray, groups: int, level: float = LEVEL) -> pd.DataFrame:
+        """`estimate`, `low`, `high` and `se` for each group code."""
+        numerator, denominator, cluster = self.values, self.weights, self.cluster
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return (
+                np.bincount(group, values, groups)
+                if groups > 1
+                else np.atleast_1d(np.sum(values, dtype=float))
+            )
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            size = total(denominator)
+            estimate = total(numerator) / size
+            influence = numerator - np.nan_to_num(estimate)[group] * denominator
+            floor = 0.0 if self.variance_floor is None else total(self.variance_floor)
+            counted = (numerator != 0) | (denominator != 0)
+            if cluster is not None:
+                cell, cells = pd.factorize(cluster * np.int64(groups) + group)
+                influence, counted, group = (
+                    np.bincount(cell, influence),
+                    np.bincount(cell, counted) > 0,
+                    cells % groups,
+                )
+            units, squares = total(counted), influence * influence
+            spread = total(squares)
+            se = np.sqrt(np.maximum(spread * units / (units - 1), floor)) / np.abs(size)
+            # Satterthwaite: a variance that rests on a few large scores has few degrees of freedom.
+            freedom = np.nan_to_num(
+                2 / (total(squares * squares) / spread**2 - 1 / units), nan=1e9, neginf=1e9
+            )
+            freedom = np.maximum(np.minimum(np.abs(freedom), units - 1), 1)
+            margin = special.stdtrit(freedom, (1 + level) / 2) * se
+        return pd.DataFrame(
+            {"estimate": estimate, "low": estimate - margin, "high": estimate + margin, "se": se}
+        )
+
+
+def two_sided_p(z: float | np.ndarray) -> np.ndarray:
+    return 2 * special.ndtr(-np.abs(z))

@@ -1,0 +1,74 @@
+"""Effects from the allowed columns alone."""
+
+from dataclasses import replace
+
+import numpy as np
+import xgboost as xgb
+
+from liftscope.inference.heterogeneity import heterogeneity_test
+from liftscope.inference.ranking import rank
+from liftscope.regressors.models import Model, PerArm, predict_fold
+from liftscope.regressors.parallel import parallel_map
+from liftscope.regressors.trees import Trees
+from liftscope.result import Predictor, Rows
+from liftscope.study.encoding import Encoding
+from liftscope.study.sampling import subsample, table_of
+from liftscope.study.study import Design
+
+LESSONS = 8_000  # rows from which the copy learns
+ROUNDS = 30
+SETTINGS = {"max_depth": 4, "eta": 0.3, "min_child_weight": 40, "max_bin": 128, "base_score": 0, "nthread": 1}
+
+
+def allowed_encoding(design: Design) -> Encoding:
+    return Encoding(tuple(one for one in design.encoding.features if one.name not in design.roles.barred))
+
+
+def allowed_slots(design: Design) -> np.ndarray:
+    return design.encoding.slots_of([one.name for one in allowed_encoding(design).features])
+
+
+def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
+    """A model of the allowed columns that predicts what `predictor` does on average over the barred ones.
+
+    The barred columns are dealt out afresh before it learns. Left in place, they would act through whichever
+    allowed columns go with them. Each fold copies its own model, so held-out rows stay held out.
+    """
+    study, random = rows.study, np.random.default_rng(seed)
+    drawn = np.resize(subsample(LESSONS, np.flatnonzero(rows.supported.any(axis=1)), seed), LESSONS)
+    full, barred = (
+        predictor.encoding(table_of(study, drawn)),
+        predictor.encoding.slots_of(study.design.roles.barred),
+    )
+    full[:, barred] = random.permutation(full[:, barred])
+    x = study.x[drawn][:, allowed_slots(study.design)]
+    taught = np.array(
+        parallel_map(lambda fold: predict_fold(predictor.model, full, fold), range(rows.folds.count))
+    )
+    taught = np.clip(taught, -predictor.limit, predictor.limit)
+
+    def copy(effects: np.ndarray) -> Trees:
+        starts, scales = effects.mean(axis=1), effects.std(axis=1) + 1e-300
+        boosters = parallel_map(
+            lambda target: xgb.train(SETTINGS, xgb.DMatrix(x, target, nthread=1), ROUNDS),
+            (effects - starts[:, None]) / scales[:, None],
+        )
+        return Trees(tuple(boosters), starts, scales, "identity")
+
+    return PerArm(tuple(map(copy, np.moveaxis(taught, 2, 0))))
+
+
+def varies_on_allowed(rows: Rows, effects: np.ndarray) -> list[bool]:
+    """The test of variation, for each treated arm, as if the study had only the allowed columns."""
+    design = rows.study.design
+    study = replace(
+        rows.study,
+        x=rows.study.x[:, allowed_slots(design)],
+        design=replace(design, encoding=allowed_encoding(design)),
+    )
+    return [
+        heterogeneity_test(
+            replace(one, study=study), rank(design.roles.sign * effect, one.supported, rows.folds)
+        ).varies
+        for one, effect in zip(rows.comparisons, effects.T, strict=True)
+    ]

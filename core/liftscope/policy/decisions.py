@@ -1,0 +1,85 @@
+"""What an analysis knows for deciding, as one record."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftscope.policy.allocation import RowPredictions, allocate
+from liftscope.policy.drivers import Driver, find_drivers
+from liftscope.policy.listing import target_list
+from liftscope.policy.policy import Policy, fit_policy
+from liftscope.policy.prices import Prices
+from liftscope.policy.profit import Plan, make_plan
+from liftscope.policy.profit_scores import ProfitScores, profit_scores
+from liftscope.policy.segments import Segmentation, find_segments
+from liftscope.regressors.parallel import parallel_map, single_threaded_blas
+from liftscope.result import Result, Rows, needed
+from liftscope.spec import SMALLEST_GROUP
+
+
+@dataclass(frozen=True, eq=False)
+class StudiedRows:
+    predictions: RowPredictions  # for every row of the studied table
+    scores: ProfitScores
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Decisions:
+    policy: Policy
+    segments: tuple[Segmentation, ...]  # for each treated arm
+    drivers: tuple[tuple[Driver, ...], ...]  # for each treated arm
+    rows: StudiedRows | None
+    borrowed: "Decisions | None" = None  # if a pilot behaves like the earlier studies that are close to it
+
+    def with_rows(self, purpose: str) -> StudiedRows:
+        return needed(self.rows, purpose)
+
+    def plan(self, prices: Prices, *, people: int | None = None, smallest: int = SMALLEST_GROUP) -> Plan:
+        """The measured profit, for the studied table or for so many `people` like those in it."""
+        rows = self.with_rows("Measuring the profit")
+        people = len(rows.predictions.benefit) if people is None else people
+        return make_plan(self.policy, rows.scores, prices, people=people, smallest=smallest)
+
+    def listing(self, predictions: RowPredictions, prices: Prices, index: pd.Index) -> pd.DataFrame:
+        """See target_list. The rows share the limit in `prices`."""
+        gains = predictions.gains(prices)
+        return target_list(self.policy, gains, allocate(gains, prices), index)
+
+
+def decide(result: Result, borrowed: Result | None = None) -> Decisions:
+    """`borrowed` is measured on other studies' rows, but the people to be treated are still this study's."""
+    own = _decide(result)
+    if borrowed is None:
+        return own
+    lent, table = _decide(borrowed), result.with_rows("Targeting").study.table
+    people = StudiedRows(lent.policy.predictions(table), lent.with_rows("Targeting").scores)
+    return replace(own, borrowed=replace(lent, rows=people))
+
+
+def _decide(result: Result) -> Decisions:
+    rows, seed = result.with_rows("Finding segments and a policy"), result.settings.seed
+    with single_threaded_blas():
+        policy, predictions = fit_policy(result)
+        segments = parallel_map(
+            lambda one: find_segments(one, result.findings[one.index - 1], seed), rows.comparisons
+        )
+        return Decisions(
+            policy=policy,
+            segments=tuple(segments),
+            drivers=find_drivers(result),
+            rows=StudiedRows(_on_table(policy, predictions, rows), profit_scores(rows, predictions, seed)),
+        )
+
+
+def _on_table(policy: Policy, studied: RowPredictions, rows: Rows) -> RowPredictions:
+    """Rows that were left out of the study can still be treated, as new rows."""
+    table, kept = rows.study.table, rows.study.kept
+    if len(kept) == len(table):
+        return studied
+    left_out = np.delete(np.arange(len(table)), kept)
+    new = policy.predictions(table.iloc[left_out])
+    both = RowPredictions(
+        *(np.vstack(pair) for pair in zip(vars(studied).values(), vars(new).values(), strict=True))
+    )
+    return both[np.argsort(np.append(kept, left_out))]

@@ -1,0 +1,146 @@
+"""Which columns make the effect differ, among all people and for one of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from liftscope.inference.heterogeneity import LEVEL
+from liftscope.inference.ranking import FOLD_DEPENDENCE
+from liftscope.policy.segments import calibration_z
+from liftscope.regressors.models import predict_fold
+from liftscope.regressors.parallel import parallel_map
+from liftscope.result import Predictor, Result
+from liftscope.study.encoding import Encoding
+from liftscope.study.sampling import subsample, table_of
+
+SCREEN_CELLS = 20_000  # rows times columns, to rank all the columns
+MEASURE_ROWS = 30_000
+MOST_DRIVERS = 6  # for each arm
+SLIGHT = 0.02  # of the model's variation; a column that does less is not named
+PERSON_CELLS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driver:
+    column: str
+    size: float  # the standard deviation of predicted effects that is due to it, in the outcome's units
+    share: float  # of the variation due to all the columns
+    confirmed: bool  # held-out outcomes follow what it does to the prediction
+    barred: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """One person's held-out effect: `typical` and the moves add up to it."""
+
+    effect: float
+    typical: float  # the model's mean over other people
+    supported: bool
+    moves: pd.DataFrame  # column, value, move; the largest first
+
+
+def _slots(encoding: Encoding) -> dict[str, np.ndarray]:
+    return {one.name: encoding.slots_of([one.name]) for one in encoding.features if one.width}
+
+
+def _of_fold(predictor: Predictor, x: np.ndarray, fold: int) -> np.ndarray:
+    return np.clip(predict_fold(predictor.model, x, fold), -predictor.limit, predictor.limit)
+
+
+def _shuffler(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """For some slots, what the drawn rows' held-out effects lose when those are taken from other rows."""
+    rows, predictor = result.with_rows("Finding the drivers"), result.predictor
+    x, folds = predictor.encoding(table_of(rows.study, drawn)), rows.folds[drawn]
+    donors = np.random.default_rng(result.settings.seed).permutation(len(x))
+
+    def held_out(matrix: np.ndarray) -> np.ndarray:
+        effects = np.empty((len(matrix), len(predictor.arms)))
+        for fold in np.unique(folds.of_row).tolist():
+            effects[folds.held(fold)] = _of_fold(predictor, matrix[folds.held(fold)], fold)
+        return effects
+
+    own = held_out(x)
+
+    def change(slots: np.ndarray) -> np.ndarray:
+        shuffled = x.copy()
+        shuffled[:, slots] = x[:, slots][donors]
+        return own - held_out(shuffled)
+
+    return change
+
+
+def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
+    """For each treated arm, the largest first; none without evidence that its effect varies."""
+    varies = np.array([found.heterogeneity.varies for found in result.findings])
+    if not varies.any():
+        return ((),) * len(varies)
+    rows, seed, slots = (
+        result.with_rows("Finding the drivers"),
+        result.settings.seed,
+        _slots(result.predictor.encoding),
+    )
+    comparable, names = np.flatnonzero(rows.supported.any(axis=1)), list(slots)
+    screen = _shuffler(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
+    # Half the mean squared change is the column's total Sobol variance.
+    variances = np.array(parallel_map(lambda one: np.mean(screen(one) ** 2, axis=0) / 2, slots.values()))
+    shares = variances / np.maximum(variances.sum(axis=0), 1e-300)
+    named = (shares >= np.maximum(np.sort(shares, axis=0)[-MOST_DRIVERS:][0], SLIGHT)) & varies
+
+    drawn = subsample(MEASURE_ROWS, comparable, seed)
+    shuffle, wanted = _shuffler(result, drawn), np.flatnonzero(named.any(axis=1))
+    changes = dict(zip(wanted, parallel_map(lambda at: shuffle(slots[names[at]]), wanted), strict=True))
+    cluster = None if rows.study.cluster is None else rows.study.cluster[drawn]
+
+    def of_arm(arm: int) -> tuple[Driver, ...]:
+        treatment, outcome = (one[drawn] for one in rows.comparisons[arm].residuals())
+        needed = -special.ndtri(LEVEL) * FOLD_DEPENDENCE
+        return tuple(
+            Driver(
+                column=names[at],
+                size=float(np.sqrt(variances[at, arm])),
+                share=float(shares[at, arm]),
+                confirmed=bool(calibration_z(changes[at][:, arm], treatment, outcome, cluster) > needed),
+                barred=names[at] in result.design.roles.barred,
+            )
+            for at in np.argsort(-shares[:, arm], kind="stable")
+            if named[at, arm]
+        )
+
+    return tuple(map(of_arm, range(len(varies))))
+
+
+def explain(result: Result, row: int, index: int) -> Explanation:
+    """Shapley values for the studied row at this position, and the arm at this place in the design.
+
+    Other people are turned into this one a column at a time, in random orders, and each change is noted.
+    """
+    rows, predictor = result.with_rows("One person's effect"), result.predictor
+    slots, random = _slots(predictor.encoding), np.random.default_rng(result.settings.seed)
+    others = subsample(
+        max(PERSON_CELLS // len(slots), 32), np.arange(len(rows.effects)), result.settings.seed
+    )
+    table = table_of(rows.study, np.append(row, others))
+    x = predictor.encoding(table)
+    turn = random.permuted(np.tile(np.arange(len(slots)), (len(others), 1)), axis=1)
+    slot_turn = turn[
+        :, pd.Index(list(slots)).get_indexer([one.feature.name for one in predictor.encoding.slots])
+    ]
+    paths = np.where(slot_turn[:, None] < np.arange(len(slots) + 1)[:, None], x[0], x[1:, None])
+    effects = _of_fold(predictor, paths.reshape(-1, x.shape[1]), int(rows.folds.of_row[row]))
+    effects = effects[:, index - 1].reshape(len(others), -1)
+    moves = pd.DataFrame(
+        {
+            "column": list(slots),
+            "value": pd.Series([table.iloc[0].get(name) for name in slots], dtype=object),
+            "move": np.take_along_axis(np.diff(effects), turn, axis=1).mean(axis=0),
+        }
+    )
+    return Explanation(
+        effect=float(effects[0, -1]),
+        typical=float(effects[:, 0].mean()),
+        supported=bool(rows.comparisons[index - 1].supported[row]),
+        moves=moves.sort_values("move", key=np.abs, ascending=False, ignore_index=True),
+    )

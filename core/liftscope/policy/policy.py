@@ -1,0 +1,123 @@
+"""All that targeting needs to know of a row. It reads no barred column and holds no studied row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from liftscope.nuisance.support import SupportModel
+from liftscope.policy.allocation import Gains, RowPredictions
+from liftscope.policy.barred import allowed_encoding, allowed_slots, distill_on_allowed, varies_on_allowed
+from liftscope.policy.prices import Prices, can_redeem, redeemed
+from liftscope.regressors.additive import fit_additive
+from liftscope.regressors.models import Constant, HeldOut, Model, predict_fold, predict_new
+from liftscope.regressors.task import Task
+from liftscope.result import Predictor, Result, Rows
+from liftscope.spec import Label
+from liftscope.study.encoding import Encoding
+from liftscope.study.sampling import subsample, table_of
+
+REDEMPTION_ROWS = 30_000
+LEVEL_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Policy:
+    arms: tuple[Label, ...]  # control first
+    sign: int
+    encoding: Encoding  # of the allowed columns
+    predictor: Predictor | None  # None where no arm's effect varies
+    varies: tuple[bool, ...]  # for each treated arm, along the allowed columns
+    averages: np.ndarray  # everyone's effect, for an arm with no evidence of variation
+    redemption: Model  # an output for every arm
+    support_model: SupportModel
+    slots: np.ndarray  # the allowed columns' places in the study's matrix
+    typical: np.ndarray  # a line of that matrix: support is judged as if the barred columns had these values
+
+    @property
+    def all_redeem(self) -> bool:
+        """Where every outcome was above zero, a coupon is just a cost for each person."""
+        return isinstance(self.redemption, Constant) and bool(self.redemption.values.min() == 1)
+
+    def predictions(self, table: pd.DataFrame, *, effects: np.ndarray | None = None) -> RowPredictions:
+        """For new rows. Columns are matched by name. `effects` are `predictor`'s, if already at hand."""
+        x, predictor = self.encoding(table), self.predictor
+        if predictor is None:
+            effects = self.averages
+        elif effects is None:
+            effects = predictor.on_matrix(
+                x if predictor.encoding == self.encoding else predictor.encoding(table)
+            )
+        return self.assemble(effects, predict_new(self.redemption, x), self.supported(x))
+
+    def gains(self, table: pd.DataFrame, prices: Prices) -> Gains:
+        return self.predictions(table).gains(prices)
+
+    def labels(self, arm: np.ndarray, index: pd.Index) -> pd.Series:
+        """Arms counted from 0, as the table's own labels."""
+        return pd.Series(pd.Series(self.arms).array.take(arm), index=index, name="arm")
+
+    def supported(self, x: np.ndarray) -> np.ndarray:
+        if len(self.slots) == len(self.typical):
+            return self.support_model.supported(x)
+        full = np.tile(self.typical, (len(x), 1))
+        full[:, self.slots] = x
+        return self.support_model.supported(full)
+
+    def assemble(self, effects: np.ndarray, redemption: np.ndarray, supported: np.ndarray) -> RowPredictions:
+        benefit = self.sign * np.where(self.varies, effects, self.averages)
+        return RowPredictions(np.broadcast_to(benefit, supported.shape).copy(), redemption[:, 1:], supported)
+
+
+def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
+    """The policy, and its prospects for each studied row from the fits that did not see it."""
+    rows, design, seed = result.with_rows("Targeting"), result.design, result.settings.seed
+    study, encoding, slots = rows.study, allowed_encoding(design), allowed_slots(design)
+    bars = len(slots) < study.x.shape[1]
+    x = study.x[:, slots] if bars else study.x
+    held_out, predictor, effects = HeldOut(x, rows.folds), result.predictor, rows.effects
+    varies = np.array([found.heterogeneity.varies for found in result.findings]) & (len(slots) > 0)
+    if varies.any() and len(predictor.encoding.slots_of(design.roles.barred)):
+        predictor = Predictor(
+            encoding, distill_on_allowed(predictor, rows, seed), predictor.arms, predictor.limit
+        )
+        effects = held_out(predictor.model)
+        varies &= varies_on_allowed(rows, effects)
+    if varies.any():
+        effects = effects - _fold_levels(predictor, rows, seed)[rows.folds.of_row]
+    comparable = subsample(LEVEL_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed)
+    policy = Policy(
+        arms=design.arms,
+        sign=design.roles.sign,
+        encoding=encoding,
+        predictor=predictor if varies.any() else None,
+        varies=tuple(varies.tolist()),
+        averages=np.array([one.effect.point for one in rows.comparisons]),
+        redemption=_fit_redemption(rows, x, seed),
+        support_model=result.support_model,
+        slots=slots,
+        typical=np.quantile(study.x[comparable], 0.5, axis=0, method="nearest"),
+    )
+    supported = policy.supported(x) if bars else rows.supported
+    return policy, policy.assemble(effects, held_out(policy.redemption), supported)
+
+
+def _fold_levels(predictor: Predictor, rows: Rows, seed: int) -> np.ndarray:
+    """(folds, arms): how far each fold's model lies above the mean of them, which new rows get.
+
+    A fold's model is high just when its held-out outcomes are low, which would count against the policy.
+    """
+    x = predictor.encoding(table_of(rows.study, subsample(LEVEL_ROWS, np.arange(len(rows.effects)), seed)))
+    levels = np.array([predict_fold(predictor.model, x, k).mean(axis=0) for k in range(rows.folds.count)])
+    return levels - levels.mean(axis=0)
+
+
+def _fit_redemption(rows: Rows, x: np.ndarray, seed: int) -> Model:
+    study, arms = rows.study, len(rows.study.design.arms)
+    y = redeemed(study.design, study.y).astype(float)
+    by_arm = [np.flatnonzero(study.arm == index) for index in range(arms)]
+    drawn = np.concatenate([subsample(REDEMPTION_ROWS // arms, one, seed) for one in by_arm])
+    if not (can_redeem(study.design) and x.shape[1] and np.ptp(y[drawn])):
+        return Constant(np.tile([y[one].mean() for one in by_arm], (rows.folds.count, 1)))
+    task = Task(x=x[drawn], y=y[drawn], folds=rows.folds[drawn], binary=True, seed=seed)
+    return fit_additive(task, output=study.arm[drawn])

@@ -1,0 +1,1 @@
+"""Cross-fitted regressions of y on x. They know nothing of treatment."""

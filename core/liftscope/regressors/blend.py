@@ -1,0 +1,111 @@
+"""Blends of models, weighted by held-out loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import softmax
+
+from liftscope.regressors.links import Link, slope, to_mean, to_score
+from liftscope.regressors.models import Batch, HeldOut, Model
+from liftscope.regressors.task import Task
+
+DRAWS = 20
+PRIOR_DRAWS = 3_000
+CONCENTRATION = 0.4  # of the Dirichlet prior; under one, it expects a few members to take most weight
+BLOCKS_A_FOLD = 24
+SMALLEST_WEIGHT = 0.02  # lighter members cost more time in scoring than they add
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    members: tuple[Model, ...]
+    weights: np.ndarray  # (folds, members)
+    link: Link = "identity"
+
+    def predict(self, batch: Batch) -> np.ndarray:
+        weighted = zip(self.weights[batch.fold], self.members, strict=True)
+        scores = [weight * to_score(batch.of(member), self.link) for weight, member in weighted if weight]
+        return to_mean(np.sum(scores, axis=0), self.link)
+
+
+def make_blend(members: Sequence[Model], weights: np.ndarray, link: Link = "identity") -> Blend:
+    used = np.flatnonzero(weights.any(axis=0))
+    return Blend(tuple(members[index] for index in used.tolist()), weights[:, used], link)
+
+
+def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
+    """(folds, members) weights for (rows, members) held-out predictions of the task's target.
+
+    They are non-negative, sum to one, and least square the error on the other folds. Averaging them over
+    bootstrap draws keeps a member from taking all on a narrow win. Where the members differ by little more
+    than noise, a `prior` weight for each does better: the weights are then a posterior mean.
+    """
+    random = np.random.default_rng(task.seed)
+    errors = (predictions - task.held_target[:, None]) * np.sqrt(task.weights)[:, None]
+    unit = np.arange(len(errors)) if task.cluster is None else task.cluster
+    blocks = task.folds.count * BLOCKS_A_FOLD
+    block = random.integers(BLOCKS_A_FOLD, size=unit.max() + 1, dtype=np.int16)[unit]
+    block += task.folds.of_row * np.int16(BLOCKS_A_FOLD)
+    ends = np.cumsum(np.bincount(block, minlength=blocks))
+    parts = [errors[rows] for rows in np.split(np.argsort(block, kind="stable"), ends[:-1])]
+    products = np.array([part.T @ part for part in parts])
+    draws = random.exponential(size=(DRAWS, blocks))
+    believed = None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
+    weights = np.empty((task.folds.count, errors.shape[1]))
+    for fold in range(task.folds.count):
+        others = np.arange(blocks) // BLOCKS_A_FOLD != fold
+        drawn = np.tensordot(draws[:, others], products[others], axes=1)
+        options = np.array([_least_on_simplex(product) for product in drawn])
+        weights[fold] = options.mean(axis=0)
+        if believed is not None:
+            rows = task.folds.training(fold)
+            options = np.vstack([believed, options])
+            losses = ((options @ products[others].sum(axis=0)) * options).sum(axis=1)
+            noise = _noise(errors[rows], weights[fold], options, None if task.cluster is None else unit[rows])
+            weights[fold] = softmax(-(losses - losses.min()) / (2 * noise)) @ options
+    weights[weights < SMALLEST_WEIGHT] = 0
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _noise(
+    errors: np.ndarray, best: np.ndarray, options: np.ndarray, cluster: np.ndarray | None
+) -> np.ndarray:
+    """The noise variance as it bears on each option's difference from the best weights.
+
+    It is larger where that difference rests on a few wild rows, or on rows that share a cluster.
+    """
+    left = errors @ best
+    apart = errors - left[:, None]
+    pulls = apart * left[:, None]
+    if cluster is not None:
+        pulls = np.transpose([np.bincount(cluster, column) for column in pulls.T])
+    felt, even = (((options @ (table.T @ table)) * options).sum(axis=1) for table in (pulls, apart))
+    return np.maximum(felt / np.maximum(even, 1e-300), np.mean(left**2) + 1e-300)
+
+
+def _least_on_simplex(product: np.ndarray) -> np.ndarray:
+    """The w >= 0 with a sum of one that minimises w' product w."""
+    values, vectors = np.linalg.eigh(product / max(np.trace(product), 1e-300))
+    root = np.sqrt(np.maximum(values, 1e-14))[:, None] * vectors.T
+    weights = nnls(np.vstack([root, np.ones(len(root))]), np.eye(len(root) + 1)[-1], maxiter=1000)[0]
+    return weights / weights.sum()
+
+
+def blend(task: Task, members: Sequence[Model], *, link: Link = "identity") -> Blend:
+    """The best blend of one-output models of the task."""
+    held_out = HeldOut(task.x, task.folds)
+    means = np.hstack([held_out(member) for member in members])
+    if link != "identity":
+        task = _linearised(task, means, link)
+    return make_blend(members, blend_weights(task, to_score(means, link)), link)
+
+
+def _linearised(task: Task, means: np.ndarray, link: Link) -> Task:
+    """The least-squares task that stands for the likelihood near the best member."""
+    best = means[:, np.argmin(((means - task.y[:, None]) ** 2).sum(axis=0))]
+    # The floor keeps one surprise from outweighing every other row.
+    curvature = np.maximum(slope(best, link), 1 / len(best))
+    working = to_score(best, link) + (task.y - best) / curvature
+    return Task(x=task.x, y=working, weight=curvature, folds=task.folds, cluster=task.cluster, seed=task.seed)

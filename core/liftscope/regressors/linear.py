@@ -1,0 +1,187 @@
+"""Models that are linear in a basis of ramps, fitted from sums of products.
+
+One pass over the rows gives every fold's sums, so the solvers never see a row.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import enet_path
+
+from liftscope.regressors.folds import best_by_other_folds
+from liftscope.regressors.links import Link, slope, to_mean, to_score
+from liftscope.regressors.models import Batch, Model
+from liftscope.regressors.parallel import parallel_map
+from liftscope.regressors.ramps import Ramps, fit_ramps
+from liftscope.regressors.task import Task
+
+CHUNK = 4_096  # rows whose basis stays in the processor's cache
+MOST_NEWTON_STEPS = 12
+LONGEST_STRIDE = {"identity": np.inf, "logit": 1.5, "log": 0.5}  # a longer step overshoots
+SETTLED_STRIDE = {"identity": np.inf, "logit": 0.1, "log": 0.02}
+PENALTIES = np.geomspace(1, 2e-3, 20)  # as shares of the least that leaves every slope at zero
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    ramps: Ramps
+    slopes: np.ndarray  # (folds, outputs, ramps)
+    intercepts: np.ndarray  # (folds, outputs)
+    link: Link
+    ceiling: float = np.inf  # of the score; it keeps an exponential within sight of the outcomes
+
+    def mean(self, score: np.ndarray) -> np.ndarray:
+        return to_mean(np.minimum(score, self.ceiling), self.link)
+
+    def predict(self, batch: Batch) -> np.ndarray:
+        slopes = self.slopes[batch.fold].T.astype(np.float32)
+        starts = range(0, max(len(batch.x), 1), CHUNK)
+        score = np.concatenate([self.ramps(batch.x[start : start + CHUNK]) @ slopes for start in starts])
+        return self.mean(score + self.intercepts[batch.fold])
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Weighted sums of products of the basis b and the target z. The leading axes are (folds, outputs)."""
+
+    bb: np.ndarray
+    bz: np.ndarray
+    zz: np.ndarray
+    b: np.ndarray
+    z: np.ndarray
+    weight: np.ndarray
+    rows: np.ndarray
+
+    def about(self, centre: "Sums") -> "Sums":
+        """The same sums about the means of `centre`."""
+        mean_b, mean_z = centre.means()
+        b, z = self.b - self.weight[..., None] * mean_b, self.z - self.weight * mean_z
+        return Sums(
+            bb=self.bb - self.b[..., None] * mean_b[..., None, :] - mean_b[..., None] * b[..., None, :],
+            bz=self.bz - self.b * mean_z[..., None] - mean_b * z[..., None],
+            zz=self.zz - self.z * mean_z - mean_z * z,
+            b=b,
+            z=z,
+            weight=self.weight,
+            rows=self.rows,
+        )
+
+    def means(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.b / self.weight[..., None], self.z / self.weight
+
+
+# From centred sums over the training rows and over the held-out rows, the slopes.
+Solver = Callable[[Sums, Sums], np.ndarray]
+
+
+def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
+    """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
+    folds, outputs, width = model.slopes.shape
+    targets, weights = task.targets, task.weights
+    least = (
+        task.binary / 2 / len(output)
+    )  # of the curvature, or a step would run off where a column tells yes from no
+
+    def one(cell: tuple[int, int]) -> list[np.ndarray]:
+        fold, index = cell
+        rows = np.flatnonzero((task.folds.of_row == fold) & (output == index))
+        slopes = model.slopes[:, index].T.astype(np.float32)
+        totals = [np.zeros(shape) for shape in [(width, width), (folds, width), folds, width, folds, ()]]
+        for start in range(0, len(rows), CHUNK):
+            at = rows[start : start + CHUNK]
+            basis = model.ramps(task.x[at])
+            moved = (basis @ slopes).astype(float)
+            mean = model.mean(moved + model.intercepts[:, index])
+            rise = slope(mean, model.link)
+            # A yes/no outcome's variance is its link's slope; any other's is taken as even.
+            pull = weights[at, None] * (1 if task.binary else rise)
+            # All folds share one curvature for a row. That changes the path, not where it ends.
+            curvature = np.maximum((pull * np.maximum(rise, least)).max(axis=1, keepdims=True), 1e-30)
+            root = np.sqrt(curvature)
+            z = moved * root + pull * (targets[at] - mean) / root
+            basis *= root.astype(np.float32)
+            against = np.hstack([z, root]).T.astype(np.float32) @ basis
+            parts = [
+                basis.T @ basis,
+                against[:-1],
+                (z**2).sum(0),
+                against[-1],
+                (z * root).sum(0),
+                curvature.sum(),
+            ]
+            for total, part in zip(totals, parts, strict=True):
+                total += part
+        return [*totals, np.array(len(rows))]
+
+    cells = parallel_map(one, [(fold, index) for fold in range(folds) for index in range(outputs)])
+    training, held = [], []
+    for place, parts in enumerate(zip(*cells, strict=True)):
+        by_cell = np.reshape(parts, (folds, outputs, *parts[0].shape))
+        own, everything = by_cell, by_cell.sum(axis=0)
+        if place in (1, 2, 4):  # sums with z, which differs from one fold's fit to the next
+            own, everything = by_cell[range(folds), :, range(folds)], np.moveaxis(everything, 1, 0)
+        training.append(everything - own)
+        held.append(own)
+    return Sums(*training), Sums(*held)
+
+
+def fit_linear(
+    task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | None = None, link: Link | None = None
+) -> Linear:
+    """Penalised Newton steps. `output` says which of the model's outputs each row informs."""
+    output = np.zeros(len(task.y), dtype=np.int8) if output is None else output
+    bare = Task(x=task.x[:, :0], y=task.y, folds=task.folds, weight=task.weight)
+    means = np.transpose([bare[output == index].means() for index in range(output.max() + 1)])
+    if task.binary:
+        means = np.clip(means, 0.5 / len(output), 1 - 0.5 / len(output))
+    link = link or task.link
+    ceiling = float(np.log(3 * task.y.max())) if link == "log" else np.inf
+    model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, link), link, ceiling)
+    for step in range(MOST_NEWTON_STEPS):
+        training, held = _sums(task, output, model)
+        centred, (mean_b, mean_z) = training.about(training), training.means()
+        change = solve(centred, held.about(training)) - model.slopes
+        shift = mean_z - (mean_b * model.slopes).sum(axis=-1)
+        moved = np.einsum("fop,fop->fo", change, (centred.bb @ change[..., None])[..., 0])
+        stride = np.sqrt(np.maximum(moved, 0) / training.weight + shift**2)
+        damping = 1 / np.maximum(stride / LONGEST_STRIDE[link], 1)
+        model = replace(
+            model,
+            slopes=model.slopes + damping[..., None] * change,
+            intercepts=model.intercepts + damping * (shift - (mean_b * change).sum(axis=-1)),
+        )
+        task.track((step + 1) / MOST_NEWTON_STEPS)
+        if stride.mean() < SETTLED_STRIDE[link]:
+            break
+    task.track(1)
+    return model
+
+
+def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
+    """A path of penalties for each fold, and the one that the other folds prefer."""
+    spread = np.sqrt(
+        np.maximum(np.diagonal((training.bb + held.bb)[:, 0], axis1=1, axis2=2), 1e-6 * training.weight)
+    )
+    scale = np.sqrt(np.maximum(training.zz, 1e-300))
+
+    def path(fold: int) -> np.ndarray:
+        gram = training.bb[fold, 0] / np.outer(spread[fold], spread[fold])
+        moment = training.bz[fold, 0] / spread[fold] / scale[fold]
+        # A square table with the same sums of products stands in for the rows.
+        values, vectors = np.linalg.eigh(gram)
+        root = np.sqrt(np.maximum(values, 1e-4))
+        table, target = root[:, None] * vectors.T, vectors.T @ moment / root
+        alphas = PENALTIES * max(np.abs(moment).max(), 1e-12) / len(moment) / 0.95
+        known = {"precompute": table.T @ table, "Xy": table.T @ target, "check_input": False}
+        slopes = enet_path(table, target, l1_ratio=0.95, alphas=alphas, tol=1e-3, max_iter=50_000, **known)[1]
+        return slopes.T * scale[fold] / spread[fold]
+
+    paths = np.array(parallel_map(path, range(len(spread))))
+    losses = ((paths @ held.bb[:, 0] - 2 * held.bz) * paths).sum(axis=-1)
+    return paths[range(len(paths)), best_by_other_folds(losses)][:, None]
+
+
+def fit_penalised(task: Task) -> Model:
+    """A linear model, logistic for a yes/no target, under an elastic-net penalty."""
+    return fit_linear(task, fit_ramps(task.x, 1), _elastic_net)

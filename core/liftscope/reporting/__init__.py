@@ -1,0 +1,1 @@
+"""Sentences, charts and views, the same on a page, in the report and on the command line."""

@@ -1,0 +1,109 @@
+"""What the report and the command line both say first and last: the finding, the advice, and the footing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from liftscope.reporting import effect_sentences
+from liftscope.reporting.estimates import effect_of
+from liftscope.reporting.methods import describe_settings
+from liftscope.reporting.numbers import count, counted, listed
+from liftscope.reporting.subject import quoted, quoted_arm, units_of
+from liftscope.reporting.trust_sentences import checks_sentence
+
+if TYPE_CHECKING:
+    from liftscope.diagnostics.findings import ArmFindings
+    from liftscope.result import Result
+    from liftscope.study.study import Design
+
+
+def finding(result: Result) -> list[str]:
+    """Did it work, does it vary, and can it be relied on? The first two have a sentence for each arm."""
+    design = result.design
+    return [
+        " ".join(effect_sentences.headline(design, found) for found in result.findings),
+        " ".join(effect_sentences.verdict(design, found) for found in result.findings),
+        checks_sentence([check.severity for check in result.checks]),
+    ]
+
+
+def advice_without_costs(design: Design, found: ArmFindings) -> str:
+    arm, effect = quoted_arm(design, found.arm), found.average.effect
+    units, start = units_of(design), " Start with the groups that gain most." * found.heterogeneity.varies
+    if not effect.excludes_zero:
+        return f"The data make no case for giving {arm} to everyone.{start}"
+    if not units.is_good(effect.estimate):
+        return f"Do not give {arm} to everyone: on average it makes things worse."
+    gain = effect_of(effect, units, signed=False)
+    worth = f"{gain} {'more' if design.roles.higher_is_better else 'less'} of {quoted(units.outcome)}"
+    return f"On average {arm} pays if it costs less for a person than {worth} is worth.{start}"
+
+
+def left_out(design: Design) -> list[str]:
+    """Every row that was not studied, with its reason."""
+    lines = [
+        f"{counted(rows, 'row')}: {reason}" for reason, rows in design.reading.get("left_out", {}).items()
+    ]
+    for one in design.left_out:
+        where = "" if one.arm is None else f" in {quoted_arm(design, one.arm)}"
+        lines.append(f"{counted(one.rows, 'row')}{where}: {one.reason}")
+    return lines
+
+
+def strays(counts: dict[str, int]) -> list[str]:
+    return [f"{counted(values, 'value')} in {quoted(name)}" for name, values in counts.items() if values]
+
+
+def data_facts(design: Design, split: Mapping[str, Any] | None) -> dict[str, str]:
+    roles = design.roles
+    arms = [
+        f"{design.arm_name(arm)}: {count(rows)}"
+        for arm, rows in zip(design.arms, design.arm_rows, strict=True)
+    ]
+    facts = {
+        "File": design.reading.get("name", ""),
+        "Study": f"{split['column']} is {split['target']}" if split else "",
+        "Rows studied": f"{count(design.rows)} ({'; '.join(arms)})",
+        "Left out": "; ".join(left_out(design)) or "None",
+        "Unreadable, so taken as blank": "; ".join(strays(design.reading.get("strays", {}))),
+        "Notes on the file": " ".join(design.reading.get("notes", ())),
+        "Treatment": f"{roles.treatment}, with {quoted(design.arms[0])} as the control",
+        "Outcome": f"{units_of(design).outcome} ({'more' if roles.higher_is_better else 'less'} is better)",
+        "Known before treatment": ", ".join(map(str, roles.features)),
+        "Barred from targeting": listed(list(map(str, roles.barred))),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def setting_facts(result: Result, smallest: int) -> dict[str, str]:
+    design, roles = result.design, result.design.roles
+    facts = {
+        "Method": describe_settings(result.settings),
+        "Assignment": "At random" if roles.randomized else "Not known to be at random",
+        "Assigned together": f"{roles.cluster} ({count(design.clusters)} groups)" if design.clusters else "",
+        "A blank outcome means": roles.blank_outcome or "",
+        "A blank treatment means": roles.blank_treatment or "",
+        "Smallest group shown": f"{smallest} people",
+        "Seed": str(result.settings.seed),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def method_notes(result: Result) -> list[str]:
+    design = result.design
+    footing = (
+        "Treatment was declared random; that was checked against the columns."
+        if design.roles.randomized
+        else "Treatment is not known to have been random, so the result holds only if the columns above "
+        "cover what decided both who was treated and how they did. No data can prove that."
+    )
+    return [
+        "The average effect is a doubly robust estimate: it combines a model of the outcome with each "
+        f"person's chance of being treated, and is the same whichever method is chosen. {footing}",
+        "Each person's effect (CATE) comes from the method named above. The rows are cut into folds, "
+        "and every row is judged by models that did not see it. Segments and profits are also measured on "
+        "other rows than those that suggested them.",
+        "Each interval is made to hold the true figure in 95 studies out of 100"
+        + (", and allows for people being assigned together." if design.clusters else "."),
+    ]

@@ -1,0 +1,35 @@
+"""How a study's outcome and arms are named and coloured, the same everywhere."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from liftscope.reporting.numbers import Units
+from liftscope.reporting.theme import arm_colours
+
+if TYPE_CHECKING:
+    from liftscope.spec import Label
+    from liftscope.study.study import Design
+
+_BARE_YES = {"1", "1.0", "true", "yes", "y"}
+
+
+def units_of(design: Design) -> Units:
+    """A yes/no outcome is named with the value that counts, unless that is a plain yes."""
+    roles, name = design.roles, str(design.roles.outcome)
+    if design.binary and str(design.success).casefold() not in _BARE_YES:
+        name = f"{name} = {design.success}"
+    return Units(name, design.binary, roles.unit, roles.sign > 0)
+
+
+def quoted(name: object) -> str:
+    """A user's name for something, set apart from the sentence around it."""
+    return f"“{name}”"
+
+
+def quoted_arm(design: Design, arm: Label) -> str:
+    return quoted(design.arm_name(arm))
+
+
+def colour_of(design: Design, arm: Label) -> str:
+    return arm_colours(design.arms)[arm]

@@ -1,0 +1,135 @@
+"""Every pair of studies: their task affinity, or how far their effects agree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from liftscope.reporting import escape, theme
+from liftscope.reporting.chart import Chart, make_chart, wrapped
+from liftscope.reporting.numbers import number
+
+if TYPE_CHECKING:
+    from liftscope.transfer.summary import Transfer
+
+MOST_LABELLED = 18  # columns whose cells have room for their figures
+FLOOR = "Chance alone"
+MARK = "#e8590c"
+
+
+def study_order(transfer: Transfer) -> list[str]:
+    """Similar studies sit together, and those near the target come first."""
+    between, names = transfer.sources.between, list(transfer.sources.studies)
+    if len(names) > 2:
+        apart = np.array([[getattr(between[a].get(b), "as_used", 1.0) for b in names] for a in names])
+        tree = hierarchy.linkage(squareform(apart + apart.T, checks=False), "average", optimal_ordering=True)
+        names = [names[at] for at in hierarchy.leaves_list(tree)]
+    return names if names.index(transfer.closest) < len(names) / 2 else names[::-1]
+
+
+def affinity_chart(transfer: Transfer, name: str) -> Chart:
+    sources, order = transfer.sources, study_order(transfer)
+    receivers = [transfer.distances, *(sources.between[study] for study in order)]
+    cells = [[distances.get(source) for distances in receivers] for source in order]
+    floors = list(
+        map(sources.usual_floor, [transfer.size, *(sources.studies[study].size for study in order)])
+    )
+    values = np.array([*([getattr(cell, "as_used", np.nan) for cell in line] for line in cells), floors])
+    texts = [[f"{cell.as_used:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
+    texts.append([f"{floor:.2f}" for floor in floors])
+    lenders, studies = [*order, FLOOR], [name, *order]
+    figure = _heatmap(values, texts, lenders, studies, "From {row} to {column}: {text}")
+    figure.update_traces(colorscale=theme.SEQUENTIAL, zmin=0, zmax=max(np.nanmax(values), 0.3))
+    figure.update_traces(colorbar_title_text="Distance")
+    figure.add_hline(len(order) - 0.5, line={"color": theme.MUTED, "width": 3}, opacity=1)
+    _mark(figure, order.index(transfer.picked or transfer.closest))
+    chosen = "source you picked" if transfer.picked else "closest source"
+    note = (
+        f"The first column is {name}, and the frame marks the {chosen}. Each cell says how far the row's "
+        "study is from fitting the column's people, from 0 (the same) to 1. The last row is the noise floor: "
+        "a distance that small comes by chance, even within one study."
+    )
+    if any("⇄" in text for line in texts for text in line):
+        note += " ⇄ marks a pair that clearly fits better with its arms exchanged."
+    return make_chart(
+        "Task affinity (CITA): darker is closer",
+        figure,
+        _table(values, lenders, studies, "From"),
+        x="To: the study that borrows",
+        y="From: the study that lends",
+        note=note,
+    )
+
+
+def agreement_chart(transfer: Transfer, name: str) -> Chart:
+    usable = list(transfer.distances)
+    order = [study for study in study_order(transfer) if study in usable]
+    places = [usable.index(study) for study in order]
+    values, studies = transfer.agreement.to_numpy()[np.ix_(places, [-1, *places])], [name, *order]
+    texts = [[number(value, decimals=2) for value in line] for line in values]
+    figure = _heatmap(values, texts, order, studies, "{row} and {column}: {text}")
+    figure.update_traces(colorscale=theme.DIVERGING, zmin=-1, zmax=1, colorbar_title_text="Agreement")
+    _mark(figure, order.index(transfer.picked or transfer.closest))
+    note = (
+        f"Each study predicts an effect for every person in {name}: 1 is the same, 0 unrelated and −1 "
+        f"opposite. The first column is what the rows of {name} say alone, roughly if they are few."
+    )
+    return make_chart(
+        "How far the studies' effects agree", figure, _table(values, order, studies, "With"), note=note
+    )
+
+
+def _heatmap(
+    values: np.ndarray,
+    texts: Sequence[Sequence[str]],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    hover: str,
+) -> go.Figure:
+    """Cells go by place, so that Plotly never reads a study's name as a number or a date."""
+    hovers = [
+        [
+            escape.plotly(hover.format(row=row, column=column, text=text))
+            for column, text in zip(columns, line, strict=True)
+        ]
+        for row, line in zip(rows, texts, strict=True)
+    ]
+    labelled = len(columns) <= MOST_LABELLED
+    figure = theme.blank_figure(height=min(190 + (38 if len(rows) < 12 else 28) * len(rows), 1_400))
+    figure.add_heatmap(
+        z=values,
+        text=texts,
+        texttemplate="%{text}" if labelled else None,
+        textfont_size=13,
+        hovertext=hovers,
+        hoverinfo="text",
+        xgap=2 * labelled,
+        ygap=2 * labelled,
+        colorbar={"thickness": 12, "outlinewidth": 0},
+    )
+    tops = [f"<b>{wrapped(columns[0], 14)}</b>", *(wrapped(column, 14) for column in columns[1:])]
+    plain = {"showgrid": False, "zeroline": False}
+    figure.update_xaxes(plain, tickvals=list(range(len(columns))), ticktext=tops)
+    sides = [wrapped(row) for row in rows]
+    figure.update_yaxes(
+        plain, tickvals=list(range(len(rows))), ticktext=sides, range=[len(rows) - 0.45, -0.55]
+    )
+    figure.add_vline(0.5, line={"color": theme.MUTED, "width": 3}, opacity=1)
+    return figure
+
+
+def _mark(figure: go.Figure, row: int) -> None:
+    line = {"color": MARK, "width": 4}
+    figure.add_shape(type="rect", x0=-0.47, x1=0.5, y0=row - 0.5, y1=row + 0.5, line=line, opacity=1)
+
+
+def _table(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], corner: str) -> pd.DataFrame:
+    table = pd.DataFrame(values.round(2), columns=[f"{columns[0]} (target)", *columns[1:]])
+    table.insert(0, f"{corner} (study)", rows)
+    return table

@@ -1,0 +1,130 @@
+"""Can the result be relied on? Each piece of evidence in plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from liftscope.reporting.effect_sentences import left_out, same_chance
+from liftscope.reporting.estimates import effect_of
+from liftscope.reporting.numbers import counted, listed, p_value, percent
+from liftscope.reporting.subject import quoted, quoted_arm, units_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from liftscope.diagnostics.findings import ArmFindings
+    from liftscope.study.study import Design
+
+# Standard deviations between the arms' means below which a column counts as balanced.
+BALANCED = 0.1
+
+
+def checks_sentence(severities: Sequence[str]) -> str:
+    problems, cautions = severities.count("problem"), severities.count("caution")
+    if problems:
+        return f"The checks found {counted(problems, 'problem')}. Read on before you rely on the result."
+    if cautions:
+        return f"The checks found no problem, and {counted(cautions, 'caution')} to keep in mind."
+    return f"The result passes all {counted(len(severities), 'check')}."
+
+
+def overlap_sentence(design: Design, found: ArmFindings) -> str:
+    arm = quoted_arm(design, found.arm)
+    if found.unsupported:
+        return f"Some kinds of people hardly ever appear in one of the two arms. {left_out(found)}"
+    if same_chance(found):
+        seen = "" if design.roles.randomized else ", as far as the columns show"
+        return f"Everyone had the same chance of getting {arm}{seen}, so the arms can be compared throughout."
+    return f"Some people were likelier than others to get {arm}, but the arms overlap enough for everyone."
+
+
+def _unbalanced(balance: pd.DataFrame, when: str) -> list[str]:
+    """The columns that differ by more than is negligible, and by more than chance; the largest first."""
+    size = balance[when].abs().sort_values(ascending=False)
+    limit = max(BALANCED, 3 * balance["chance"].max())
+    return [quoted(name) for name in balance.loc[size.index[size > limit], "column"].unique()]
+
+
+def balance_sentence(design: Design, found: ArmFindings) -> str:
+    before, after = _unbalanced(found.balance, "before"), _unbalanced(found.balance, "after")
+    if after:
+        return (
+            f"Even after weighting, the arms differ in {counted(len(after), 'column')}, above all "
+            f"{listed(after[:3])}. The result leans on the outcome model to make up for that."
+        )
+    if before:
+        return (
+            f"The arms differed in {counted(len(before), 'column')}, above all {listed(before[:3])}. After "
+            "weighting, no difference stands out from chance."
+        )
+    return "The arms were alike to begin with: no column differs by much more than chance would give."
+
+
+def adjustment_sentence(design: Design, found: ArmFindings) -> str:
+    """Why the plain difference and the adjusted effect differ, if they do."""
+    units, average = units_of(design), found.average
+    plain, adjusted = effect_of(average.plain, units), effect_of(average.effect, units)
+    both = f"The plain difference between the arms is {plain}, and the adjusted effect {adjusted}."
+    gap = average.plain.estimate - average.effect.estimate
+    if abs(gap) <= max(average.effect.se, average.plain.se):
+        return f"{both} They agree, so little hangs on the adjustment."
+    columns = _unbalanced(found.balance, "before")[:3]
+    footing = "better" if units.is_good(gap) else "worse"
+    differing = f" (they differ most in {listed(columns)})" if columns else ""
+    narrower = "" if average.covers == "everyone" else " The adjusted figure also covers fewer people."
+    return (
+        f"{both} Those who got {quoted_arm(design, found.arm)} would have done {footing} than the others "
+        f"anyway{differing}, and the plain difference counts that as an effect.{narrower}"
+    )
+
+
+def ranking_sentence(design: Design, found: ArmFindings) -> str:
+    test = found.heterogeneity
+    if test.ranking_confirmed:
+        return (
+            "The people whom the model expected to benefit most did benefit more, on rows that it had "
+            f"not seen ({p_value(test.ranking_p_value)})."
+        )
+    return (
+        "On rows that it had not seen, the model is not clearly better than chance at picking who benefits "
+        "most. That casts no doubt on the average effect."
+    )
+
+
+def placebo_sentence(design: Design, found: ArmFindings) -> str:
+    placebo = found.placebo
+    if placebo is None:
+        return "The control arm is too small to split for a placebo check."
+    trial = (
+        f"We pretended that some people in the arm {quoted_arm(design, design.arms[0])} were treated, so the "
+        f"true effect is zero. An effect showed in {placebo.alarms} of {placebo.trials} tries"
+    )
+    if placebo.passed:
+        return f"The placebo check passed. {trial}, and chance alone gives about one in twenty."
+    return f"The placebo check failed. {trial}, far above one in twenty: the intervals may be too narrow."
+
+
+def confounding_sentence(design: Design, found: ArmFindings) -> str:
+    hidden = found.sensitivity
+    if hidden is None:
+        return "Treatment was assigned at random, so no hidden cause can have decided who got it."
+    column = quoted(hidden.strongest_column)
+    strongest = f"The strongest measured column, {column}, explains {percent(hidden.strongest)}"
+    if not found.average.effect.excludes_zero:
+        return (
+            "There is no clear effect to explain away, though something unmeasured that bears on both "
+            f"treatment and outcome could hide one. {strongest} of what is otherwise unexplained in the two."
+        )
+    if hidden.strongest >= hidden.to_erase:
+        judgement = "so a hidden cause as strong as that could erase the effect"
+    elif hidden.strongest >= hidden.to_doubt:
+        judgement = (
+            "so a hidden cause as strong as that would not erase the effect, but could put it in doubt"
+        )
+    else:
+        judgement = "so a hidden cause would have to be stronger than anything in the table"
+    return (
+        f"To erase the effect, something unmeasured would have to explain {percent(hidden.to_erase)} of "
+        f"what is left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
+    )

@@ -1,0 +1,71 @@
+"""Targeting: whom to treat next, with which arm, and what that is worth."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from liftscope.reporting import targeting as says
+from liftscope.reporting.numbers import count
+from liftscope.reporting.report_summary import advice_without_costs
+from liftscope.reporting.targeting_charts import policies_chart, profit_chart
+from liftscope.reporting.views.segments import footing_note, measured_on
+from liftscope.reporting.views.view import Block, View, chart, marked
+
+if TYPE_CHECKING:
+    from liftscope.analysis import Analysis
+
+TITLE = "The recommendation"
+
+
+def can_list(analysis: "Analysis") -> bool:
+    return analysis.spec.terms is not None and (
+        analysis.among is not None or analysis.result.rows is not None
+    )
+
+
+def targeting_view(analysis: "Analysis") -> View:
+    design, spec = analysis.result.design, analysis.spec
+    problems = Block("checks", [one for one in analysis.checks if one.severity == "problem"], printed=False)
+    if not can_list(analysis):
+        reason = "No costs were given" if spec.terms is None else "The analysis was saved without its rows"
+        advice = [
+            Block("answer", advice_without_costs(design, found)) for found in measured_on(analysis).findings
+        ]
+        reason += ", so there is no list of whom to treat, and no measured profit."
+        return View(TITLE, [*footing_note(analysis), *advice, Block("text", reason), problems])
+
+    prices, listing = analysis.prices, analysis.listing
+    plan = None if analysis.footing.rows is None else analysis.plan()
+    blocks = footing_note(analysis)
+    if plan is not None and analysis.among is None and not spec.borrow:
+        blocks.append(Block("answer", says.recommendation(design, plan)))
+    else:
+        blocks.append(Block("answer", says.list_sentence(design, listing, prices, plan)))
+        unmeasured = "This analysis was saved without its rows, so the profit cannot be measured."
+        blocks.append(
+            Block("note", unmeasured) if plan is None else Block("text", says.profit_if_alike(plan))
+        )
+    given = f"Given that {says.terms_sentence(design, prices)}"
+    if analysis.among is not None:
+        files = "".join(f" in {file.name}" for file in spec.among.files[:1]) if spec.among else ""
+        given += f" The choice is among the {count(len(listing))} people{files}."
+        blocks.append(Block("warning", analysis.drift.warning))
+    blocks += [Block("caption", given), problems]
+    if plan is not None:
+        blocks += [
+            Block("good" if plan.beats_simple else "warning", says.comparison(design, plan)),
+            Block("warning", says.unmeasured_warning(plan)),
+            chart(profit_chart, design, plan),
+            *marked([chart(policies_chart, design, plan)], tab="Policies compared"),
+        ]
+    about = (
+        Block("text", says.list_sentence(design, listing, prices)),
+        Block("caption", says.list_detail(design, listing, prices)),
+    )
+    blocks += marked(about, tab="The list", printed=False)
+    data = {
+        "terms": asdict(prices),
+        "listed": int(listing["treat"].sum()),
+        "list_cost": listing["cost"].sum(),
+    }
+    data |= {} if plan is None else asdict(plan.targeted) | {"beats_simple": plan.beats_simple}
+    return View(TITLE, blocks, {"targeting": data})

@@ -1,0 +1,1 @@
+"""Effects and choices for rows, as tables and files."""

@@ -1,0 +1,106 @@
+"""The tables that people take away: each row beside its own id, with what is known of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftscope.io.labels import label_key
+from liftscope.io.names import match_column
+from liftscope.result import Result
+from liftscope.study.study import Design
+
+SUPPORTED, UNSUPPORTED = "supported", "unsupported"
+FILTERED = "left out: filtered"
+
+
+def scored_table(result: Result, *, columns: bool = True, whole: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A line for each row of the studied table: its id, each arm's effect, a status and its other `columns`.
+
+    `whole` is the table before it was filtered; its other rows then have lines too.
+    """
+    rows, design = result.with_rows("The scored table"), result.design
+    table, kept, roles = rows.study.table, rows.study.kept, design.roles
+    no_arm = table[roles.treatment].isna().to_numpy() & (roles.blank_treatment != "control")
+    status = np.where(no_arm, "left out: no arm", "left out: no outcome").astype(object)
+    status[kept] = support_status(design, rows.supported)
+    effects = rows.study.on_table(rows.effects, design.treated_arms)
+    notes = pd.Series(status, table.index, "str")
+    if whole is not None:
+        effects, notes = effects.reindex(whole.index), notes.reindex(whole.index, fill_value=FILTERED)
+        table = whole[list(table.columns)]
+    own = identified(design, table)
+    return assemble(own if columns else own.iloc[:, :1], effects, {"status": notes})
+
+
+def target_table(design: Design, table: pd.DataFrame, listing: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `table`, each with its line of `target_list` after its id."""
+    own = identified(design, table)
+    status = np.where(listing["supported"], SUPPORTED, UNSUPPORTED)
+    added = {**choice_columns(listing), "status": status}
+    return assemble(own, pd.DataFrame(index=own.index), added)
+
+
+def choice_columns(listing: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "recommended_arm": listing["arm"],
+        "treat": listing["treat"],
+        "expected_gain": listing["gain"],
+        "expected_cost": listing["cost"],
+    }
+
+
+def support_status(design: Design, supported: np.ndarray) -> np.ndarray:
+    """From (rows, treated arms). The arms are named where only some are unsupported."""
+    patterns, codes = np.unique(supported @ (1 << np.arange(supported.shape[1])), return_inverse=True)
+
+    def words(pattern: int) -> str:
+        lacking = [str(arm) for at, arm in enumerate(design.treated_arms) if not pattern >> at & 1]
+        if len(lacking) == supported.shape[1]:
+            return UNSUPPORTED
+        return f"{UNSUPPORTED} for {'; '.join(lacking)}" if lacking else SUPPORTED
+
+    return np.array(list(map(words, patterns.tolist())), dtype=object)[codes]
+
+
+def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its id first. Without one, that is the row's number in its file, or else its index."""
+    table = table.copy(deep=False)
+    from_file, table.attrs = bool(design.reading or table.attrs.get("reading")), {}
+    name = None if design.roles.id is None else match_column(table.columns, design.roles.id)
+    if name is not None:
+        return table[[name, *table.columns.drop(name)]]
+    index = table.index.to_flat_index()
+    numbered = from_file and index.name is None and pd.api.types.is_integer_dtype(index)
+    title = _unused(index.name or "row", set(map(label_key, table.columns)))
+    table.insert(0, title, (index + 1 if numbered else index).array)
+    return table
+
+
+def assemble(own: pd.DataFrame, effects: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """The id, the effects, what is added, then the table's other columns.
+
+    Where names collide, an arm keeps its own, then the table's column, and what is added gives way.
+    """
+    taken: set[str] = set()
+    arms = {_unused(arm, taken): values for arm, values in effects.items()}
+    # The names that are free go first, so that a renamed column cannot take one of them.
+    order = sorted(own.columns, key=lambda name: label_key(name) in taken)
+    titles = {name: _unused(name, taken) for name in order}
+    ours = {_unused(name, taken): values for name, values in added.items()}
+    first, *rest = ((titles[name], values) for name, values in own.items())
+    columns = dict([first, *arms.items(), *ours.items(), *rest])
+    return pd.DataFrame(
+        {name: getattr(one, "array", one) for name, one in columns.items()}, own.index, copy=False
+    )
+
+
+def _unused(name: object, taken: set[str]) -> str:
+    """A spreadsheet's look-ups ignore letter case, so names must differ by more than that."""
+    title, number = str(name), 1
+    while label_key(title) in taken:
+        number += 1
+        title = f"{name} ({number})"
+    taken.add(label_key(title))
+    return title

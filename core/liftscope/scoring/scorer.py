@@ -1,0 +1,227 @@
+"""Effects, and whom to treat, for new people. Page, command and cluster all score through here."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from liftscope.io.atomic import Place, refuse_overwriting, replacing
+from liftscope.io.names import match_column
+from liftscope.io.reading import read_batches
+from liftscope.io.source import FileLike, open_source
+from liftscope.io.writers import Format, write_tables
+from liftscope.nuisance.support import SupportModel
+from liftscope.policy.allocation import Cutoff, choose
+from liftscope.policy.listing import target_list
+from liftscope.policy.policy import Policy
+from liftscope.policy.prices import Prices
+from liftscope.policy.shortlist import Shortlist, merge
+from liftscope.progress import Progress, Tracker
+from liftscope.reporting.numbers import count, counted
+from liftscope.reporting.report_summary import strays
+from liftscope.result import Predictor
+from liftscope.scoring.drift import Drift, drift_of, unseen_labels
+from liftscope.scoring.exports import assemble, choice_columns, identified, support_status
+from liftscope.study.encoding import Quantity
+from liftscope.study.study import Design
+
+BATCH_CELLS = 3_000_000  # of the encoded matrix
+MOST_BATCH_ROWS = 100_000
+NO_LIMIT = Cutoff()
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """What scoring found, in counts that add up over batches and files."""
+
+    drift: Drift
+    unsupported: int  # rows, for at least one arm
+    treated: Counter[Any]  # by arm
+    cost: float
+    left_out: Counter[str] = field(default_factory=Counter)  # lines of the file that were not rows, by reason
+    strays: Counter[str] = field(default_factory=Counter)  # values that were read as blanks, by column
+
+    @property
+    def rows(self) -> int:
+        return self.drift.rows
+
+    @property
+    def sentences(self) -> list[str]:
+        unreadable = "; ".join(strays(self.strays))
+        return [
+            f"Scored {counted(self.rows, 'row')}.",
+            *[f"Marked unsupported, for want of comparable people in the study: {count(self.unsupported)}."]
+            * bool(self.unsupported),
+            *(f"Left out: {counted(rows, 'row')} ({reason})." for reason, rows in self.left_out.items()),
+            *[f"Unreadable, so taken as blank: {unreadable}."] * bool(unreadable),
+        ]
+
+    def __add__(self, more: "Scored") -> "Scored":
+        return Scored(
+            *(one + other for one, other in zip(vars(self).values(), vars(more).values(), strict=True))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """All that scoring needs, and no studied row. With `targeting` it also chooses an arm."""
+
+    design: Design
+    predictor: Predictor
+    support_model: SupportModel
+    targeting: tuple[Policy, Prices] | None = None
+
+    @property
+    def limited(self) -> bool:
+        """Whether the rows compete for a budget, so that the file must be read twice."""
+        return self.targeting is not None and math.isfinite(self.targeting[1].limit)
+
+    def score(
+        self, table: pd.DataFrame, cutoff: Cutoff = NO_LIMIT, start: int = 0
+    ) -> tuple[pd.DataFrame, Scored]:
+        """The table with its id first, then each arm's effect. `start` counts the rows before it."""
+        design, predictor = self.design, self.predictor
+        x = design.encoding(table)
+        effects = predictor.on_matrix(
+            x if predictor.encoding == design.encoding else predictor.encoding(table)
+        )
+        supported = self.support_model.supported(x)
+        added: dict[str, Any] = {
+            "status": support_status(design, supported),
+            "unseen_labels": unseen_labels(design, table),
+        }
+        treated: Counter[Any] = Counter()
+        cost = 0.0
+        if self.targeting:
+            policy, prices = self.targeting
+            known = effects if policy.predictor and policy.predictor.model is predictor.model else None
+            gains = policy.predictions(table, effects=known).gains(prices)
+            listing = target_list(policy, gains, choose(gains, prices, cutoff, start=start), table.index)
+            added |= choice_columns(listing)
+            treated.update(listing["arm"][listing["treat"]].value_counts().to_dict())
+            cost = float(listing["cost"].sum())
+        unread = table.attrs.get("reading", {}).get("strays", {})
+        found = Scored(
+            drift_of(design, table),
+            int((~supported.all(axis=1)).sum()),
+            treated,
+            cost,
+            strays=Counter(unread),
+        )
+        by_arm = pd.DataFrame(effects, columns=list(design.treated_arms))
+        return assemble(identified(design, table), by_arm, added), found
+
+    def score_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table in memory, whose rows share the limit."""
+        cutoff = NO_LIMIT
+        if self.targeting and self.limited:
+            policy, prices = self.targeting
+            cutoff = Shortlist.of(policy.gains(table, prices), prices).cutoff
+        return self.score(table, cutoff)[0]
+
+    def batches(self, source: FileLike, options: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, float]]:
+        """Features are read by the studied file's rules. Other columns, the id above all, are kept."""
+        design = self.design
+        studied = design.reading.get("columns", {})
+        features = {one.name: one for one in (*design.encoding.features, *self.predictor.encoding.features)}
+        kinds = {
+            str(name): one.kind if isinstance(one, Quantity) else "label" for name, one in features.items()
+        }
+        rules = {
+            name: studied[name] if studied.get(name, "").startswith(kind) else kind
+            for name, kind in kinds.items()
+            if name != design.roles.id
+        }
+        # One type for a column throughout, whatever one batch happens to hold.
+        types: dict[str, Any] = {name: float for name, rule in rules.items() if rule.startswith("number")}
+        types |= {
+            name: kind for name, kind in _stored_types(source).items() if match_column(rules, name) is None
+        }
+        rows = min(max(BATCH_CELLS // len(design.encoding.slots), 1_000), MOST_BATCH_ROWS)
+        like = {**design.reading, "columns": rules}
+        for table, done in read_batches(source, like=like, rows=rows, **options):
+            for name, kind in types.items():
+                if name in table and name not in options.get("read_as", {}):
+                    if kind is not float:
+                        table[name] = pd.arrays.ArrowExtensionArray(pa.array(table[name]).cast(kind))
+                    elif table[name].dtype.kind in "iu":
+                        table[name] = table[name].astype(float)
+            yield table, done
+
+
+def _stored_types(source: FileLike) -> dict[str, pa.DataType]:
+    """A Parquet file's columns of numbers, which reading would otherwise hand on as text."""
+    with open_source(source, limited=False) as opened:
+        schema = pq.read_schema(opened.stream) if opened.kind == "parquet" else []
+    return {
+        one.name: one.type
+        for one in schema
+        if pa.types.is_integer(one.type) or pa.types.is_floating(one.type)
+    }
+
+
+def shortlist_file(
+    scorer: Scorer, source: FileLike, options: Mapping[str, Any], start: int = 0, track: Tracker | None = None
+) -> Shortlist:
+    """The first pass: the file's best claims on the limit."""
+    assert scorer.targeting is not None
+    policy, prices = scorer.targeting
+
+    def shortlists() -> Iterator[Shortlist]:
+        for table, done in scorer.batches(source, options):
+            yield Shortlist.of(policy.gains(table, prices), prices, start=start + int(table.index[0]))
+            if track:
+                track(done)
+
+    return merge(shortlists(), prices)
+
+
+def write_scores(
+    scorer: Scorer,
+    source: FileLike,
+    options: Mapping[str, Any],
+    start: int,
+    out: Place,
+    form: Format,
+    cutoff: Cutoff,
+    track: Tracker | None = None,
+) -> Scored:
+    """The second pass, or the only one. `start` counts the rows of earlier files."""
+    total: list[Scored] = []
+
+    def scored() -> Iterator[pd.DataFrame]:
+        for table, done in scorer.batches(source, options):
+            table.index += start
+            lines, found = scorer.score(table, cutoff, int(table.index[0]))
+            total[:] = [sum(total, found)]
+            yield lines
+            if track:
+                track(done)
+        total[0].left_out.update(table.attrs["reading"]["left_out"])
+
+    with replacing(out) as stream:
+        write_tables(scored(), stream, form)
+    return total[0]
+
+
+def score_file(
+    scorer: Scorer,
+    source: FileLike,
+    out: Place,
+    form: Format,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Scored:
+    """Stream a file of any length. `options` are read_table's."""
+    refuse_overwriting([out], [source])
+    track, cutoff = Tracker(progress), NO_LIMIT
+    if scorer.limited:
+        cutoff = shortlist_file(scorer, source, options, 0, track.part(0.4, "Sharing out the limit")).cutoff
+    scoring = track.part(0.6 if scorer.limited else 1, "Scoring")
+    return write_scores(scorer, source, options, 0, out, form, cutoff, scoring)

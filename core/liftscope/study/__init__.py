@@ -1,0 +1,1 @@
+"""Tables, preparation steps and roles to a `Study`."""

@@ -1,0 +1,113 @@
+"""What to tell the user about a table: how its columns were read, and which rows and columns are not used."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from liftscope.io.kinds import RULES
+from liftscope.io.names import quoted_list
+from liftscope.io.provenance import record_of, without_record
+from liftscope.io.reading import Reading
+from liftscope.study.doubts import doubtful_columns
+
+_FIRST_ROWS = 1000
+
+
+def open_questions(table: pd.DataFrame, readings: Sequence[Reading]) -> dict[str, str]:
+    """For each column that can still be read in two ways, what the user must say."""
+    asked = {
+        name: column.question for one in readings for name, column in one.columns.items() if column.question
+    }
+    return {
+        name: asked.get(name, "its values allow more than one reading")
+        for name, rule in record_of(table)["columns"].items()
+        if rule == "unclear" and name in table and table[name].dtype == "str"
+    }
+
+
+def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.DataFrame:
+    """A line for each column."""
+    rules, questions = record_of(table)["columns"], open_questions(table, readings)
+    lines = []
+    for name, values in without_record(table).items():
+        columns = [one.columns[str(name)] for one in readings if name in one.columns]
+        strays = sum(column.strays for column in columns)
+        examples = dict.fromkeys(text for column in columns for text in column.stray_examples)
+        merged = dict.fromkeys(text for column in columns for text in column.merged)
+        notes = [
+            f"Not settled: {questions[name]}." if name in questions else "",
+            f"{strays:,} did not fit and count as blank: {quoted_list(examples, 3)}." if strays else "",
+            f"Joined to another spelling: {quoted_list(merged, 3)}." if merged else "",
+        ]
+        is_label = isinstance(values.dtype, pd.CategoricalDtype)
+        lines.append(
+            {
+                "Column": name,
+                "Read as": RULES.get("label" if is_label else rules.get(name, ""), "Text"),
+                "Values": _span(values),
+                "Blank": int(values.isna().sum()),
+                "Note": " ".join(filter(None, notes)),
+            }
+        )
+    return pd.DataFrame(lines)
+
+
+def _span(values: pd.Series) -> str:
+    if not values.count():
+        return ""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return quoted_list(values.cat.categories, 4)
+    if values.dtype.kind == "M":
+        return f"{values.min().day} {values.min():%b %Y} to {values.max().day} {values.max():%b %Y}"
+    if values.dtype.kind in "if":
+        return " to ".join(
+            f"{end:,.0f}" if abs(end) >= 10_000 else f"{end:.5g}" for end in (values.min(), values.max())
+        )
+    return f"such as {quoted_list(values.dropna().iloc[:2])}"
+
+
+def columns_left_out(table: pd.DataFrame, *, treatment: Any, control: Any, outcome: Any) -> dict[Any, str]:
+    """The columns that are not features unless the user insists, each with its reason."""
+    rules = record_of(table)["columns"]
+    reasons = doubtful_columns(
+        table, treatment=treatment, control=control, outcome=outcome, candidates=table.columns
+    )
+    for name in table.columns.difference([treatment, outcome], sort=False):
+        values = table[name]
+        if rules.get(name) == "unclear":
+            reasons[name] = "It can be read in two ways."
+        elif rules.get(name) == "id":
+            reasons[name] = "It is an id or free text, which says nothing about other people."
+        elif values.iloc[:_FIRST_ROWS].nunique(dropna=False) == 1 == values.nunique(dropna=False):
+            reasons[name] = f"It is {'the same' if values.count() else 'blank'} in every row."
+    return {name: reasons[name] for name in table if name in reasons}
+
+
+def rows_left_out(
+    readings: Mapping[str, Reading], stages: Sequence[pd.DataFrame], *, most: int = 1000
+) -> pd.DataFrame:
+    """The first rows left out by reading, and by each step from one stage of the table to the next."""
+    lines = [
+        {"Where": f"{name}, row {row.row:,}", "Why": row.reason, "The row": row.text}
+        for name, reading in readings.items()
+        for row in reading.left_out[:most]
+    ]
+    for before, after in pairwise(stages):
+        was, now = (record_of(stage)["left_out"] for stage in (before, after))
+        reason = next((reason for reason in now if now[reason] != was.get(reason)), "")
+        lines += _lines(before.loc[before.index.difference(after.index)[:most]], reason)
+    return pd.DataFrame(lines, columns=["Where", "Why", "The row"])
+
+
+def _lines(rows: pd.DataFrame, reason: str) -> list[dict[str, str]]:
+    cells = rows.iloc[:, :12].astype(object).fillna("").to_numpy()
+    return [
+        {
+            "Where": f"Row {index + 1:,} of the table",
+            "Why": reason,
+            "The row": " | ".join(map(str, row))[:120],
+        }
+        for index, row in zip(rows.index, cells, strict=True)
+    ]

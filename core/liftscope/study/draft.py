@@ -1,0 +1,242 @@
+"""A spec in the making. Each edit changes what it names, and keeps every other choice that still applies."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from liftscope.errors import InputError, Question
+from liftscope.io.grid import column_names
+from liftscope.io.reading import list_sheets
+from liftscope.spec import AnalysisSpec, File, Frame, Join, Label, ReadOptions, Roles, Stack, Step, TableSpec
+from liftscope.study.combine import are_alike, arm_name, likely_ids
+from liftscope.study.inputs import Inputs
+from liftscope.study.reuse import earlier_like
+from liftscope.study.role_choices import Choices, Facts, choice_key, choices_of, complete_roles
+from liftscope.study.study import Design, make_study
+from liftscope.study.suggest import are_arms
+
+
+@dataclass(eq=False)
+class Draft:
+    spec: AnalysisSpec = field(default_factory=AnalysisSpec)
+    inputs: Inputs = field(default_factory=Inputs)
+    parts: dict[str, TableSpec] = field(default_factory=dict)  # each file or sheet, by its name as an arm
+    earlier: dict[str, File] = field(default_factory=dict)  # the files of earlier studies
+    choices: Choices = field(default_factory=dict)  # what the user set by hand, which outranks suggestions
+
+    def copy(self) -> "Draft":
+        inputs = replace(self.inputs, files=dict(self.inputs.files), made=dict(self.inputs.made))
+        return Draft(self.spec, inputs, dict(self.parts), dict(self.earlier), dict(self.choices))
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Those that the user can undo, which come before any split."""
+        return tuple(step for step in self.spec.table.steps if step.call != "split_table")
+
+    @property
+    def facts(self) -> Facts:
+        """Of the table before any split, if its files are at hand."""
+        table = self.spec.table
+        return Facts(self.inputs, table.replace(steps=self.steps) if self.inputs.has(table) else table)
+
+    def in_use(self, files: Mapping[str, Any]) -> list[str]:
+        """Of `parts` or `earlier`."""
+        return [
+            name for name, one in files.items() if self.choices.get(("use", files is self.parts, name), True)
+        ]
+
+    def design(self) -> Design:
+        """Refuses or asks, as a fit would."""
+        roles = self.spec.roles
+        if roles.treatment is not None and roles.control is None:
+            raise Question("Choose the control.", "control")
+        # These cannot spoil a study, so changing them costs no pass over the table.
+        roles = roles.replace(unit="", barred=(), higher_is_better=True, randomized=False)
+        return Facts(self.inputs, self.spec.table).of(_design, roles)
+
+    def edit(self, **changes: Any) -> None:
+        """`changes` are fields of the spec, or public arguments other than roles."""
+        self.spec = self.spec.with_arguments(**changes)
+        with suppress(InputError):  # whoever next asks for the table is told
+            self.spec = self.spec.replace(roles=complete_roles(self.facts, self.choices))
+            if self.earlier and self.spec.earlier != "split":
+                self.spec = self.spec.replace(earlier=self._earlier_studies())
+        earlier = self.spec.earlier.values() if isinstance(self.spec.earlier, dict) else ()
+        needed = [self.spec.table, *self.parts.values(), *self.earlier.values(), *earlier]
+        self.inputs = self.inputs.keeping(needed, self.spec.sources_key)
+
+    def choose(self, role: str, value: Any) -> None:
+        roles = self.spec.roles
+        if role in ("features", "barred"):
+            self.choices |= {(role, name): name in value for name in set(value) ^ set(getattr(roles, role))}
+        else:
+            self.choices[choice_key(role, dict(roles))] = value
+        self.edit()
+
+    def confirm(self) -> None:
+        """Once they are fitted, suggested roles are the user's own."""
+        said = dict(self.spec.roles)
+        self.choices |= {choice_key(role, said): said[role] for role in ("treatment", "control", "outcome")}
+
+    def adopt(self, spec: AnalysisSpec, columns: Iterable[Label] = ()) -> None:
+        """Go on from a finished spec. `columns` are its table's, for when that is not at hand."""
+        self.spec, self.parts, facts = spec.replace(terms=None, among=None), _parts_of(spec.table), None
+        with suppress(InputError):
+            columns, facts = self.facts.table.columns, self.facts
+        self.choices |= choices_of(spec.roles, columns, facts) | {
+            ("use", True, name): True for name in self.parts
+        }
+        if isinstance(spec.table, Join | Stack):
+            settled = spec.table.model_dump(include={"on", "second_on", "unmatched", "repeated"})
+            self.choices |= {(name,): one for name, one in (settled | {"way": spec.table.kind}).items()}
+
+    def add_files(self, files: Sequence[File], *, replacing: bool = False) -> None:
+        """A file takes the place of one with its name that is missing or, when `replacing`, of any."""
+        old = [one for part in self.parts.values() for one in part.files]
+        for file in files:
+            twins = [one for one in old if one.name == file.name and (replacing or not self.inputs.has(one))]
+            if twins and {one.options.sheet for one in twins} <= {None, *self._sheets(file)}:
+                self._swap(twins[0], file)
+                old = [one for one in old if (one.name, one.digest) != (file.name, twins[0].digest)]
+            elif all(file.digest != one.digest for one in old):
+                self._add(file, prefixed=len(files) > 1 or bool(self.parts))
+                self._combine()
+        self.edit()
+
+    def _sheets(self, file: File) -> list[str]:
+        with suppress(InputError):  # reading it will say why
+            return self.inputs.once("sheets", file, lambda: list_sheets(self.inputs.open(file)))
+        return []
+
+    def _add(self, file: File, *, prefixed: bool) -> None:
+        sheets, stem = self._sheets(file), arm_name(file.name)
+        for at, sheet in enumerate(sheets if len(sheets) > 1 else [None]):
+            name = column_names([*self.parts, f"{stem}: {sheet}" if sheet and prefixed else sheet or stem])[
+                -1
+            ]
+            self.parts[name] = file.replace(options=ReadOptions(sheet=sheet, blanks=self.blanks))
+            self.choices["use", True, name] = at == 0 or are_arms(sheets)
+
+    def _swap(self, old: File, new: File) -> None:
+        def swap(one: File) -> File:
+            if (one.name, one.digest) != (old.name, old.digest) or one.digest == new.digest:
+                return one
+            return one.replace(
+                digest=new.digest, options=one.options.replace(last_row=None)
+            )  # it may be longer
+
+        self._map_files(swap)
+
+    def _map_files(self, change: Callable[[File], File]) -> None:
+        self.parts = {name: part.map_files(change) for name, part in self.parts.items()}
+        self.spec = self.spec.replace(table=self.spec.table.map_files(change))
+
+    @property
+    def blanks(self) -> tuple[str, ...]:
+        return next((file.options.blanks for part in self.parts.values() for file in part.files), ())
+
+    def set_options(self, part: str | None, **options: Any) -> None:
+        """For one part, or for all. `read_as` adds to a file's rules, and a rule of None is taken away."""
+
+        own = None if part is None else self.parts[part].files
+
+        def change(file: File) -> File:
+            if own is not None and file not in own and file.replace(steps=()) not in own:
+                return file
+            rules = file.options.read_as | options.get("read_as", {})
+            rules = {column: rule for column, rule in rules.items() if rule}
+            return file.replace(options=file.options.replace(**options | {"read_as": rules}))
+
+        self._map_files(change)
+        if isinstance(self.spec.table, Stack) and ("way",) not in self.choices:
+            self._combine()  # files that could not be read gave no hint
+        self.edit()
+
+    def use(self, files: Mapping[str, Any], names: Sequence[str]) -> None:
+        """Of `parts` or `earlier`."""
+        self.choices |= {("use", files is self.parts, name): name in names for name in files}
+        if files is self.parts:
+            self._combine()
+        self.edit()
+
+    def set_join(self, **settled: Any) -> None:
+        """`way` ("stack" or "join"), or the arguments of a join."""
+        self.choices |= {(name,): value for name, value in settled.items()}
+        self._combine()
+        self.edit()
+
+    def _combine(self) -> None:
+        """In a join, the last part is joined to the others, stacked."""
+        tables = {name: self.parts[name] for name in self.in_use(self.parts)}
+        table: TableSpec = Stack(tables=tables) if len(tables) > 1 else next(iter(tables.values()), Frame())
+        with suppress(InputError):
+            if len(tables) > 1:
+                *others, last = tables
+                first, second = (self.inputs.table(tables[name]) for name in (others[0], last))
+                if self.choices.get(("way",), "stack" if are_alike(first, second) else "join") == "join":
+                    left = (
+                        tables[others[0]]
+                        if len(others) == 1
+                        else Stack(tables={one: tables[one] for one in others})
+                    )
+                    table = self._join(left, tables[last])
+        self.spec = self.spec.replace(table=table.replace(steps=self.spec.table.steps))
+
+    def _join(self, first: TableSpec, second: TableSpec) -> Join:
+        sides = [self.inputs.table(first), self.inputs.table(second)]
+        ids = zip(("on", "second_on"), sides, likely_ids(*sides), strict=True)
+        on, second_on = (
+            chosen if (chosen := self.choices.get((name,))) in side else likely for name, side, likely in ids
+        )
+        settled: dict[str, Any] = {name: self.choices.get((name,)) for name in ("unmatched", "repeated")}
+        return Join(
+            first=first, second=second, on=on, second_on=None if second_on == on else second_on, **settled
+        )
+
+    def set_steps(self, steps: Sequence[Step], split: Mapping[str, Any] | None) -> None:
+        table, earlier = self.spec.table.replace(steps=steps), self.spec.earlier
+        if split:
+            table, earlier = table.then("split_table", **split), "split"
+        self.edit(table=table, earlier=None if earlier == "split" and not split else earlier)
+
+    def add_step(self, call: str, **arguments: Any) -> None:
+        """A step that the table refuses is not added."""
+        table = self.facts.spec.then(call, **arguments)
+        self.inputs.table(table)
+        if self.inputs.has(table):
+            self.set_steps(table.steps, self.spec.table.split)
+        else:
+            self.edit(table=table)
+
+    def add_earlier(self, files: Sequence[File]) -> None:
+        for file in files:
+            if all(file.digest != other.digest for other in self.earlier.values()):
+                self.earlier[column_names([*self.earlier, arm_name(file.name)])[-1]] = file
+        self.edit()
+
+    def _earlier_studies(self) -> File | dict[str, TableSpec] | None:
+        files = {name: self.earlier[name] for name in self.in_use(self.earlier)}
+        if len(files) == 1 and (only := next(iter(files.values()))).name.endswith(".liftscope"):
+            return only
+        studies: dict[str, TableSpec] = dict(files)
+        for name, file in files.items():
+            with suppress(InputError):  # whoever reads it next is told
+                studies[name] = earlier_like(file, self.spec.table, self.inputs)
+        return studies or None
+
+
+def _design(table: pd.DataFrame, roles: Roles) -> Design:
+    return make_study(table, roles).design
+
+
+def _parts_of(table: TableSpec) -> dict[str, TableSpec]:
+    table = table.replace(steps=())
+    if isinstance(table, Stack):
+        return dict(table.tables)
+    stacked = _parts_of(table.first) if isinstance(table, Join) and isinstance(table.first, Stack) else {}
+    rest = table.parts[bool(stacked) :] or [table]
+    names = column_names([*stacked, *(" + ".join(arm_name(file.name) for file in one.files) for one in rest)])
+    return dict(zip(names, [*stacked.values(), *rest], strict=True))

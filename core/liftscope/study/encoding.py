@@ -1,0 +1,202 @@
+"""Typed columns as a matrix of numbers, by rules that are learned once and applied to any table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from liftscope.errors import InputError
+from liftscope.io.columns import as_date, as_number
+from liftscope.io.labels import label_finder
+from liftscope.io.names import match_column, quoted_list
+from liftscope.io.provenance import without_record
+
+MOST_LEVELS = 60
+ALL_LEVELS = 900
+FEWEST_ROWS_A_LEVEL = 5
+SUMMARY_LEVELS = np.linspace(0.05, 0.95, 19)
+SUMMARY_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number or a date (in days since 1970). A blank takes the median, with a mark if any were studied."""
+
+    name: str
+    kind: Literal["number", "date"]
+    rule: str | None  # how the studied file's column was read
+    median: float
+    scale: float
+    flag: bool  # it had only the values 0 and 1
+    whole: bool
+    blank_share: float
+    quantiles: tuple[float, ...]  # at SUMMARY_LEVELS
+
+    @property
+    def width(self) -> int:
+        return 1 + (self.blank_share > 0)
+
+    def values(self, series: pd.Series) -> np.ndarray:
+        return _values(as_date(series, self.rule) if self.kind == "date" else as_number(series, self.rule))
+
+    def fill(self, series: pd.Series, out: np.ndarray) -> None:
+        values = self.values(series)
+        blank = np.isnan(values)
+        out[:, 0] = np.where(blank, 0, np.clip((values - self.median) / self.scale, -1e6, 1e6))
+        if self.blank_share:
+            out[:, 1] = blank
+
+
+@dataclass(frozen=True)
+class Category:
+    """Labels. Each common one has a column; the rare and the unseen have none, and so share a fate."""
+
+    name: str
+    levels: tuple[str, ...]  # commonest first; "" is a blank
+    shares: tuple[float, ...]
+    pooled: int  # studied labels that were too rare or too many to be levels
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) - self.first_level
+
+    @property
+    def first_level(self) -> int:
+        """With just two labels, one column says which."""
+        return int(len(self.levels) <= 2 and not self.pooled)
+
+    def codes(self, series: pd.Series) -> np.ndarray:
+        """Each row's place in `levels`, or -1."""
+        codes, labels = pd.factorize(series)
+        return np.array(list(map(label_finder(self.levels), [*labels, ""])))[codes]
+
+    def fill(self, series: pd.Series, out: np.ndarray) -> None:
+        if self.width:
+            out[:] = self.codes(series)[:, None] == np.arange(self.first_level, len(self.levels))
+
+
+Feature = Quantity | Category
+
+
+@dataclass(frozen=True)
+class Slot:
+    """What one column of the matrix stands for."""
+
+    feature: Feature
+    level: str | None  # None for a quantity's value; "" for the mark of a blank
+
+    @property
+    def title(self) -> str:
+        if self.level is None:
+            return str(self.feature.name)
+        return f"{self.feature.name}: {self.level or 'blank'}"
+
+
+@dataclass(frozen=True)
+class Encoding:
+    features: tuple[Feature, ...]
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple(
+            Slot(feature, level)
+            for feature in self.features
+            for level in (
+                feature.levels[feature.first_level :]
+                if isinstance(feature, Category)
+                else (None, "")[: feature.width]
+            )
+        )
+
+    def slots_of(self, names: set[str] | tuple[str, ...] | list[str]) -> np.ndarray:
+        return np.flatnonzero([slot.feature.name in names for slot in self.slots])
+
+    def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        """The table's column for each feature that the matrix uses, found by name."""
+        require_frame(table)
+        found = {one.name: match_column(table.columns, one.name) for one in self.features if one.width}
+        if missing := [name for name, column in found.items() if column is None]:
+            raise InputError(
+                f"The table lacks {quoted_list(missing)}, which the analysis uses. Add or rename the column."
+            )
+        if repeated := [name for name in found.values() if list(table.columns).count(name) > 1]:
+            raise InputError(f"The table has two columns named {quoted_list(repeated)}. Rename one of them.")
+        bare = without_record(table)
+        return {name: bare[column] for name, column in found.items()}
+
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        columns = self.match(table)
+        by_column = np.empty((len(self.slots), len(table)), dtype=np.float32)
+        start = 0
+        for feature in self.features:
+            if feature.width:
+                feature.fill(columns[feature.name], by_column[start : start + feature.width].T)
+            start += feature.width
+        return np.ascontiguousarray(by_column.T)
+
+
+def require_frame(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("The table must be a pandas DataFrame. Read a file with liftscope.read_table.")
+
+
+def is_quantity(series: pd.Series) -> bool:
+    return pd.api.types.is_any_real_numeric_dtype(series) or pd.api.types.is_datetime64_any_dtype(series)
+
+
+def _values(series: pd.Series) -> np.ndarray:
+    if pd.api.types.is_datetime64_any_dtype(series):
+        series = (series - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def fit_encoding(features: pd.DataFrame) -> Encoding:
+    """From a typed table."""
+    rules = features.attrs.get("reading", {}).get("columns", {})
+    quantities = {name for name, series in features.items() if is_quantity(series) and series.count()}
+    # Many columns of many labels share out the width.
+    most = int(np.clip(ALL_LEVELS // max(features.shape[1] - len(quantities), 1), 4, MOST_LEVELS))
+    return Encoding(
+        tuple(
+            _quantity(series, rules.get(name)) if name in quantities else _category(series, most)
+            for name, series in features.items()
+        )
+    )
+
+
+def _quantity(series: pd.Series, rule: str | None) -> Quantity:
+    values = _values(series)
+    known = values[~np.isnan(values)]
+    sample = known if len(known) <= SUMMARY_ROWS else np.random.default_rng(0).choice(known, SUMMARY_ROWS)
+    quantiles = np.quantile(sample, SUMMARY_LEVELS, method="nearest")
+    flag = bool(((known == 0) | (known == 1)).all())
+    return Quantity(
+        name=series.name,
+        kind="date" if pd.api.types.is_datetime64_any_dtype(series) else "number",
+        rule=rule,
+        median=float(quantiles[len(quantiles) // 2]),
+        # A few wild values must not squeeze all the others together.
+        scale=1.0
+        if flag
+        else float(np.clip(sample, *np.quantile(sample, [0.01, 0.99])).std() or known.std() or 1),
+        flag=flag,
+        whole=bool((sample == np.rint(sample)).all()),
+        blank_share=1 - len(known) / len(values),
+        quantiles=tuple(quantiles.tolist()),
+    )
+
+
+def _category(series: pd.Series, most: int) -> Category:
+    codes, labels = pd.factorize(series, use_na_sentinel=False)
+    counts = np.bincount(codes)
+    # Ties go by first appearance, so that renaming a label changes nothing.
+    common = np.argsort(-counts, kind="stable")[:most]
+    common = common[counts[common] >= max(FEWEST_ROWS_A_LEVEL, len(series) / 2_000)]
+    return Category(
+        name=series.name,
+        levels=tuple("" if pd.isna(label) else str(label) for label in labels[common]),
+        shares=tuple((counts[common] / len(series)).tolist()),
+        pooled=len(counts) - len(common),
+    )

@@ -1,0 +1,111 @@
+"""One spec on other files, or for another outcome."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from liftscope.errors import InputError
+from liftscope.io.labels import label_key
+from liftscope.io.names import match_column, quoted_list
+from liftscope.io.provenance import Record, record_of, spec_of
+from liftscope.io.reading import list_sheets, rules_of
+from liftscope.io.source import name_of
+from liftscope.spec import AnalysisSpec, File, Label, ReadOptions, Roles, TableSpec
+from liftscope.study.inputs import Inputs
+
+_OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome")
+
+
+def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:
+    """With these arguments. Another outcome drops what was said of the old one, the terms included."""
+    roles, outcome = spec.roles, label_key(arguments.get("outcome", spec.roles.outcome))
+    if outcome != label_key(roles.outcome):
+        kept = {
+            name: [one for one in getattr(roles, name) if label_key(one) != outcome]
+            for name in ("features", "barred")
+        }
+        spec = spec.replace(
+            roles=Roles().replace(**roles.model_dump(exclude=set(_OF_THE_OUTCOME)) | kept), terms=None
+        )
+    elif arguments.get("success", roles.success) != roles.success:
+        spec = spec.with_arguments(higher_is_better=None)
+    return spec.with_arguments(**arguments)
+
+
+def read_like(file: File, name: str, options: Mapping[str, Any], record: Record) -> File:
+    """`file` with the `options` of the studied file `name`, where it has none of its own, and the study's rules.
+
+    A sheet and a last row hold only for that very file.
+    """
+    same_name, carried = name_of(file.name) == name, dict(options)
+    if (last_row := carried.pop("last_row", None)) and same_name and not file.options.last_row:
+        # Next month's export may have the same name, and more rows.
+        raise InputError(
+            f"'{name}' was studied only as far as row {last_row:,}, and this one may end elsewhere. Rename it "
+            "to read all of it, or give its last row.",
+            "last_row",
+        )
+    own = file.options.given()
+    carried |= {"sheet": carried.get("sheet") if same_name else None} | own
+    carried["read_as"] = options.get("read_as", {}) | own.get("read_as", {})
+    return file.replace(options=ReadOptions(**carried), like=rules_of(record))
+
+
+def on_files(old: TableSpec, record: Record, files: Sequence[File], inputs: Inputs) -> TableSpec:
+    """`old` on a file in place of each of its own, in order; or on one that is already combined."""
+    places = list(dict.fromkeys((file.name, file.digest) for file in old.files))
+    if len(files) == 1 and (len(places) != 1 or isinstance(old, File) or not _has_sheets(files[0], inputs)):
+        new = read_like(files[0], record.get("name", ""), record.get("options", {}), record)
+        return with_steps_of(old, new, inputs)
+    if len(files) != len(places):
+        raise InputError(
+            f"Give one file, or one in place of each of {quoted_list(name for name, _ in places)}."
+        )
+
+    def moved(file: File) -> File:
+        new = files[places.index((file.name, file.digest))].replace(steps=file.steps)
+        new = new.replace(options=ReadOptions(sheet=file.options.sheet))
+        return read_like(new, file.name, file.options.given(), record)
+
+    return old.map_files(moved)
+
+
+def _has_sheets(file: File, inputs: Inputs) -> bool:
+    return len(list_sheets(inputs.open(file))) > 1
+
+
+def with_steps_of(old: TableSpec, new: TableSpec, inputs: Inputs, *, split: bool = True) -> TableSpec:
+    """`new` with those of the old steps that it lacks. A table that holds one study is not split."""
+    done = spec_of(inputs.table(new))
+    for step in old.all_steps:
+        if step.call == "split_table":
+            table = inputs.table(new)
+            column = match_column(table.columns, step.arguments["column"])
+            if not split or column is None or table[column].nunique() < 2:
+                continue
+        if step not in done.all_steps:
+            new = new.then(step.call, **step.arguments)
+    return new
+
+
+def earlier_like(file: File, target: TableSpec, inputs: Inputs) -> File:
+    """An earlier study, with the target's column rules and changes of arms. The target's filters are its own."""
+    file = file.replace(like=rules_of(record_of(inputs.table(target))), steps=())
+    for step in (step for step in target.all_steps if step.call.endswith("_arms")):
+        table, given = inputs.table(file), dict(step.arguments)
+        if (column := match_column(table.columns, given["column"])) is None:
+            continue
+        # It need not have every arm that the target has.
+        held = {label_key(arm) for arm in table[column].dropna().unique()}
+        if step.call == "drop_arms":
+            given["arms"] = _among(given["arms"], held)
+        elif step.call == "merge_arms":
+            given["merges"] = {
+                new: arms for new, old in given["merges"].items() if (arms := _among(old, held))
+            }
+        if all(given.values()):
+            file = file.then(step.call, **given)
+    return file
+
+
+def _among(arms: list[Label], held: set[str]) -> list[Label]:
+    return [arm for arm in arms if label_key(arm) in held]

@@ -1,0 +1,197 @@
+"""Likely roles for a table's columns. They are suggestions: the user confirms them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from liftscope.io.labels import says_yes, yes_no
+from liftscope.io.names import names_a_code, names_an_id, words
+from liftscope.study.arms import MOST_ARMS
+from liftscope.study.doubts import doubtful_columns, sample_rows
+
+__all__ = [
+    "Suggestion",
+    "are_arms",
+    "doubtful_columns",
+    "more_is_better",
+    "sensitive_columns",
+    "suggest_cluster",
+    "suggest_control",
+    "suggest_roles",
+    "suggest_success",
+]
+
+# In each list, an earlier pattern is the stronger sign.
+_TREATMENTS = (
+    r"^(treatment|treat|treated|arm|variant|assignment|assigned|t|w|z)$",
+    r"\b(treat\w*|arm|variant|assign\w*|intervention|condition|experiment\w*|test group|ab)\b",
+    r"\b(offer\w*|promo|training|trained|programme|program|coach\w*|mentor\w*|discount|coupon|voucher)\b",
+    r"^(group|promotion|campaign( name| type)?|e ?mail|mailing|gruppe|grupo|groupe)$",
+    r"\b(attended|enrolled|exposed|contacted|invited|course|workshop|schulung|treinamento)\b",
+)
+_CONTROLS = (
+    r"\b(control|ctrl|holdout|hold out|placebo|kontroll\w*|controle|temoin|untreated|baseline)\b",
+    r"^(no|not|non|none|nothing|without|kein\w*|sans|sin|sem|did not|up to)\b",
+    r"^(usual|standard|current|existing|old|default|bau|na|a)\b",
+)
+_OUTCOMES = (
+    r"^y$|\b(outcome|result|target|response|responded)\b",
+    r"\b(after|post)\b",
+    r"\b(visit|visited|conversion|converted|purchased?|bought|churn\w*|attrition|terminated|left|retained"
+    r"|stayed|renewed|subscribed|redeemed|promoted)\b",
+    r"\b(spend|spent|sales|revenue|profit|earn\w*|productivity|performance|orders?|score)\b",
+)
+_EARLIER = re.compile(r"\b(pre|prior|prev\w*|before|baseline|past|last|history|since)\b")
+_UNWANTED = re.compile(
+    r"\b(churn\w*|attrit\w*|terminat\w*|left|leaver?|quit\w*|resign\w*|exit\w*|cancel\w*|unsubscri\w*|lapsed?"
+    r"|complain\w*|default\w*|absen\w*|sick\w*|accidents?|incidents?|injur\w*|errors?|defects?|dropped"
+    r"|refund\w*|bounce\w*|costs?|delays?|late|fail\w*|lost|burnout|stress|(staff|employee) turnover"
+    r"|drop ?out|opt\w* out"
+    r"|(handl\w+|wait\w*|resolution) time|kundig\w*|gekundigt)\b"
+)
+_NEGATED = re.compile(r"\b(no|not|non|without|never)\b")
+_SENSITIVE = re.compile(
+    r"\b(sex|gender|male|female|woman|man|geschlecht|sexo|sexe|genero|age|aged|alter|edad|idade|birth\w*|dob"
+    r"|born|ethnic\w*|race|racial|black|white|hisp\w*|latin[oax]|asian|minority|nationality|citizen\w*|migra\w*"
+    r"|immigra\w*|religio\w*|faith|caste|disab\w*|pregnan\w*|maternity|marital|married|marr|sexual\w*|lgbt\w*"
+    r"|veteran|union)\b"
+)
+_NOT_OF_A_PERSON = re.compile(r"\b(account|store|product|device|contract|collar|friday|label|hours|days)\b")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """None wherever nothing in the table points to a choice."""
+
+    treatment: Any
+    control: Any
+    outcome: Any
+    success: Any
+    higher_is_better: bool
+    id: Any
+    cluster: Any
+
+
+def suggest_roles(table: pd.DataFrame) -> Suggestion:
+    sample = sample_rows(table)
+    values = {name: series.dropna().unique() for name, series in sample.items()}
+    arms = {
+        name: found
+        for name, found in values.items()
+        if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= MOST_ARMS
+        and not _EARLIER.search(words(name))
+    }
+    with_control = [name for name, found in arms.items() if _best(found, _CONTROLS[:1]) is not None]
+    treatment = _first_of(_best(with_control, _TREATMENTS), *with_control, _best(arms, _TREATMENTS))
+    measurable = [
+        name
+        for name, found in values.items()
+        if name != treatment
+        and not names_a_code(name)
+        and not _EARLIER.search(words(name))
+        and (len(found) == 2 or (len(found) > 0 and pd.api.types.is_numeric_dtype(sample[name])))
+    ]
+    outcome = _best(reversed(measurable), _OUTCOMES)  # what happened last tends to stand last
+    success = None if outcome is None else suggest_success(values[outcome])
+    unique = [name for name, found in values.items() if len(found) == len(sample)]
+    return Suggestion(
+        treatment=treatment,
+        control=None if treatment is None else suggest_control(values[treatment]),
+        outcome=outcome,
+        success=success,
+        higher_is_better=more_is_better(outcome, success),
+        id=_first_of(*filter(names_an_id, unique), *(name for name in unique if sample[name].dtype == "str")),
+        cluster=None if treatment is None else suggest_cluster(sample, treatment),
+    )
+
+
+def suggest_control(arms: Iterable[Any]) -> Any:
+    """The arm that sounds like no treatment, or None."""
+    arms = list(arms)
+    pair = yes_no(arms)
+    if pair:
+        return pair[0]
+    if arms and not any(isinstance(arm, str) for arm in arms):
+        return min(arms) if len(arms) > 1 else None
+    return _first_of(_best(arms, _CONTROLS), *(arm for arm in arms if says_yes(arm) is False))
+
+
+def are_arms(names: Iterable[str]) -> bool:
+    """Whether a workbook's sheets are named as the arms of a study."""
+    return _best(names, _CONTROLS[:1]) is not None
+
+
+def suggest_success(values: Iterable[Any]) -> Any:
+    """Of an outcome's two values, the one that is usually counted; None for any other outcome."""
+    values = list(values)
+    if len(values) != 2:
+        return None
+    pair = yes_no(values)
+    if pair or not all(isinstance(value, str) for value in values):
+        return pair[1] if pair else None
+    unwanted = [value for value in values if _is_unwanted(value)]
+    return unwanted[0] if len(unwanted) == 1 else _best(values, _OUTCOMES)
+
+
+def more_is_better(outcome: Any, success: Any = None) -> bool:
+    """False for churn, attrition, sick days and the like, unless it is their absence that is counted."""
+    answer = None if success is None else says_yes(success)
+    if success is not None and answer is None:
+        return not _is_unwanted(success)
+    return _is_unwanted(outcome) == (answer is False)
+
+
+def suggest_cluster(table: pd.DataFrame, treatment: Any) -> Any:
+    """A column of several groups, each of which was given one arm as a whole; or None."""
+    sample = sample_rows(table)
+    arm, arms = pd.factorize(sample[treatment], use_na_sentinel=False)
+    commonest = pd.Series(arm).value_counts(normalize=True).max()
+    found = {}
+    for name, series in sample.items():
+        if name == treatment or series.dtype.kind in "fM":
+            continue
+        group, groups = pd.factorize(series, use_na_sentinel=False)
+        # With few repeats, or one large arm, groups would be pure by chance.
+        telling = len(groups) >= 3 * len(arms) and (len(sample) - len(groups)) * (1 - commonest) >= 15
+        if not telling or len(pd.unique(group * len(arms) + arm)) > len(groups):
+            continue
+        sizes = pd.Series(arm).groupby(group).first()
+        # A score with a cut-off also has one arm for each value, but in a single run.
+        runs = (sizes.iloc[groups.argsort()].diff() != 0).sum()
+        if sizes.value_counts().min() >= 2 and (series.dtype.kind != "i" or runs > len(arms)):
+            found[name] = len(groups)
+    return min(found, key=lambda name: found[name], default=None)
+
+
+def sensitive_columns(table: pd.DataFrame) -> list[Any]:
+    """Columns that look like sex, age, ethnicity or another protected characteristic."""
+    return [
+        name
+        for name, series in table.items()
+        if (_SENSITIVE.search(words(name)) and not _NOT_OF_A_PERSON.search(words(name)))
+        or (
+            isinstance(series.dtype, pd.CategoricalDtype)
+            and len(series.cat.categories) <= MOST_ARMS
+            and any(
+                pair <= set(map(words, series.cat.categories))
+                for pair in ({"male", "female"}, {"man", "woman"}, {"black", "white", "asian"})
+            )
+        )
+    ]
+
+
+def _is_unwanted(name: Any) -> bool:
+    text = words(name)
+    return bool(_UNWANTED.search(text)) != bool(_NEGATED.search(text))
+
+
+def _best(names: Iterable[Any], patterns: Iterable[str]) -> Any:
+    spelled = [(name, words(name)) for name in names]
+    return next((name for pattern in patterns for name, text in spelled if re.search(pattern, text)), None)
+
+
+def _first_of(*choices: Any) -> Any:
+    return next((choice for choice in choices if choice is not None), None)

@@ -1,0 +1,204 @@
+"""CITA, the distance from a source to a study (after Aloui, Dong, Le and Tarokh 2023).
+
+A row's gradient of the log-likelihood is its residual times the gradient of the network's output, and the
+residual is noise plus the source's misfit. The Fisher diagonal is split the same way. With the noise at a
+variance of one, I is the first part and M the second, and
+
+    d^2 = (sum (sqrt(I[s,s]) - sqrt(I[s,t]))^2 + sum M[s,t]) / (sum I[s,s] + sum I[s,t] + sum M[s,t])
+
+Added together before the root is taken, the two would hide a weak effect behind the noise.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from liftscope.nuisance.scores import Scores
+from liftscope.regressors.links import Link, slope, to_mean, to_score
+from liftscope.regressors.network import SHARED_WIDTH, Weights
+from liftscope.transfer.fisher import Gradients
+
+MOST_ARMS_TO_LIST = 4  # beyond this, relabellings are too many to try and the best-fitting one stands for all
+CLEAR = 3.0  # standard errors by which an exchange of arms must lower the loss
+REMAINING = 0.2  # of the misfit, at most, may remain after it
+RIDGES = np.logspace(-4, 4, 17)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Probe:
+    """Rows of one study as the sources' network sees them."""
+
+    inputs: np.ndarray
+    heard: np.ndarray  # the inputs whose columns the study has
+    scores: np.ndarray  # (rows, heads), each from a network that did not train on the row
+    arm: np.ndarray
+    y: np.ndarray
+    cluster: np.ndarray | None
+    link: Link
+
+    def __getitem__(self, rows: np.ndarray) -> "Probe":
+        return Probe(
+            inputs=self.inputs[rows],
+            heard=self.heard,
+            scores=self.scores[rows],
+            arm=self.arm[rows],
+            y=self.y[rows],
+            cluster=None if self.cluster is None else self.cluster[rows],
+            link=self.link,
+        )
+
+    @property
+    def arm_means(self) -> np.ndarray:
+        """(arms, rows) weights that take each arm's mean."""
+        member = self.arm == np.arange(self.arm.max() + 1)[:, None]
+        return member / member.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Fisher:
+    """A source's own I[s,s], with a line for each of its arms."""
+
+    shared: np.ndarray
+    head: np.ndarray
+
+    def __getitem__(self, arms: Sequence[int]) -> "Fisher":
+        return Fisher(self.shared[list(arms)], self.head[list(arms)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distance:
+    value: float  # the least over all relabellings of the study's arms
+    as_used: float  # with the arms as `order` has them
+    order: tuple[int, ...]  # for each of the study's arms, which of the source's matched arms stands for it
+    people: float  # the share of the squared distance that comes from who is in the study, not from outcomes
+    errors: tuple[float, ...]  # for each arm, the source's root mean squared error once its level is shifted
+    noises: tuple[float, ...]  # the same for the best model of the study
+
+    @property
+    def swapped(self) -> bool:
+        return self.order != tuple(sorted(self.order))
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    distance: Distance
+    gap: float
+    size: float
+    misfits: np.ndarray  # each row's part of sum M
+
+    def on(self, rows: np.ndarray) -> float:
+        """The distance as used, from the outcomes of the marked rows alone."""
+        return _distance(
+            self.gap, self.size, float(self.misfits[rows].sum() * len(rows) / max(rows.sum(), 1))
+        )
+
+
+def own_fisher(weights: Weights, probe: Probe, heads: Sequence[int]) -> Fisher:
+    gradients = Gradients(weights, probe.inputs)
+    parts = [gradients.squares(head, line[None]) for head, line in zip(heads, probe.arm_means, strict=True)]
+    return Fisher(np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts]))
+
+
+def level_shifts(scores: np.ndarray, y: np.ndarray, weights: np.ndarray, link: Link) -> np.ndarray:
+    """For each column of scores, the shift that leaves its residuals a weighted mean of zero."""
+    weights = weights / weights.sum()
+    shifts = to_score(np.asarray(weights @ y), link) - weights @ scores
+    for _ in range(0 if link == "identity" else 4):
+        means = to_mean(scores + shifts, link)
+        shifts += np.clip((weights @ y - weights @ means) / (weights @ slope(means, link)), -1, 1)
+    return shifts
+
+
+def measure(
+    weights: Weights, probe: Probe, heads: Mapping[str, Sequence[int]], own: Mapping[str, Fisher]
+) -> dict[str, Measurement]:
+    """The distance from each source in `own`. `heads` has any source's head for each of the study's arms."""
+    gradients, lines = Gradients(weights, probe.inputs), probe.arm_means
+    row_weights, everyone = lines.mean(axis=0), np.arange(len(probe.y))
+    orders = {name: _relabellings(probe, list(found)) for name, found in heads.items()}
+    losses = {}
+    for name, found in heads.items():
+        scores = probe.scores[everyone[:, None], np.asarray(found)[orders[name]].T[probe.arm]]
+        shifted = scores + level_shifts(scores, probe.y, row_weights, probe.link)
+        losses[name] = (probe.y[:, None] - to_mean(shifted, probe.link)) ** 2
+    # What the best model of the study cannot explain is its noise.
+    every = np.column_stack([*losses.values(), _losses_alone(probe, gradients.shared)])
+    noise = every[:, np.argmin(row_weights @ every)]
+    variance = max(row_weights @ noise, 1e-300)
+
+    def one(name: str) -> Measurement:
+        shared, head, norms = map(
+            np.array, zip(*(gradients.squares(h, lines) for h in heads[name]), strict=True)
+        )
+        heard = np.ones(shared.shape[-1], dtype=bool)
+        heard[: len(probe.heard) * SHARED_WIDTH] = np.repeat(probe.heard, SHARED_WIDTH)
+        home = np.concatenate([own[name].shared.sum(axis=0) * heard, own[name].head.ravel()]) / len(lines)
+        excess = row_weights[:, None] * (losses[name] - noise[:, None]) / variance
+        terms, arms = [], np.arange(len(lines))
+        for order, rows in zip(orders[name], excess.T, strict=True):
+            away = np.concatenate([shared[order, arms].sum(axis=0), head[arms, np.argsort(order)].ravel()])
+            away /= len(lines)
+            gap = float(np.sum((np.sqrt(home) - np.sqrt(away)) ** 2))
+            terms.append((gap, float(home.sum() + away.sum()), rows * norms[order[probe.arm], everyone]))
+        values = [_distance(gap, size, misfits.sum()) for gap, size, misfits in terms]
+        best = int(np.argmin(values))
+        used = best if _clearly_better(excess[:, best], excess[:, 0], probe.cluster) else 0
+        gap, size, misfits = terms[used]
+        distance = Distance(
+            value=values[best],
+            as_used=values[used],
+            order=tuple(orders[name][used].tolist()),
+            people=gap / max(gap + max(float(misfits.sum()), 0), 1e-300),
+            errors=tuple(np.sqrt(lines @ losses[name][:, used]).tolist()),
+            noises=tuple(np.sqrt(lines @ noise).tolist()),
+        )
+        return Measurement(distance, gap, size, misfits)
+
+    return {name: one(name) for name in own}
+
+
+def _distance(gap: float, size: float, misfit: float) -> float:
+    misfit = max(misfit, 0.0)
+    return float(np.sqrt((gap + misfit) / (size + misfit)))
+
+
+def _relabellings(probe: Probe, heads: list[int]) -> np.ndarray:
+    """(relabellings, arms), the arms as they are first."""
+    arms = range(len(heads))
+    if len(heads) <= MOST_ARMS_TO_LIST:
+        return np.array(list(permutations(arms)))
+    lines, scores = probe.arm_means, probe.scores[:, heads]
+    shift = level_shifts(scores.mean(axis=1, keepdims=True), probe.y, lines.mean(axis=0), probe.link)
+    costs = lines @ (probe.y[:, None] - to_mean(scores + shift, probe.link)) ** 2
+    return np.array([arms, linear_sum_assignment(costs)[1]])
+
+
+def _clearly_better(exchanged: np.ndarray, labelled: np.ndarray, cluster: np.ndarray | None) -> bool:
+    """A source whose effects merely oppose the study's gains by an exchange too, but still fits badly."""
+    if exchanged.sum() >= REMAINING * labelled.sum():
+        return False
+    gain = Scores.of(labelled - exchanged, cluster).mean()
+    return gain.estimate > CLEAR * gain.se
+
+
+def _losses_alone(probe: Probe, shared: np.ndarray) -> np.ndarray:
+    """Leave-one-out squared errors of a ridge regression for each arm, on the study's own outcomes."""
+    blocks = [block / np.sqrt(block.var(axis=0).sum() + 1e-12) for block in (shared, probe.inputs)]
+    features, losses = np.hstack([blocks[0], blocks[1] / 2], dtype=float), np.empty(len(probe.y))
+    for arm in range(probe.arm.max() + 1):
+        rows = probe.arm == arm
+        x, y = features[rows] - features[rows].mean(axis=0), probe.y[rows] - probe.y[rows].mean()
+        if len(x) < x.shape[1]:
+            values, vectors = np.linalg.eigh(x @ x.T)
+            directions = vectors * np.sqrt(np.maximum(values, 0))
+        else:
+            values, vectors = np.linalg.eigh(x.T @ x)
+            directions = x @ vectors
+        gains = 1 / (np.maximum(values, 0)[:, None] + RIDGES)
+        fitted = directions @ (gains * (y @ directions)[:, None])
+        errors = ((y[:, None] - fitted) / np.maximum(1 - 1 / len(y) - directions**2 @ gains, 1e-9)) ** 2
+        losses[rows] = errors[:, np.argmin(errors.sum(axis=0))]
+    return losses

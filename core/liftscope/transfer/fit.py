@@ -1,0 +1,150 @@
+"""The steps of a transfer: match the sources, borrow from them, and weigh what that was worth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftscope.cate.fit import CateFit
+from liftscope.diagnostics.checks import Check, by_severity
+from liftscope.errors import InputError
+from liftscope.io.names import match_column, quoted_list
+from liftscope.nuisance.fit import Nuisances
+from liftscope.progress import Tracker
+from liftscope.regressors.parallel import run_parallel
+from liftscope.result import Result
+from liftscope.spec import Settings
+from liftscope.transfer.fine_tuning import MOST_ROWS
+from liftscope.transfer.gains import HeldOutFit, Rival, agreement, compare, effect_losses, held_out_fit
+from liftscope.transfer.harmonize import Note
+from liftscope.transfer.matching import TARGET, Match, match_target
+from liftscope.transfer.pooled_evidence import PooledEvidence, close_studies, pooled_evidence
+from liftscope.transfer.pooled_tarnet import pooled_outcomes
+from liftscope.transfer.sources import PROBE_ROWS, Sources
+from liftscope.transfer.stacking import Borrowing, as_fit, borrow
+from liftscope.transfer.summary import Transfer
+
+
+def find_source(sources: Sources, picked: str | None) -> str | None:
+    """The picked source as the sources spell it."""
+    found = None if picked is None else match_column(sources.studies, picked)
+    if picked is not None and found is None:
+        reasons = [note.message for note in sources.notes if note.set_aside and note.study == picked]
+        raise InputError(
+            " ".join(
+                [*reasons, f"There is no source '{picked}'. Pick one of {quoted_list(sources.studies)}."]
+            )
+        )
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class TransferFit:
+    sources: Sources
+    everyone: Match  # every usable source, whichever was picked
+    borrowing: Borrowing
+    cate: CateFit
+
+
+def fit_transfer(nuisances: Nuisances, settings: Settings, sources: Sources, track: Tracker) -> TransferFit:
+    """The target's CATE from the sources' TARNets, ranked by CITA and fine-tuned (Aloui and others 2023)."""
+    track.part(0, "Measuring task affinity")(0)
+    everyone = match_target(sources, nuisances.study)
+    match = everyone.only(settings.source)
+    found = borrow(replace(nuisances.task, track=track), nuisances, sources, match, settings.alpha)
+    model = found.by(settings.recipe).effects
+    return TransferFit(sources, everyone, found, CateFit(match.encoding, model, found.bench.held_out(model)))
+
+
+def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[Result, Transfer]:
+    """What borrowing was worth, and the result with the checks on it."""
+    sources, everyone, found, settings = fit.sources, fit.everyone, fit.borrowing, result.settings
+    study, match = result.with_rows("Transfer").study, everyone.only(settings.source)
+    bench, used = found.bench, found.by(settings.recipe)
+    effects = everyone.effects(sources.network, study)
+    rivals: dict[Rival, HeldOutFit] = {
+        "alone": held_out_fit(bench, found.alone),
+        "untouched": held_out_fit(bench, as_fit(found.lent.closest)),
+    }
+
+    def pool() -> None:
+        if sources.rows is not None:
+            part = replace(bench.task, track=track.part(0.45, "Training on all rows pooled"))
+            pooled = pooled_outcomes(part, study, sources, everyone)
+            rivals["pooled"] = pooled, pooled[:, 1:] - pooled[:, :1]
+
+    def weigh() -> PooledEvidence | str:
+        part = track.part(0.55, "Weighing the close studies")
+        return _second_answer(result, sources, match, found, effects, part)
+
+    jobs: list[Callable[[], PooledEvidence | str | None]] = [pool, weigh]
+    second, names = run_parallel(*jobs)[1], [*effects, TARGET]
+    transfer = Transfer(
+        sources=sources,
+        recipe=settings.recipe,
+        picked=settings.source,
+        size=len(match.probed),
+        feed=match.feed,
+        profile=match.profile,
+        distances=everyone.distances,
+        shares=pd.DataFrame(used.credit.T, list(match.heads), ["untouched", "fine_tuned"]),
+        gains=compare(bench, found.blended, used, rivals),
+        agreement=pd.DataFrame(agreement(np.array([*effects.values(), rivals["alone"][1]])), names, names),
+        pooled_evidence=second if isinstance(second, PooledEvidence) else None,
+        no_second_answer=second if isinstance(second, str) else "",
+        notes=(*sources.notes, *match.notes, *_sampling_notes(len(study.y))),
+    )
+    return replace(result, checks=by_severity([*result.checks, *_checks(transfer)])), transfer
+
+
+def _second_answer(
+    result: Result,
+    sources: Sources,
+    match: Match,
+    found: Borrowing,
+    effects: dict[str, np.ndarray],
+    track: Tracker,
+) -> PooledEvidence | str:
+    """Or the reason why there is none."""
+    if sources.rows is None:
+        return "It needs the earlier studies' rows, and they were saved without them."
+    losses = {
+        name: effect_losses(found.bench, found.blended, effects[name])
+        for name, distance in match.distances.items()
+        if not distance.swapped
+    }
+    if not losses:
+        return "The earlier studies fit only with their arms exchanged. Check the labels first."
+    try:
+        return pooled_evidence(
+            result, sources, match.feed, close_studies(losses, len(result.design.arms)), effects, track
+        )
+    except InputError as error:
+        return f"The close studies' own rows give no answer. {error.message}"
+
+
+def _sampling_notes(size: int) -> list[Note]:
+    uses = [(PROBE_ROWS, "its distances were measured on"), (MOST_ROWS, "each fine-tuning used at most")]
+    sampled = " and ".join(f"{use} {most:,}" for most, use in uses if size > most)
+    return [Note(TARGET, f"{TARGET} has {size:,} rows; {sampled}, drawn at random.")] if sampled else []
+
+
+def _checks(transfer: Transfer) -> list[Check]:
+    checks = [
+        Check(
+            "arms_exchanged",
+            "caution",
+            f"{name} fits clearly better with its arms exchanged, so it was used that way.",
+            distance.value,
+            "Check which label is the control, in that study and in the target.",
+        )
+        for name, distance in transfer.distances.items()
+        if distance.swapped
+    ]
+    gain = transfer.gains["alone"]
+    if "worse" in (gain.on_effects, gain.on_outcomes):
+        message = "Transfer predicts held-out rows worse than the target's own rows do."
+        step = "Use the blend of all sources, or another method."
+        checks.append(Check("borrowing_hurts", "problem", message, gain.outcomes.estimate, step))
+    return checks

@@ -1,0 +1,194 @@
+"""The second answer: what the close studies' rows say, if the target behaves like them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftscope.assessment import assess
+from liftscope.cate.fit import CateFit
+from liftscope.diagnostics.randomization import is_even, randomization_test
+from liftscope.inference.score_tests import CLIP
+from liftscope.io.names import match_column
+from liftscope.nuisance.aipw import compare_arms, partial_out_constant
+from liftscope.nuisance.fit import fit_nuisances
+from liftscope.nuisance.scores import Estimate, Scores, two_sided_p
+from liftscope.progress import Tracker
+from liftscope.regressors.folds import Folds, make_folds
+from liftscope.regressors.models import HeldOut
+from liftscope.result import Result
+from liftscope.study.encoding import Category, Encoding
+from liftscope.study.study import Study
+from liftscope.transfer.harmonize import column_kind, sample_rows
+from liftscope.transfer.matching import InputMap
+from liftscope.transfer.random_effects import new_study
+from liftscope.transfer.sources import Sources
+
+PLAUSIBLE = 2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
+MOST_ROWS = 40_000
+CONTRADICTION = 0.05
+NORMAL_MARGIN = 1.96
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PooledEvidence:
+    studies: tuple[str, ...]  # the closest first
+    expected: tuple[Estimate, ...]  # for each treated arm, the average effect in a new study like them
+    averages: tuple[Estimate, ...]  # the same, once the target's own estimate is counted too
+    p_value: float  # of the target's rows, if it does behave like them
+    differs_in: str | None  # the column along which its effects depart most, if not in their average or size
+    size: int  # the close studies' rows
+    result: Result  # the target's model of the effects, measured on those rows, or a random part of them
+
+    @property
+    def contradicted(self) -> bool:
+        return self.p_value < CONTRADICTION
+
+
+def close_studies(losses: dict[str, np.ndarray], arms: int) -> tuple[str, ...]:
+    """Those whose effects fit the target about as well as the best one's, from each row's R-loss."""
+    totals = pd.Series({name: loss.sum() for name, loss in losses.items()}).sort_values(kind="stable")
+    # Control rows count once for each treated arm.
+    noise = 2 * (arms - 1) / arms * totals.iloc[0] / len(losses[totals.index[0]])
+    return tuple(totals.index[totals - totals.iloc[0] <= 2 * PLAUSIBLE * noise])
+
+
+def pooled_evidence(
+    target: Result,
+    sources: Sources,
+    feed: InputMap,
+    close: Sequence[str],
+    lent: dict[str, np.ndarray],
+    track: Tracker,
+) -> PooledEvidence:
+    """`lent` has every usable source's (rows, treated arms) effects for the target's rows."""
+    own = target.with_rows("The second answer")
+    study, number, folds, modelled = _pooled_study(own.study, sources, close, target.settings.seed)
+    adjusted, seed = _with_study_column(study, number), target.settings.seed
+    randomization, own_folds = randomization_test(adjusted), make_folds(study.arm, study.cluster, seed)
+    nuisances = fit_nuisances(adjusted, own_folds, seed, track, use_shares=is_even(randomization))
+    comparisons = [replace(one, study=study) for one in compare_arms(nuisances)]
+    # The target's model is held out by the sources' folds.
+    nuisances = replace(nuisances, study=study, task=replace(nuisances.task, folds=folds))
+    encoding, model = target.predictor.encoding, target.predictor.model
+    cate = CateFit(encoding, model, HeldOut(encoding(study.table), folds)(model))
+    result = assess(nuisances, comparisons, randomization, cate, target.settings)
+    result = replace(result, support_model=target.support_model)
+
+    expected, averages = [], []
+    tests: list[tuple[float, str | None]] = []
+    for at, (comparison, found) in enumerate(zip(comparisons, target.findings, strict=True)):
+        covered, estimates = own.comparisons[at].covered, []
+        for index, name in enumerate(close):
+            rows = comparison.supported & (number == index)
+            if rows.sum() > 1:
+                # What the study measured, moved to the target's mix of people by the study's own network.
+                measured = comparison.effect.where(rows).mean()
+                move = lent[name][covered, at].mean() - modelled[rows, at].mean()
+                estimates.append((measured.estimate + move, measured.se))
+        everywhere = np.array([effects[covered, at].mean() for effects in lent.values()])
+        means, errors = np.transpose(estimates)
+        belief, effect = new_study(means, errors, everywhere), found.average.effect
+        expected.append(belief.summary())
+        averages.append(belief.given(effect.estimate, _spread(effect)).summary())
+        gap = (effect.estimate - expected[-1].estimate) / np.hypot(_spread(effect), expected[-1].se)
+        tests.append((float(two_sided_p(gap)), None))
+
+    # The same model is set against both sets of rows, so that its own faults cancel.
+    here, there = (_patterns(one, sources, feed, close) for one in (target, result))
+    gaps = np.nan_to_num((here[..., 0] - there[..., 0]) / np.hypot(here[..., 1], there[..., 1]))
+    for along_lent, *along_columns in two_sided_p(gaps).tolist():
+        slot = study.design.encoding.slots[int(np.argmin(along_columns))]
+        tests += [(along_lent, None), (min(along_columns) * len(along_columns), slot.feature.name)]
+    p_value, column = min(tests, key=lambda test: test[0])
+    return PooledEvidence(
+        studies=tuple(close),
+        expected=tuple(expected),
+        averages=tuple(averages),
+        p_value=min(p_value * len(tests), 1.0),
+        differs_in=column,
+        size=sum(sources.studies[name].size for name in close),
+        result=result,
+    )
+
+
+def _patterns(result: Result, sources: Sources, feed: InputMap, close: Sequence[str]) -> np.ndarray:
+    """(treated arms, directions, slope or its standard error): how the measured effect departs from the
+    target's model along the close studies' own effects, and then along each column.
+    """
+    rows = result.with_rows("The second answer")
+    study, heads = rows.study, sources.heads_for(result.design.arms)
+    inputs = feed(result.predictor.encoding(study.table.iloc[study.kept]))
+    lent = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]].mean(axis=1)
+
+    def along(values: np.ndarray, treatment: np.ndarray, left: np.ndarray) -> tuple[float, float]:
+        variance = treatment * treatment
+        centred = values - variance @ values / variance.sum()
+        if variance @ (centred * centred) < 1e-9 * variance.sum():
+            return 0.0, np.inf
+        slope = Scores(centred * treatment * left, centred * centred * variance, study.cluster).mean()
+        return slope.estimate, _spread(slope)
+
+    slopes = []
+    for comparison, effects in zip(rows.comparisons, rows.effects.T, strict=True):
+        treatment, outcome = comparison.residuals()
+        left = partial_out_constant(treatment, outcome - treatment * effects)
+        directions = [lent[:, comparison.index] - lent[:, 0], *np.clip(study.x.T, -CLIP, CLIP)]
+        slopes.append([along(values, treatment, left) for values in directions])
+    return np.array(slopes)
+
+
+def _spread(found: Estimate) -> float:
+    """Unlike the standard error, the interval allows for a small study's few degrees of freedom."""
+    return (found.high - found.low) / 2 / NORMAL_MARGIN
+
+
+def _pooled_study(
+    target: Study, sources: Sources, close: Sequence[str], seed: int
+) -> tuple[Study, np.ndarray, Folds, np.ndarray]:
+    """The close studies' rows under the target's columns and labels; and each row's study, fold, and effects
+    by its own study's network.
+    """
+    rows, design = sources.rows, target.design
+    assert rows is not None
+    number = np.array([close.index(name) if name in close else -1 for name in sources.studies])[rows.study]
+    arm = sources.arms_of_rows(design.arms)
+    kept = np.flatnonzero((number >= 0) & (arm >= 0))
+    kept = kept[sample_rows(number[kept] * len(design.arms) + arm[kept], MOST_ROWS, seed)]
+    number, arm, y = number[kept], arm[kept], rows.y[kept]
+
+    def column(name: str) -> pd.api.extensions.ExtensionArray:
+        found, own = match_column(rows.features.columns, name), target.column(name)
+        if found is not None and column_kind(rows.features[found]) == column_kind(own):
+            return rows.features[found].array.take(kept)
+        return own.array.take(np.random.default_rng(seed).integers(len(own), size=len(kept)))
+
+    roles = design.roles.model_copy(update={"id": None} | ({"cluster": None} if rows.cluster is None else {}))
+    cluster = None if rows.cluster is None else pd.factorize(rows.cluster[kept])[0]
+    table = pd.DataFrame({name: column(name) for name in roles.features})
+    table[roles.treatment], table[roles.outcome] = pd.Categorical.from_codes(arm, list(design.arms)), y
+    if roles.cluster is not None and roles.cluster not in table:
+        table[roles.cluster] = cluster
+    pooled = replace(
+        design,
+        roles=roles,
+        arm_rows=tuple(np.bincount(arm).tolist()),
+        clusters=None if cluster is None else int(cluster.max()) + 1,
+        left_out=(),
+    )
+    x = design.encoding(table)
+    study = Study(design=pooled, table=table, kept=np.arange(len(y)), x=x, arm=arm, y=y, cluster=cluster)
+    heads = sources.heads_for(design.arms)
+    outcomes = sources.network.outcomes(rows, kept, np.array([heads[name] for name in close])[number], arm)
+    return study, number, rows.folds[kept], outcomes[:, 1:] - outcomes[:, :1]
+
+
+def _with_study_column(study: Study, number: np.ndarray) -> Study:
+    """Studies differ in their level and in whom they treated, and the evidence must allow for both."""
+    counts = np.bincount(number)
+    levels = tuple(f"study {index + 1}" for index in range(len(counts)))
+    feature = Category("the earlier study", levels, tuple(counts / len(number)), pooled=0)
+    marks = number[:, None] == np.arange(feature.first_level, len(counts))
+    design = replace(study.design, encoding=Encoding((*study.design.encoding.features, feature)))
+    return replace(study, design=design, x=np.hstack([study.x, marks], dtype=np.float32))

@@ -1,0 +1,49 @@
+"""Downloads of exactly what is on screen.
+
+Streamlit's download button hands over the state of the last run, which lacks whatever was typed since. A plain
+button runs the page first. The file is then made, and the browser fetches it.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from liftscope.io.writers import EXCEL_ROWS, table_bytes
+from liftscope.reporting.numbers import count
+from ui.controls import why_not_as_shown
+from ui.errors import explained
+from ui.session import clicked_by_the_browser, workspace
+
+
+def download(
+    label: str, make: Callable[[], str | bytes], name: str, *, disabled: bool = False, **options: Any
+) -> None:
+    """It is not offered for a result that is out of date."""
+    space = workspace()
+    disabled |= space.run is None or bool(space.changes_since(space.run))
+    if not st.button(label, icon=":material/download:", disabled=disabled, **options):
+        return
+    if reason := why_not_as_shown():
+        st.toast(reason, icon=":material/warning:", duration="long")
+    elif not disabled:
+        with explained():
+            with st.spinner("Making the file"):
+                data = make()
+            with clicked_by_the_browser(hidden=True):
+                st.download_button("File", data, name, on_click="ignore")
+
+
+def download_table(label: str, batches: Callable[[], Iterable[pd.DataFrame]], stem: str, rows: int) -> None:
+    """As CSV and as Excel. `label` has a place for the format's name."""
+    with st.container(horizontal=True):
+        download(label.format("CSV"), lambda: table_bytes(batches(), "csv"), f"{stem}.csv")
+        download(
+            label.format("Excel"),
+            lambda: table_bytes(batches(), "xlsx"),
+            f"{stem}.xlsx",
+            disabled=rows > EXCEL_ROWS,
+        )
+    if rows > EXCEL_ROWS:
+        st.caption(f"An Excel sheet holds only {count(EXCEL_ROWS)} rows, so take the CSV.")

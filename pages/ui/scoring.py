@@ -1,0 +1,68 @@
+"""The Share page's scoring of a new file."""
+
+import io
+
+import streamlit as st
+
+from liftscope.io.writers import parquet_batches
+from liftscope.reporting.escape import markdown
+from liftscope.reporting.estimates import rounded
+from liftscope.reporting.numbers import count
+from liftscope.reporting.targeting import terms_sentence
+from liftscope.scoring.scorer import Scored, score_file
+from liftscope.study.combine import arm_name
+from liftscope.study.inputs import Inputs
+from ui.blocks import show_table
+from ui.controls import take_uploads
+from ui.downloads import download_table
+from ui.session import workspace
+from ui.workspace import Run
+
+PREVIEW = 50
+
+
+def show_scoring(run: Run) -> None:
+    """The file is kept, and scored afresh whenever the run or its terms change."""
+    settings, analysis = workspace().settings, run.analysis
+    label = "New people, with the columns that the analysis used. They need no treatment and no outcome."
+    for upload in take_uploads(label, key="share_new"):
+        inputs = Inputs()
+        settings["to_score"] = inputs, inputs.add_bytes(*upload)
+    if "to_score" not in settings:
+        return
+    (inputs, file), key = settings["to_score"], (run.number, analysis.spec.terms, analysis.spec.borrow)
+    inputs.made = {held: one for held, one in inputs.made.items() if held[1] == key}
+    st.markdown(f"**{markdown(file.name)}**")
+
+    def score() -> tuple[Scored, bytes]:
+        run.decide()
+        out = io.BytesIO()  # Parquet is the most compact way to hold it
+        return score_file(analysis.scorer, inputs.open(file), out, "parquet"), out.getvalue()
+
+    with st.spinner("Scoring the file…"):
+        found, parquet = inputs.once("scores", key, score)
+    st.markdown(markdown(" ".join(found.sentences)))
+    if analysis.spec.terms:
+        given = terms_sentence(analysis.result.design, analysis.prices)
+        st.caption(markdown(f"It marks {count(found.treated.total())} to treat, given that {given}"))
+    if found.drift.warning:
+        details = "".join(f"\n- {markdown(one.message)}" for one in found.drift.differences[:8])
+        st.warning(f"{markdown(found.drift.warning)}\n{details}", icon=":material/warning:")
+    else:
+        st.success(
+            "No column shows these people to differ from those studied.", icon=":material/check_circle:"
+        )
+    download_table(
+        "Download the scores as {}",
+        lambda: parquet_batches(io.BytesIO(parquet)),
+        f"{arm_name(file.name)}_scored",
+        found.rows,
+    )
+
+    first = next(parquet_batches(io.BytesIO(parquet), rows=PREVIEW))
+    gains = first.select_dtypes("float").filter(["expected_gain"])
+    scale = ": 0.05 is 5 percentage points" * analysis.result.design.binary
+    st.caption(f"The column named after a treatment holds its effect on each person{scale}.")
+    show_table(first.assign(**{name: rounded(one, one.max()) for name, one in gains.items()}))
+    if found.rows > PREVIEW:
+        st.caption(f"The first {PREVIEW} of {count(found.rows)} rows.")

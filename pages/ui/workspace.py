@@ -1,0 +1,149 @@
+"""All that the dashboard remembers of one visitor. It lives in memory only."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+from cachetools import LRUCache
+
+from liftscope.errors import InputError
+from liftscope.io.provenance import record_of, recorded
+from liftscope.policy.term_choices import TermChoices
+from liftscope.reporting.methods import describe_settings
+from liftscope.spec import AnalysisSpec
+from liftscope.study.draft import Draft
+from ui.jobs import Job
+
+if TYPE_CHECKING:
+    from liftscope.analysis import Analysis
+    from liftscope.transfer.sources import Sources
+
+T = TypeVar("T")
+MOST_RUNS = 8
+
+
+@dataclass(eq=False)
+class Run:
+    """A finished analysis, and the draft as it was when it was fitted."""
+
+    number: int
+    draft: Draft
+    analysis: Analysis
+    seconds: float = 0.0
+    truth: pd.DataFrame | None = None  # a sample's true effects
+    among: pd.DataFrame | None = None  # the workspace's table that `analysis` was last given
+    _memory: LRUCache[Hashable, Any] = field(default_factory=lambda: LRUCache(32))
+    _deciding: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def name(self) -> str:
+        return f"Run {self.number}: {describe_settings(self.analysis.spec.settings)}"
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if (found := self._memory.get(key)) is None:
+            found = self._memory[key] = compute()
+        return found
+
+    def decide(self) -> object:
+        """A page that asks for the decisions while the job is finding them waits for that."""
+        with self._deciding:
+            return self.analysis.decisions
+
+
+@dataclass(eq=False)
+class Workspace:
+    key: str
+    owner: str = ""
+    last_seen: float = 0.0
+    draft: Draft = field(default_factory=Draft)
+    terms: TermChoices = field(default_factory=TermChoices)
+    among: pd.DataFrame | None = None  # the people to choose among, if not those studied
+    runs: list[Run] = field(default_factory=list)
+    run: Run | None = None  # the one that the pages show
+    job: Job | None = None
+    settings: dict[str, Any] = field(
+        default_factory=dict
+    )  # how she looks at results, which changes no figure
+    notices: list[str] = field(default_factory=list)  # to be shown once
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def changes_since(self, run: Run) -> list[str]:
+        """Why the run is out of date; empty if it is current."""
+        return self.draft.spec.changes_from(run.draft.spec)
+
+    def refresh(self) -> None:
+        """Give the run on show what can change without a refit. One that is out of date keeps its last terms."""
+        run, spec = self.run, self.draft.spec
+        if run is None:
+            return
+        terms: dict[str, Any] = {"smallest": spec.smallest}
+        if not self.changes_since(run):
+            terms["terms"] = self.terms.for_study(run.analysis.result.design)
+            terms["borrow"] = spec.borrow and run.analysis.borrowed is not None
+            if run.among is not self.among:
+                terms["among"] = run.among = self.among
+        run.analysis = run.analysis.with_terms(**terms)
+
+    def fitted_sources(self, spec: AnalysisSpec) -> Sources | None:
+        """Those that the draft or any run has for this spec."""
+        held = [self.draft.inputs.made.get(("sources", spec.sources_key))]
+        held += [
+            run.analysis.transfer.sources
+            for run in self.runs[::-1]
+            if run.analysis.transfer and run.draft.spec.sources_key == spec.sources_key
+        ]
+        return next((one for one in held if one and not isinstance(one, InputError)), None)
+
+    def start_afresh(self) -> Draft:
+        """A new study. The privacy floor stays, and so do the runs."""
+        self.draft = Draft(AnalysisSpec(smallest=self.draft.spec.smallest))
+        self.terms, self.among, self.settings = TermChoices(), None, {}
+        return self.draft
+
+    def upload(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """New versions of the study's files keep her choices. Other files start a new study."""
+        known = {file.name for part in self.draft.parts.values() for file in part.files}
+        draft = self.draft if known & {name for name, _ in files} else self.start_afresh()
+        draft.add_files([draft.inputs.add_bytes(*file) for file in files], replacing=True)
+
+    def open(self, analysis: Analysis) -> None:
+        spec, draft, rows = analysis.spec, Draft(), analysis.result.rows
+        if rows is not None:
+            table = rows.study.table.copy(deep=False)
+            table.attrs = {"reading": analysis.result.design.reading}
+            draft.inputs.made["table", spec.table] = recorded(table, record_of(table), spec.table)
+        if analysis.transfer:
+            draft.inputs.made["sources", spec.sources_key] = analysis.transfer.sources
+        draft.adopt(spec, [*spec.roles.features, *analysis.result.design.reading.get("columns", ())])
+        run = Run(next(self.numbers), draft, analysis, among=analysis.among)
+        self.add_run(run)
+        self.restore(run)
+
+    def restore(self, run: Run) -> None:
+        """Go back to all that the run was made from. The privacy floor is never lowered."""
+        spec, smallest = run.analysis.spec, self.draft.spec.smallest
+        self.run, self.draft, self.among = run, run.draft.copy(), run.among
+        self.draft.spec = self.draft.spec.replace(borrow=spec.borrow, smallest=max(smallest, spec.smallest))
+        self.terms = TermChoices.of(spec.terms, run.analysis.result.design.treated_arms, spec.roles.outcome)
+
+    def show(self, run: Run) -> None:
+        """Another run of the same study differs only by its method, which then becomes the draft's."""
+        self.run = run
+        if self.changes_since(run) == ["the method"]:
+            self.draft.spec = self.draft.spec.replace(settings=run.draft.spec.settings)
+
+    def add_run(self, run: Run) -> None:
+        self.runs, self.run = [*self.runs, run], run
+        if len(self.runs) > MOST_RUNS:
+            self.drop_spare_run(f"only the last {MOST_RUNS} runs are kept")
+
+    def drop_spare_run(self, reason: str) -> None:
+        spare = next(run for run in self.runs if run is not self.run)
+        self.runs = [run for run in self.runs if run is not spare]
+        self.notices.append(f"{spare.name}, on {spare.analysis.name}, was dropped: {reason}.")
