@@ -1,21 +1,16 @@
 """Did it work, by how much, and does it vary? In plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting.estimates import effect_of, with_interval
-from liftscope.reporting.numbers import Units, count, counted, listed, p_value, percent
+from liftscope.reporting.numbers import Units, count, counted, listed, p_value, percent, sentences
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.spec import SMALLEST_GROUP
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from liftscope.diagnostics.findings import ArmFindings
-    from liftscope.study.study import Design
+from liftscope.study.study import Design
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,7 @@ def _judgement(effect: float, units: Units) -> str:
 
 
 def coverage(design: Design, found: ArmFindings) -> str:
-    """Against what, for whom, and on what footing."""
+    """The control, the population that the average covers, and how treatment was assigned."""
     average, control = found.average, quoted_arm(design, design.arms[0])
     whom = {
         "everyone": f"all {count(average.rows)} people in the study",
@@ -63,12 +58,11 @@ def coverage(design: Design, found: ArmFindings) -> str:
     else:
         columns = counted(len(design.encoding.features), "column")
         footing = f"Treatment is not known to have been random, so the figure is adjusted for {columns}."
-    return " ".join(
-        filter(None, [f"Compared with {control}, on average over {whom}.", footing, left_out(found)])
-    )
+    return sentences(f"Compared with {control}, on average over {whom}.", footing, left_out(found))
 
 
 def same_chance(found: ArmFindings) -> bool:
+    """Whether all propensities fall in one bin."""
     return int((found.overlap["treated"] + found.overlap["control"] > 0).sum()) == 1
 
 
@@ -103,13 +97,9 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = SMALLEST_
     )
     if lift is not None:
         ends = f"{percent(lift.low, signed=True)} to {percent(lift.high, signed=True)}"
-        relative = KeyFigure(
-            relative.label,
-            percent(lift.estimate, signed=True),
-            ends,
-            "The effect as a share of the baseline.",
-        )
-    # With the effect, either figure gives away a small arm's own average.
+        meaning = "The effect as a share of the baseline."
+        relative = KeyFigure(relative.label, percent(lift.estimate, signed=True), ends, meaning)
+    # Either figure, together with the effect, would reveal a small arm's mean outcome.
     if min(design.arm_rows[0], design.arm_rows[found.index]) < smallest:
         hidden = f"Not shown: an arm has fewer than {smallest} people."
         baseline, relative = (KeyFigure(one.label, "–", "", hidden) for one in (baseline, relative))
@@ -141,13 +131,11 @@ def overview(design: Design, arms: Sequence[ArmFindings]) -> str:
 
 
 def verdict(design: Design, found: ArmFindings) -> str:
+    arm, column = quoted_arm(design, found.arm), found.heterogeneity.column
     if not found.heterogeneity.varies:
-        return (
-            f"There is no evidence that the effect of {quoted_arm(design, found.arm)} varies between people."
-        )
-    column = found.heterogeneity.column
+        return f"There is no evidence that the effect of {arm} varies between people."
     along = f", most clearly with {quoted(column)}" if column else ""
-    return f"The effect of {quoted_arm(design, found.arm)} varies between people{along}."
+    return f"The effect of {arm} varies between people{along}."
 
 
 def verdict_detail(design: Design, found: ArmFindings) -> str:
@@ -182,16 +170,12 @@ def group_sentence(design: Design, measured: pd.Series, *, smallest: int) -> str
             f"This group is too small to show. It needs {smallest} people in the two arms together, "
             "and a few in each."
         )
-    effect = units.effect(measured["estimate"], within=measured["high"] - measured["low"])
     unclear = " That could be no effect at all." if measured["low"] <= 0 <= measured["high"] else ""
-    return (
-        f"For these {count(rows)} people the measured effect is {effect} "
-        f"(95% interval {units.interval(measured['low'], measured['high'])}).{unclear}"
-    )
+    return f"For these {count(rows)} people the measured effect is {with_interval(measured, units)}.{unclear}"
 
 
 def person_sentence(design: Design, found: ArmFindings, effect: float, *, smallest: int) -> str:
-    """One person's prediction, with the interval of those predicted alike. A person has none of their own."""
+    """One person's prediction, and the measured effect of the group with the nearest predictions."""
     units = units_of(design)
     predicted = f"The model predicts {units.effect(effect)} for this person."
     if not found.heterogeneity.ranking_confirmed:
@@ -204,9 +188,8 @@ def person_sentence(design: Design, found: ArmFindings, effect: float, *, smalle
     alike = groups.loc[(groups["predicted"] - effect).abs()[outside == outside.min()].idxmin()]
     if alike["treated"] + alike["control"] < smallest:
         return predicted
-    measured = units.effect(alike["estimate"], within=alike["high"] - alike["low"])
     return (
         f"{predicted} For the {count(alike['rows'])} people with similar predictions, the measured effect is "
-        f"{measured} (95% interval {units.interval(alike['low'], alike['high'])}). The interval is for their "
-        "average: one person's own effect can never be observed."
+        f"{with_interval(alike, units)}. The interval is for their average: one person's own effect can "
+        "never be observed."
     )

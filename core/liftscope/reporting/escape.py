@@ -1,4 +1,4 @@
-"""Users' text stays text. Sentences and tables are plain; escape them at the moment of showing."""
+"""Escaping for Markdown and Plotly. Sentences and tables are kept as plain text until displayed."""
 
 import html
 import re
@@ -6,7 +6,7 @@ import re
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>$~#|&]|^[-+=](?=[-=\s]|$)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 # Streamlit rewrites these after parsing, whatever was escaped: addresses become links, :name: an icon,
-# -> an arrow. Cutting the text in two with an empty element is what stops it.
+# -> an arrow. Splitting the pattern with an empty element prevents that.
 _REWRITTEN = re.compile(r":(?=\S)|@|(?<=www)\.|(?<=-)-|(?<=-)\\>|(?<=\\<)[-=]|(?<=\\[>~])=", re.IGNORECASE)
 _CUT = ":red[]"
 

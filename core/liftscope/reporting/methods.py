@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from liftscope.reporting import escape, theme
-from liftscope.reporting.chart import Chart, make_chart
-from liftscope.reporting.estimates import as_frame, dots, mark_zero, name_places, rounded
+from liftscope.reporting import theme
+from liftscope.reporting.chart import Chart, Plot
+from liftscope.reporting.estimates import BOUNDS, as_frame, rounded
 from liftscope.reporting.numbers import Units, listed, percent, titled
 from liftscope.reporting.subject import colour_of, quoted, quoted_arm, units_of
-from liftscope.spec import META_LEARNERS
+from liftscope.spec import META_LEARNERS, Settings
+from liftscope.study.study import Design
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these load scikit-learn, which the Start page must not wait for
     from liftscope.diagnostics.findings import ArmFindings
     from liftscope.inference.candidates import CandidateComparison
-    from liftscope.spec import Settings
-    from liftscope.study.study import Design
 
 # Each method's name, and when to pick it.
 METHODS = {
@@ -60,64 +59,43 @@ def tried_sentence(tried: CandidateComparison) -> str:
 
 def tried_chart(design: Design, found: ArmFindings, tried: CandidateComparison) -> Chart:
     table, colour = tried.table.rename(columns={"score": "estimate"}), colour_of(design, found.arm)
-    figure, used = theme.blank_figure(height=160 + 30 * len(table)), table["weight"] >= 0.005
+    plot, used = Plot(160 + 30 * len(table)), table["weight"] >= 0.005
     for name, rows, shade in (("In the blend", used, colour), ("Not used", ~used, theme.MUTED)):
-        figure.add_trace(
-            dots(100 * table.loc[rows, ["estimate", "low", "high"]], Units("", unit="%"), shade).update(
-                name=name
-            )
-        )
+        plot.intervals(100 * table.loc[rows, ["estimate", *BOUNDS]], Units("", unit="%"), shade, name=name)
     weights = [f" · {weight:.0%}" if weight >= 0.005 else "" for weight in table["weight"]]
-    name_places(figure, (table["candidate"] + weights).tolist(), width=60)
-    mark_zero(figure)
-    titles = {"estimate": "Score (%)", "low": "Interval from", "high": "Interval to", "weight": "Weight (%)"}
+    plot.categories((table["candidate"] + weights).tolist(), width=60)
+    titles = {"estimate": "Score (%)", **BOUNDS, "weight": "Weight (%)"}
     figures = (100 * table[list(titles)]).round(3).rename(columns=titles)
-    return make_chart(
+    return plot.chart(
         f"What Auto tried for {quoted_arm(design, found.arm)}, and the weight of each",
-        figure,
         pd.concat([table["candidate"].rename("Candidate"), figures], axis=1),
+        "Lines are 95% intervals. Small scores are usual: most of an outcome is chance.",
         x="Held-out error removed, against a constant effect (%)",
-        note="Lines are 95% intervals. Small scores are usual: most of an outcome is chance.",
     )
 
 
 def runs_chart(design: Design, runs: Mapping[str, ArmFindings]) -> Chart:
     """One arm's predicted effects under each of several named runs."""
     units, findings = units_of(design), list(runs.values())
-    colour, figure = colour_of(design, findings[0].arm), theme.blank_figure(height=170 + 52 * len(runs))
+    colour, plot = colour_of(design, findings[0].arm), Plot(170 + 52 * len(runs), barmode="overlay")
     spread = pd.DataFrame([found.percentiles for found in findings]) * units.factor
     for name, low, high, opacity in (("Nine people in ten", 5, 95, 0.25), ("The middle half", 25, 75, 0.8)):
-        figure.add_bar(
-            y=spread.index,
-            base=spread[low],
-            x=spread[high] - spread[low],
-            orientation="h",
-            width=0.55,
-            name=name,
-            marker_color=theme.faded(colour, opacity),
-            hovertext=[
-                escape.plotly(units.interval(one.percentiles[low], one.percentiles[high])) for one in findings
-            ],
-            hoverinfo="text",
-        )
+        hover = [units.interval(one.percentiles[low], one.percentiles[high]) for one in findings]
+        shade = theme.faded(colour, opacity)
+        plot.bars(spread[high] - spread[low], shade, base=spread[low], width=0.55, name=name, hover=hover)
     averages = as_frame([found.average.effect for found in findings])
     below = averages.set_axis(averages.index + 0.42)
-    figure.add_trace(
-        dots(below, units, theme.MUTED).update(name="Average effect and its interval", marker_size=8)
-    )
-    figure.update_layout(barmode="overlay")
-    name_places(figure, list(runs), width=40)
-    mark_zero(figure)
+    plot.intervals(below, units, theme.MUTED, name="Average effect and its interval", size=8)
+    plot.categories(list(runs), width=40)
     size = spread.abs().max().max()
     table = {
         "Run": list(runs),
         titled("Average effect", units.effect_unit): rounded(averages["estimate"] * units.factor, size),
         **{f"{level}th percentile": rounded(spread[level], size) for level in (5, 25, 50, 75, 95)},
     }
-    return make_chart(
+    return plot.chart(
         f"Predicted effects of {quoted_arm(design, findings[0].arm)}, run by run",
-        figure,
-        pd.DataFrame(table),
+        table,
+        "The average does not depend on the method. A wider spread is not better: it can be noise.",
         x=units.effect_title,
-        note="The average does not depend on the method. A wider spread is not better: it can be noise.",
     )

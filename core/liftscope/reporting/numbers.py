@@ -9,7 +9,7 @@ MINUS = "−"
 
 
 def decimals_for(size: float, *, digits: int = 3) -> int:
-    """The decimals that show a number of this size to so many digits; negative for tens, hundreds..."""
+    """Decimal places for `digits` significant digits of `size`; negative to round to tens or more."""
     if size == 0 or not math.isfinite(size):
         return 0
     return digits - 1 - math.floor(math.log10(abs(size)))
@@ -35,7 +35,7 @@ def counted(value: int, noun: str) -> str:
 
 
 def percent(share: float, *, signed: bool = False) -> str:
-    """0.083 is 8.3%, and 0.42 is 42%. Nearly all is never rounded to all."""
+    """0.083 is 8.3%, and 0.42 is 42%. A share under 1 never rounds to 100%."""
     if not math.isfinite(share):
         return "–"
     size = abs(share)
@@ -49,19 +49,24 @@ def p_value(value: float) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def listed(items: list[str]) -> str:
+def sentences(*parts: str) -> str:
+    """Join the parts that are not empty."""
+    return " ".join(filter(None, parts))
+
+
+def listed(items: Sequence[str]) -> str:
     """a, b and c."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def shortlisted(names: Sequence[str]) -> str:
     """a, b, c and 11 more."""
-    return listed(list(names) if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])
+    return listed(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])
 
 
 @dataclass(frozen=True)
 class Units:
-    """How to write one outcome's figures. Values come in as the library has them: a rate is 0 to 1."""
+    """How to write one outcome's figures. Rates come in as 0 to 1."""
 
     outcome: str
     binary: bool = False
@@ -70,7 +75,7 @@ class Units:
 
     @property
     def factor(self) -> float:
-        """What a chart or table multiplies by."""
+        """The scale from stored values to displayed ones."""
         return 100.0 if self.binary else 1.0
 
     @property
@@ -97,7 +102,7 @@ class Units:
         return self.span(self._with_unit(first), self._with_unit(last))
 
     def span(self, first: str, last: str) -> str:
-        """Two written figures as a range, with a trailing unit said once."""
+        """Two formatted figures as a range, without repeating a trailing unit."""
         return f"{first.removesuffix(' points' if self.binary else ' ' + self.unit)} to {last}"
 
     def level(self, value: float, *, within: float | None = None) -> str:

@@ -1,21 +1,17 @@
-"""What the report and the command line both say first and last: the finding, the advice, and the footing."""
-
-from __future__ import annotations
+"""The opening summary and the closing facts that the report and the command line share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting import effect_sentences
 from liftscope.reporting.estimates import effect_of
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import count, counted, listed
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.reporting.trust_sentences import checks_sentence
-
-if TYPE_CHECKING:
-    from liftscope.diagnostics.findings import ArmFindings
-    from liftscope.result import Result
-    from liftscope.study.study import Design
+from liftscope.result import Result
+from liftscope.study.study import Design
 
 
 def finding(result: Result) -> list[str]:

@@ -1,22 +1,17 @@
 """Who responds most, and which columns make the difference. In plain text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from liftscope.policy.drivers import Driver, Explanation
+from liftscope.policy.segments import Segment, Segmentation
 from liftscope.reporting.estimates import effect_of, with_interval
 from liftscope.reporting.numbers import count, listed, percent
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.spec import SMALLEST_GROUP
+from liftscope.study.study import Design
 
-if TYPE_CHECKING:
-    from liftscope.policy.drivers import Driver, Explanation
-    from liftscope.policy.segments import Segment, Segmentation
-    from liftscope.study.study import Design
-
-NAMED = 3
+MOST_NAMED_DRIVERS = 3
 
 
 def shown_segments(found: Segmentation, smallest: int) -> list[Segment]:
@@ -41,7 +36,7 @@ def segments_answer(design: Design, found: Segmentation, *, smallest: int = SMAL
 
 
 def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> str:
-    """What stands behind the answer, and what to do with it."""
+    """The caption under `segments_answer`."""
     barred = listed([quoted(name) for name in design.roles.barred])
     unused = f" Rules do not use what is barred from targeting: {barred}." if barred else ""
     if found.verdict == "no evidence":
@@ -71,7 +66,7 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMAL
 def drivers_sentence(design: Design, drivers: Sequence[Driver]) -> str:
     if not drivers:
         return "No column can be said to drive differences in the effect."
-    confirmed = [quoted(one.column) for one in drivers if one.confirmed][:NAMED]
+    confirmed = [quoted(one.column) for one in drivers if one.confirmed][:MOST_NAMED_DRIVERS]
     if not confirmed:
         return f"The model leans most on {quoted(drivers[0].column)}, but held-out rows confirm no column."
     return f"The effect on {quoted(units_of(design).outcome)} differs mainly with {listed(confirmed)}."

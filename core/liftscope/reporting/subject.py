@@ -1,15 +1,9 @@
 """How a study's outcome and arms are named and coloured, the same everywhere."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from liftscope.reporting.numbers import Units
-from liftscope.reporting.theme import arm_colours
-
-if TYPE_CHECKING:
-    from liftscope.spec import Label
-    from liftscope.study.study import Design
+from liftscope.reporting.theme import ARM_COLOURS, CONTROL
+from liftscope.spec import Label
+from liftscope.study.study import Design
 
 _BARE_YES = {"1", "1.0", "true", "yes", "y"}
 
@@ -23,7 +17,6 @@ def units_of(design: Design) -> Units:
 
 
 def quoted(name: object) -> str:
-    """A user's name for something, set apart from the sentence around it."""
     return f"“{name}”"
 
 
@@ -32,4 +25,5 @@ def quoted_arm(design: Design, arm: Label) -> str:
 
 
 def colour_of(design: Design, arm: Label) -> str:
-    return arm_colours(design.arms)[arm]
+    index = design.arms.index(arm)
+    return ARM_COLOURS[(index - 1) % len(ARM_COLOURS)] if index else CONTROL

@@ -1,22 +1,17 @@
 """Whom to treat, and what that is worth. In plain text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from liftscope.reporting.numbers import Units, count, listed, number, percent, shortlisted
+import pandas as pd
+
+from liftscope.nuisance.scores import Estimate
+from liftscope.policy.prices import Prices
+from liftscope.policy.profit import Option, Plan
+from liftscope.reporting.numbers import Units, count, listed, number, percent, sentences, shortlisted
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from liftscope.nuisance.scores import Estimate
-    from liftscope.policy.prices import Prices
-    from liftscope.policy.profit import Option, Plan
-    from liftscope.spec import Label
-    from liftscope.study.study import Design
+from liftscope.spec import Label
+from liftscope.study.study import Design
 
 UNPROVEN = "The data do not show that treating pays."
 
@@ -25,12 +20,13 @@ def money(amount: float, prices: Prices, *, signed: bool = False) -> str:
     return Units("", unit=prices.currency).total(amount, signed=signed)
 
 
-def money_range(amount: Estimate, prices: Prices) -> str:
-    return f"{money(amount.low, prices)} to {money(amount.high, prices)}"
+def _money_with_interval(amount: Estimate, prices: Prices, *, signed: bool = False) -> str:
+    interval = f"{money(amount.low, prices)} to {money(amount.high, prices)}"
+    return f"{money(amount.estimate, prices, signed=signed)} (95% interval {interval})"
 
 
-def _as_typed(amount: float, prices: Prices) -> str:
-    """A figure that the user entered is not rounded."""
+def _exact_money(amount: float, prices: Prices) -> str:
+    """Unrounded, for amounts that the user entered."""
     decimals = len(f"{amount:.8f}".rstrip("0").partition(".")[2])
     text = number(amount, decimals=2 if decimals == 1 else decimals)
     return money(0, prices).replace("0", text, 1)
@@ -38,7 +34,7 @@ def _as_typed(amount: float, prices: Prices) -> str:
 
 def spend(amount: float, prices: Prices) -> str:
     """To the cent, and never rounded above the budget."""
-    return _as_typed(min(round(amount, 2), prices.limit if prices.counts_money else math.inf), prices)
+    return _exact_money(min(round(amount, 2), prices.limit if prices.counts_money else math.inf), prices)
 
 
 def borrowed_label(studies: Sequence[str]) -> str:
@@ -54,7 +50,7 @@ def borrowed_note(studies: Sequence[str]) -> str:
 
 
 def unit_of_gain(design: Design) -> str:
-    """What the value is the value of."""
+    """The unit of outcome that `Prices.value` prices."""
     units, more = units_of(design), "more" if design.roles.higher_is_better else "less"
     if design.binary:
         return f"one {'more' if design.roles.higher_is_better else 'fewer'} {quoted(units.outcome)}"
@@ -63,12 +59,12 @@ def unit_of_gain(design: Design) -> str:
 
 def terms_sentence(design: Design, prices: Prices) -> str:
     costs = [
-        f"{quoted_arm(design, arm)} costs {_as_typed(cost, prices)} a {'redemption' if redeemed else 'person'}"
-        for arm, cost, redeemed in zip(design.treated_arms, prices.costs, prices.on_redemption, strict=True)
+        f"{quoted_arm(design, arm)} costs {_exact_money(cost, prices)} a {'redemption' if used else 'person'}"
+        for arm, cost, used in zip(design.treated_arms, prices.costs, prices.on_redemption, strict=True)
     ]
-    parts = [*costs, f"{unit_of_gain(design)} is worth {_as_typed(prices.value, prices)}"]
+    parts = [*costs, f"{unit_of_gain(design)} is worth {_exact_money(prices.value, prices)}"]
     if prices.budget is not None:
-        parts.append(f"the budget is {_as_typed(prices.budget, prices)}")
+        parts.append(f"the budget is {_exact_money(prices.budget, prices)}")
     if prices.head_count is not None:
         parts.append(f"the head count is {count(prices.head_count)}")
     return listed(parts) + "."
@@ -81,15 +77,11 @@ def option_name(design: Design, option: Option) -> str:
     return f"Giving {quoted_arm(design, option.arm)} to {whom}"
 
 
-def _in_passing(design: Design, option: Option) -> str:
-    return _lowered(option_name(design, option))
-
-
 def _lowered(words: str) -> str:
     return words[0].lower() + words[1:]
 
 
-def _treat(design: Design, by_arm: Mapping[Label, float], people: int) -> str:
+def _action_text(design: Design, by_arm: Mapping[Label, float], people: int) -> str:
     given = {quoted_arm(design, arm): size for arm, size in by_arm.items() if size >= 0.5}
     treated = sum(by_arm.values())
     whom = f"{count(treated)} of {count(people)} people ({percent(treated / people)})"
@@ -100,24 +92,21 @@ def _treat(design: Design, by_arm: Mapping[Label, float], people: int) -> str:
     return f"Treat {whom}, " + listed([f"{count(size)} with {arm}" for arm, size in given.items()])
 
 
-def _no_one(prices: Prices) -> str:
-    reason = (
-        "the limit allows nobody"
-        if prices.limit < max(prices.costs) * prices.counts_money or not prices.limit
-        else ""
-    )
-    return f"Treat no one: {reason or 'nobody is expected to bring in more than they cost'}."
+def _no_one_text(prices: Prices) -> str:
+    if prices.limit < max(prices.costs) * prices.counts_money or not prices.limit:
+        return "Treat no one: the limit allows nobody."
+    return "Treat no one: nobody is expected to bring in more than they cost."
 
 
 def recommendation(design: Design, plan: Plan) -> str:
     chosen, prices = plan.targeted, plan.prices
     if chosen.treated < 0.5:
         in_doubt = any(one.allowed and one.profit.high > 0 for one in plan.simple)
-        return _no_one(prices) + " The data cannot rule out a profit, though." * in_doubt
-    action = _treat(design, plan.by_arm, plan.people)
+        return _no_one_text(prices) + " The data cannot rule out a profit, though." * in_doubt
+    action = _action_text(design, plan.by_arm, plan.people)
     if math.isnan(chosen.profit.estimate):
         return f"{action}. That is too few to measure a profit on."
-    measured = f"{money(chosen.profit.estimate, prices)} (95% interval {money_range(chosen.profit, prices)})"
+    measured = _money_with_interval(chosen.profit, prices)
     if chosen.profit.estimate <= 0:
         return f"Treating does not pay: the {count(chosen.treated)} best prospects give {measured}."
     if chosen.profit.low <= 0:
@@ -127,7 +116,7 @@ def recommendation(design: Design, plan: Plan) -> str:
 
 def comparison(design: Design, plan: Plan) -> str:
     """Against the best policy that needs no model."""
-    best, lead, prices = _in_passing(design, plan.best_simple), plan.advantage, plan.prices
+    best, lead, prices = _lowered(option_name(design, plan.best_simple)), plan.advantage, plan.prices
     if not plan.varies and not plan.beats_simple:
         along = " along the allowed columns" if design.roles.barred else ""
         return (
@@ -138,7 +127,7 @@ def comparison(design: Design, plan: Plan) -> str:
         return f"Targeting differs from the best simple policy, {best}, for too few people to compare."
     if lead.se == 0:
         return f"Targeting comes to the same as the best simple policy, {best}."
-    gap = f"{money(lead.estimate, prices, signed=True)} (95% interval {money_range(lead, prices)})"
+    gap = _money_with_interval(lead, prices, signed=True)
     if plan.beats_simple:
         return f"Targeting beats the best simple policy, {best}, by {gap.removeprefix('+')}."
     if lead.low > 0:
@@ -166,29 +155,27 @@ def profit_if_alike(plan: Plan) -> str:
         return "Too few of the studied people would be treated to measure a profit."
     return (
         f"Among {count(plan.people)} people like those studied, the policy treats about "
-        f"{count(chosen.treated)}, for a measured profit of {money(chosen.profit.estimate, prices)} "
-        f"(95% interval {money_range(chosen.profit, prices)})."
+        f"{count(chosen.treated)}, for a measured profit of {_money_with_interval(chosen.profit, prices)}."
     )
 
 
 def list_sentence(design: Design, listing: pd.DataFrame, prices: Prices, plan: Plan | None = None) -> str:
-    """`listing` is from `target_list`. A plan whose profit could be nothing is owned up to first."""
+    """`listing` is from `target_list`. Opens with a caveat if the plan's profit could be zero."""
     if not listing["treat"].any():
-        return _no_one(prices)
+        return _no_one_text(prices)
     counts = listing["arm"].value_counts()
-    action = _treat(design, {arm: counts.get(arm, 0) for arm in design.treated_arms}, len(listing))
+    action = _action_text(design, {arm: counts.get(arm, 0) for arm in design.treated_arms}, len(listing))
     doubt = f"{UNPROVEN} " * (plan is not None and plan.targeted.profit.low <= 0)
     return f"{doubt}The list would {_lowered(action)}, at a cost of {spend(listing['cost'].sum(), prices)}."
 
 
 def list_detail(design: Design, listing: pd.DataFrame, prices: Prices) -> str:
     unsupported, barred = int((~listing["supported"]).sum()), listed(list(map(quoted, design.roles.barred)))
-    parts = [
+    return sentences(
         f"The model expects this list to earn {money(listing['gain'].sum(), prices)}; unlike the measured "
         "profit, that figure has not been tested." * bool(listing["treat"].any()),
         f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with."
         * bool(unsupported),
         f"The choice does not use {barred}." * bool(barred),
         "Ties at the limit are spread evenly down the table." * math.isfinite(prices.limit),
-    ]
-    return " ".join(filter(None, parts))
+    )

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from liftscope.reporting import escape, theme
-from liftscope.reporting.chart import Chart, make_chart, wrapped
+from liftscope.reporting.chart import Chart, Plot, row_axis, wrapped
 from liftscope.reporting.numbers import number
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # liftscope.transfer loads PyTorch
     from liftscope.transfer.summary import Transfer
 
-MOST_LABELLED = 18  # columns whose cells have room for their figures
+MOST_LABELLED = 18  # with more columns, cells are too small for their text
 FLOOR = "Chance alone"
 MARK = "#e8590c"
 
 
 def study_order(transfer: Transfer) -> list[str]:
-    """Similar studies sit together, and those near the target come first."""
+    """The leaf order of a hierarchical clustering, starting from the end nearer the target."""
     between, names = transfer.sources.between, list(transfer.sources.studies)
     if len(names) > 2:
         apart = np.array([[getattr(between[a].get(b), "as_used", 1.0) for b in names] for a in names])
@@ -37,18 +36,16 @@ def affinity_chart(transfer: Transfer, name: str) -> Chart:
     sources, order = transfer.sources, study_order(transfer)
     receivers = [transfer.distances, *(sources.between[study] for study in order)]
     cells = [[distances.get(source) for distances in receivers] for source in order]
-    floors = list(
-        map(sources.usual_floor, [transfer.size, *(sources.studies[study].size for study in order)])
-    )
+    sizes = [transfer.size, *(sources.studies[study].size for study in order)]
+    floors = list(map(sources.usual_floor, sizes))
     values = np.array([*([getattr(cell, "as_used", np.nan) for cell in line] for line in cells), floors])
     texts = [[f"{cell.as_used:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
     texts.append([f"{floor:.2f}" for floor in floors])
     lenders, studies = [*order, FLOOR], [name, *order]
-    figure = _heatmap(values, texts, lenders, studies, "From {row} to {column}: {text}")
-    figure.update_traces(colorscale=theme.SEQUENTIAL, zmin=0, zmax=max(np.nanmax(values), 0.3))
-    figure.update_traces(colorbar_title_text="Distance")
-    figure.add_hline(len(order) - 0.5, line={"color": theme.MUTED, "width": 3}, opacity=1)
-    _mark(figure, order.index(transfer.picked or transfer.closest))
+    scale = {"colorscale": theme.SEQUENTIAL, "zmin": 0, "zmax": max(np.nanmax(values), 0.3)}
+    plot = _heatmap(values, texts, lenders, studies, "From {row} to {column}: {text}", "Distance", scale)
+    plot.rule("y", len(order) - 0.5, width=3)
+    _frame_source(plot, transfer, order)
     chosen = "source you picked" if transfer.picked else "closest source"
     note = (
         f"The first column is {name}, and the frame marks the {chosen}. Each cell says how far the row's "
@@ -57,13 +54,12 @@ def affinity_chart(transfer: Transfer, name: str) -> Chart:
     )
     if any("⇄" in text for line in texts for text in line):
         note += " ⇄ marks a pair that clearly fits better with its arms exchanged."
-    return make_chart(
+    return plot.chart(
         "Task affinity (CITA): darker is closer",
-        figure,
         _table(values, lenders, studies, "From"),
+        note,
         x="To: the study that borrows",
         y="From: the study that lends",
-        note=note,
     )
 
 
@@ -73,16 +69,14 @@ def agreement_chart(transfer: Transfer, name: str) -> Chart:
     places = [usable.index(study) for study in order]
     values, studies = transfer.agreement.to_numpy()[np.ix_(places, [-1, *places])], [name, *order]
     texts = [[number(value, decimals=2) for value in line] for line in values]
-    figure = _heatmap(values, texts, order, studies, "{row} and {column}: {text}")
-    figure.update_traces(colorscale=theme.DIVERGING, zmin=-1, zmax=1, colorbar_title_text="Agreement")
-    _mark(figure, order.index(transfer.picked or transfer.closest))
+    scale = {"colorscale": theme.DIVERGING, "zmin": -1, "zmax": 1}
+    plot = _heatmap(values, texts, order, studies, "{row} and {column}: {text}", "Agreement", scale)
+    _frame_source(plot, transfer, order)
     note = (
         f"Each study predicts an effect for every person in {name}: 1 is the same, 0 unrelated and −1 "
         f"opposite. The first column is what the rows of {name} say alone, roughly if they are few."
     )
-    return make_chart(
-        "How far the studies' effects agree", figure, _table(values, order, studies, "With"), note=note
-    )
+    return plot.chart("How far the studies' effects agree", _table(values, order, studies, "With"), note)
 
 
 def _heatmap(
@@ -91,8 +85,10 @@ def _heatmap(
     rows: Sequence[str],
     columns: Sequence[str],
     hover: str,
-) -> go.Figure:
-    """Cells go by place, so that Plotly never reads a study's name as a number or a date."""
+    title: str,
+    scale: dict[str, Any],
+) -> Plot:
+    """The first column is the target. `hover` is a format string, and `title` names the colour bar."""
     hovers = [
         [
             escape.plotly(hover.format(row=row, column=column, text=text))
@@ -101,8 +97,9 @@ def _heatmap(
         for row, line in zip(rows, texts, strict=True)
     ]
     labelled = len(columns) <= MOST_LABELLED
-    figure = theme.blank_figure(height=min(190 + (38 if len(rows) < 12 else 28) * len(rows), 1_400))
-    figure.add_heatmap(
+    plot = Plot(min(190 + (38 if len(rows) < 12 else 28) * len(rows), 1_400))
+    plot.add(
+        "heatmap",
         z=values,
         text=texts,
         texttemplate="%{text}" if labelled else None,
@@ -111,22 +108,19 @@ def _heatmap(
         hoverinfo="text",
         xgap=2 * labelled,
         ygap=2 * labelled,
-        colorbar={"thickness": 12, "outlinewidth": 0},
+        colorbar={"thickness": 12, "outlinewidth": 0, "title": {"text": title}},
+        **scale,
     )
-    tops = [f"<b>{wrapped(columns[0], 14)}</b>", *(wrapped(column, 14) for column in columns[1:])]
-    plain = {"showgrid": False, "zeroline": False}
-    figure.update_xaxes(plain, tickvals=list(range(len(columns))), ticktext=tops)
-    sides = [wrapped(row) for row in rows]
-    figure.update_yaxes(
-        plain, tickvals=list(range(len(rows))), ticktext=sides, range=[len(rows) - 0.45, -0.55]
-    )
-    figure.add_vline(0.5, line={"color": theme.MUTED, "width": 3}, opacity=1)
-    return figure
+    plot.x |= row_axis(columns, 14) | {"range": None}
+    plot.x["ticktext"][0] = f"<b>{wrapped(columns[0], 14)}</b>"
+    plot.y |= row_axis(rows, 28) | {"range": [len(rows) - 0.45, -0.55]}
+    plot.rule("x", 0.5, width=3)
+    return plot
 
 
-def _mark(figure: go.Figure, row: int) -> None:
-    line = {"color": MARK, "width": 4}
-    figure.add_shape(type="rect", x0=-0.47, x1=0.5, y0=row - 0.5, y1=row + 0.5, line=line, opacity=1)
+def _frame_source(plot: Plot, transfer: Transfer, order: Sequence[str]) -> None:
+    row = order.index(transfer.picked or transfer.closest)
+    plot.shape("rect", {"color": MARK, "width": 4}, x0=-0.47, x1=0.5, y0=row - 0.5, y1=row + 0.5)
 
 
 def _table(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], corner: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from liftscope.reporting.estimates import with_interval
 from liftscope.reporting.numbers import count, counted, listed, number, p_value, percent, shortlisted
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # liftscope.transfer loads PyTorch
     import pandas as pd
 
     from liftscope.nuisance.scores import Estimate
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 NOTABLE_SHARE = 0.1
 NOTABLE_GAP = 0.25  # standard deviations
-NOTABLE_MISFIT = 1.05  # times the noise
+NOTABLE_MISFIT = 1.05  # the source's error over the best model's
 
 
 def helped(transfer: Transfer, name: str) -> str:
@@ -35,15 +35,15 @@ def helped(transfer: Transfer, name: str) -> str:
 def helped_detail(transfer: Transfer) -> str:
     gain = transfer.gains["alone"]
     detail = (
-        f"On rows that the models did not see, the error on outcomes {_change(gain.outcomes)}, and the "
-        f"error on effects {_change(gain.effects)}."
+        f"On rows that the models did not see, the error on outcomes {_error_change(gain.outcomes)}, and the "
+        f"error on effects {_error_change(gain.effects)}."
     )
     if gain.on_outcomes == "better" and gain.on_effects == "cannot tell":
         return f"{detail} These rows cannot tell whether the effects are better too."
     return detail
 
 
-def _change(gain: Estimate) -> str:
+def _error_change(gain: Estimate) -> str:
     sign = 1 if gain.estimate >= 0 else -1
     low, high = sorted((sign * gain.low, sign * gain.high))
     verb = "fell" if sign > 0 else "rose"
@@ -79,7 +79,7 @@ def alike_names(transfer: Transfer) -> str:
 
 
 def second_answer(result: Result, transfer: Transfer, name: str, at: int) -> str:
-    """For the treated arm at this place."""
+    """The estimate pooled with similar earlier studies. `at` counts the treated arms from 0."""
     alike, design = transfer.pooled_evidence, result.design
     close, units = alike_names(transfer), units_of(design)
     effect = f"effect of {quoted_arm(design, design.treated_arms[at])} on {quoted(units.outcome)}"
@@ -109,14 +109,11 @@ def nearest(transfer: Transfer, name: str) -> str:
 
 def pair_sentence(pair: Pair, result: Result, name: str) -> str:
     study, columns, arms = pair.study or name, pair.columns, pair.arms
-    # Small studies differ by chance in some column or other.
+    # About three standard errors, since small studies differ in some column by chance.
     chance = 3 / (arms["size"].sum()) ** 0.5
     differing = columns.loc[columns["gap"].abs() >= max(NOTABLE_GAP, chance), "column"]
-    people = (
-        f"differ most in {listed([quoted(column) for column in differing[:3]])}"
-        if len(differing)
-        else "are alike"
-    )
+    named = listed([quoted(column) for column in differing[:3]])
+    people = f"differ most in {named}" if named else "are alike"
     ratios = arms["error"] / arms["noise"]
     if ratios.max() < NOTABLE_MISFIT:
         fit = f"{pair.source} predicts every arm of {study} about as well as any model does."

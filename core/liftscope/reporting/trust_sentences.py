@@ -1,23 +1,17 @@
 """Can the result be relied on? Each piece of evidence in plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting.effect_sentences import left_out, same_chance
 from liftscope.reporting.estimates import effect_of
 from liftscope.reporting.numbers import counted, listed, p_value, percent
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
+from liftscope.study.study import Design
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from liftscope.diagnostics.findings import ArmFindings
-    from liftscope.study.study import Design
-
-# Standard deviations between the arms' means below which a column counts as balanced.
-BALANCED = 0.1
+BALANCED = 0.1  # the largest standardised mean difference that counts as balanced
 
 
 def checks_sentence(severities: Sequence[str]) -> str:
@@ -62,7 +56,7 @@ def balance_sentence(design: Design, found: ArmFindings) -> str:
 
 
 def adjustment_sentence(design: Design, found: ArmFindings) -> str:
-    """Why the plain difference and the adjusted effect differ, if they do."""
+    """Compares the unadjusted difference in means with the AIPW estimate."""
     units, average = units_of(design), found.average
     plain, adjusted = effect_of(average.plain, units), effect_of(average.effect, units)
     both = f"The plain difference between the arms is {plain}, and the adjusted effect {adjusted}."
