@@ -41,31 +41,23 @@ def campaign(
     lift = choose({"constant": _constant, "step": _step, "smooth": _smooth, "mixed": _mixed}, effect)
     email = lift(people, usual)
     bargain = 0.02 if effect == "constant" else 0.07 * people.discount_share.to_numpy()
-    chances = np.column_stack([usual, usual + email, usual + 0.6 * email + bargain])[:, :arms].clip(
-        0.001, 0.999
-    )
+    chances = np.column_stack([usual, usual + email, usual + 0.6 * email + bargain])
+    chances = chances[:, :arms].clip(0.001, 0.999)
     assigned = rng.choice(arms, size=rows, p=[1 - share, *[share / (arms - 1)] * (arms - 1)])
     bought = (rng.random(rows) < under(assigned, chances)).astype(int)
 
     basket = 9 * np.sqrt(people.average_order.to_numpy())
     spend = (bought * basket * rng.lognormal(-0.32, 0.8, rows)).round(2)  # the log-normal's mean is 1
-    means, observed = choose(
-        {"bought": (chances, bought), "spend": (chances * basket[:, None], spend)}, outcome
-    )
+    outcomes = {"bought": (chances, bought), "spend": (chances * basket[:, None], spend)}
+    means, observed = choose(outcomes, outcome)
+    labels = ("no message", "email", "voucher")[:arms]
     return assemble(
-        people,
-        arms=("no message", "email", "voucher")[:arms],
-        assigned=assigned,
-        means=means,
-        observed=observed,
-        randomized=True,
-        treatment="message",
-        outcome=outcome,
+        people, assigned, means, observed, randomized=True, arms=labels, treatment="message", outcome=outcome
     )
 
 
 def draw_customers(rng: np.random.Generator, rows: int) -> pd.DataFrame:
-    """Recency, frequency and spend are skewed and go together, through how active a customer is."""
+    """Recency, frequency and spend are skewed, and correlated through a latent activity."""
     activity = rng.standard_normal(rows)
     recency = np.ceil(rng.gamma(1.4, 65 * np.exp(-0.55 * activity))).clip(max=730)
     orders = (recency <= 365) * (1 + rng.poisson(np.exp(0.5 + 0.8 * activity)))

@@ -26,7 +26,7 @@ LEVELS = np.array(["Junior", "Intermediate", "Senior", "Lead"])
 
 
 def workforce(rows: int = 2500, *, effect: str = "step", share: float = 0.4, seed: int = 0) -> Simulated:
-    """`effect` is constant, step, smooth or mixed; `share` of the staff take the course. The noise is 1."""
+    """`effect` is constant, step, smooth or mixed; `share` take the course. The noise is about 1."""
     rng = np.random.default_rng(seed)
     staff = draw_employees(rng, rows)
     gain = choose({"constant": _constant, "step": _step, "smooth": _smooth, "mixed": _mixed}, effect)(staff)
@@ -37,10 +37,10 @@ def workforce(rows: int = 2500, *, effect: str = "step", share: float = 0.4, see
     noise = rng.standard_t(8, rows) * np.where(staff.tenure_years < 2, 1.05, 0.8)
     return assemble(
         staff,
+        assigned,
+        means,
+        under(assigned, means) + noise,
         arms=("untrained", "trained"),
-        assigned=assigned,
-        means=means,
-        observed=under(assigned, means) + noise,
         randomized=False,
         treatment="training",
         outcome="productivity",
@@ -48,7 +48,7 @@ def workforce(rows: int = 2500, *, effect: str = "step", share: float = 0.4, see
 
 
 def draw_employees(rng: np.random.Generator, rows: int) -> pd.DataFrame:
-    """Age, tenure, level and pay go together, as do rating, engagement and courses."""
+    """Age, tenure, level and pay are correlated, as are rating, engagement and courses."""
     drive = rng.standard_normal(rows)
     age = (20 + 45 * rng.beta(2, 2.8, rows)).round()
     tenure = ((age - 19) * rng.beta(1.1, 3.2, rows) + 0.1).round(1)

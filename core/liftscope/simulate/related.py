@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from liftscope.simulate.simulated import Simulated, assemble, under
+from liftscope.simulate.simulated import Simulated, assemble, numbered, under
 
 COLUMNS = 8
 
@@ -25,28 +25,14 @@ def markets(
     *,
     rows: int = 4000,
     target_rows: int = 200,
-    level: float = 0.0,
-    noise: float = 1.0,
-    baseline_distance: float = 0.0,
     binary: bool = False,
     seed: int = 0,
+    **options: float,
 ) -> Markets:
-    """A source at each distance, and the target. `level`, `noise` and `baseline_distance` are the sources'.
-
-    Each seed has effects of its own. See `market` for the options, and to mix them between sources.
-    """
+    """A source at each distance, and the target, in the world `seed`. `options` are the sources' alone."""
     named = {f"market {number}": distance for number, distance in enumerate(distances, 1)}
     sources = {
-        name: market(
-            rows,
-            distance=distance,
-            level=level,
-            noise=noise,
-            baseline_distance=baseline_distance,
-            binary=binary,
-            world=seed,
-            seed=number,
-        )
+        name: market(rows, distance=distance, binary=binary, world=seed, seed=number, **options)
         for number, (name, distance) in enumerate(named.items(), 2)
     }
     target = market(target_rows, binary=binary, world=seed, seed=0)
@@ -64,7 +50,7 @@ def market(
     world: int = 0,
     seed: int = 0,
 ) -> Simulated:
-    """One randomised study. `world` fixes the target's effects; `seed` draws rows and a way to differ.
+    """One randomised study. `world` fixes the target's effects; `seed` draws the rows and how they differ.
 
     - `distance`: 0 is the target's effects (mean 1, standard deviation 1), 1 unrelated effects that
       average nothing, and 2 the target's with their sign reversed.
@@ -73,38 +59,29 @@ def market(
     - `noise`: the standard deviation of a numeric outcome's noise.
     """
     rng = np.random.default_rng([world, seed, 1])
-    features = pd.DataFrame(
-        rng.standard_normal((rows, COLUMNS)), columns=[f"x{j + 1}" for j in range(COLUMNS)]
-    )
+    features = numbered(rng.standard_normal((rows, COLUMNS)))
     features["channel"] = rng.choice(["web", "store", "phone"], rows)
-    terms = _terms(features)
+    terms = _basis(features)
 
-    # The ways to differ must not depend on the number of rows.
-    usual_way, effect_way = np.random.default_rng([world, seed, 2]).standard_normal((2, terms.shape[1]))
+    # Separate generators, so that the weights do not depend on the number of rows.
+    usual_axis, effect_axis = np.random.default_rng([world, seed, 2]).standard_normal((2, terms.shape[1]))
     usual_weights, effect_weights = np.random.default_rng([world, 0, 3]).standard_normal((2, terms.shape[1]))
-    usual = 1.5 * terms @ _turn(usual_weights, usual_way, baseline_distance)
-    effect = np.cos(distance * np.pi / 2) + terms @ _turn(effect_weights, effect_way, distance)
+    usual = 1.5 * terms @ _rotate(usual_weights, usual_axis, baseline_distance)
+    effect = np.cos(distance * np.pi / 2) + terms @ _rotate(effect_weights, effect_axis, distance)
 
     assigned = rng.integers(2, size=rows)
     if binary:
-        # Both parts are bounded, so that another level leaves the effects as they are.
+        # Both parts are bounded, so that `level` does not change the effects through clipping.
         chance = 0.2 + 0.4 * expit(usual) + 0.05 * level
         means = np.column_stack([chance, chance + 0.2 * np.tanh(effect / 1.5)]).clip(0, 1)
         observed = (rng.random(rows) < under(assigned, means)).astype(int)
     else:
         means = 10 + level + np.column_stack([usual, usual + effect])
         observed = under(assigned, means) + noise * rng.standard_normal(rows)
-    return assemble(
-        features,
-        arms=("control", "offer"),
-        assigned=assigned,
-        means=means,
-        observed=observed,
-        randomized=True,
-    )
+    return assemble(features, assigned, means, observed, arms=("control", "offer"), randomized=True)
 
 
-def _terms(features: pd.DataFrame) -> np.ndarray:
+def _basis(features: pd.DataFrame) -> np.ndarray:
     """Uncorrelated and standardised, so that an angle between weights is the angle between effects."""
     x1, x2, x3, x4, x5, x6 = features.iloc[:, :6].to_numpy().T
     web = (features.channel == "web").to_numpy()
@@ -114,7 +91,8 @@ def _terms(features: pd.DataFrame) -> np.ndarray:
     )
 
 
-def _turn(weights: np.ndarray, towards: np.ndarray, right_angles: float) -> np.ndarray:
+def _rotate(weights: np.ndarray, towards: np.ndarray, right_angles: float) -> np.ndarray:
+    """The unit vector along `weights`, rotated in the plane that it spans with `towards`."""
     start = weights / np.linalg.norm(weights)
     across = towards - (towards @ start) * start
     angle = right_angles * np.pi / 2

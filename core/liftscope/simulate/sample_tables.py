@@ -1,4 +1,4 @@
-"""Draw the samples, dressed as exports from a CRM or an HR system."""
+"""Draw the samples, formatted like exports from a CRM or an HR system."""
 
 from pathlib import Path
 
@@ -81,13 +81,8 @@ def _pilot_markets(rng: np.random.Generator) -> Drawn:
     tables, effects = [], []
     for name, (rows, start, level, gains) in MARKETS.items():
         people = draw_customers(rng, rows)
-        groups = [
-            np.ones(rows),
-            people.days_since_order > 75,
-            people.channel == "Store",
-            people.loyalty_tier == "Gold",
-        ]
-        effect = np.column_stack(groups) @ gains
+        lapsed, store = people.days_since_order > 75, people.channel == "Store"
+        effect = np.column_stack([np.ones(rows), lapsed, store, people.loyalty_tier == "Gold"]) @ gains
         habit = (people.average_order / 50) ** 0.25 * (0.8 + 0.17 * np.log1p(people.orders_last_year))
         assigned = rng.permutation(rows) % 2
         sales = (level * habit + assigned * effect) * rng.gamma(25, 1 / 25, rows)

@@ -21,12 +21,12 @@ class Simulated:
 
 def assemble(
     features: pd.DataFrame,
-    *,
-    arms: Sequence[str],
     assigned: np.ndarray,
     means: np.ndarray,
     observed: np.ndarray,
+    *,
     randomized: bool,
+    arms: Sequence[str] = ("control", "treated"),
     treatment: str = "arm",
     outcome: str = "outcome",
 ) -> Simulated:
@@ -41,6 +41,11 @@ def assemble(
     }
     effects = pd.DataFrame(means[:, 1:] - means[:, :1], columns=list(arms[1:]), index=table.index)
     return Simulated(table, roles, effects)
+
+
+def numbered(x: np.ndarray) -> pd.DataFrame:
+    """The matrix as features named x1, x2..."""
+    return pd.DataFrame(x, columns=[f"x{j + 1}" for j in range(x.shape[1])], copy=False)
 
 
 def draw_arms(rng: np.random.Generator, propensities: np.ndarray) -> np.ndarray:

@@ -1,10 +1,9 @@
 """The four setups of Nie and Wager, "Quasi-oracle estimation of heterogeneous treatment effects" (2021)."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
-from liftscope.simulate.simulated import Simulated, assemble, choose, under
+from liftscope.simulate.simulated import Simulated, assemble, choose, numbered, under
 
 Surfaces = tuple[np.ndarray, np.ndarray | float, np.ndarray | float]  # baseline, propensity, effect
 
@@ -19,14 +18,8 @@ def nie_wager(
     baseline, propensity, effect = surfaces(*x.T[:5])
     means = np.column_stack([baseline - effect / 2, baseline + effect / 2])
     assigned = (rng.random(rows) < propensity).astype(int)
-    return assemble(
-        pd.DataFrame(x, columns=[f"x{j + 1}" for j in range(columns)]),
-        arms=("control", "treated"),
-        assigned=assigned,
-        means=means,
-        observed=under(assigned, means) + noise * rng.standard_normal(rows),
-        randomized=setup == "B",
-    )
+    observed = under(assigned, means) + noise * rng.standard_normal(rows)
+    return assemble(numbered(x), assigned, means, observed, randomized=setup == "B")
 
 
 def _setup_a(x1: np.ndarray, x2: np.ndarray, x3: np.ndarray, x4: np.ndarray, x5: np.ndarray) -> Surfaces:

@@ -6,9 +6,8 @@ Task 0 of each is the target. A family is a function of the task, the number of 
 import numpy as np
 import pandas as pd
 
-from liftscope.simulate.simulated import Simulated, assemble, under
+from liftscope.simulate.simulated import Simulated, assemble, numbered, under
 
-ARMS = ("control", "treated")
 HEAT_RATES = np.linspace(0.5, 2, 20)
 # Mass and drag. The eleventh has the first one's ratio, and so is a copy of the target.
 BODIES = (
@@ -18,20 +17,20 @@ BODIES = (
 COPY_OF_TARGET = 10
 IHDP_TASKS = 10
 RKHS_TASKS = 100
-# The paper gives none. The bumps lie about 16 from the rows, so one near 1 makes every outcome zero.
+# The paper gives no bandwidth. The kernels' centres are about 16 from the rows, so 1 would give only zeros.
 RKHS_BANDWIDTH = 8.0
 
 
 def heat(task: int, rows: int, seed: int = 0) -> Simulated:
     """A body cools at the task's rate, with or without a change of surroundings. There is no noise."""
-    assigned, time = _times(np.random.default_rng([seed, task, 1]), rows, control=2, treated=5)
+    assigned, time = _draw_times(np.random.default_rng([seed, task, 1]), rows, control=2, treated=5)
     left = np.exp(-HEAT_RATES[task] * time)
     return _noiseless(time[:, None], assigned, np.column_stack([left, np.maximum((95 * left - 20) / 75, 0)]))
 
 
 def movement(task: int, rows: int, seed: int = 0) -> Simulated:
     """A body falls through air, with the task's mass and drag if treated. There is no noise."""
-    assigned, time = _times(np.random.default_rng([seed, task, 2]), rows, control=5, treated=2)
+    assigned, time = _draw_times(np.random.default_rng([seed, task, 2]), rows, control=5, treated=2)
     mass, drag = BODIES[task]
     rates = np.array([1, drag / mass])
     return _noiseless(time[:, None], assigned, 10 / rates * (1 - np.exp(-rates * time[:, None])))
@@ -44,11 +43,11 @@ def ihdp(task: int, features: pd.DataFrame, assigned: np.ndarray, seed: int = 0)
     score = (features.to_numpy() + 0.5) @ weights
     means = np.column_stack([np.exp(score), score - 4 - 0.1 * task])
     observed = under(assigned, means) + np.random.default_rng([seed, task, 3]).standard_normal(len(score))
-    return assemble(features, arms=ARMS, assigned=assigned, means=means, observed=observed, randomized=False)
+    return assemble(features, assigned, means, observed, randomized=False)
 
 
 def rkhs(task: int, rows: int, seed: int = 0) -> Simulated:
-    """Each arm's outcome is a sum of distant bumps, without noise. The arms' people barely overlap."""
+    """Each arm's outcome is a sum of Gaussian kernels, without noise. The arms barely overlap."""
     rng = np.random.default_rng([seed, task, 4])
     middles = rng.normal([[-1], [1]], size=(2, 4))
     centres = [
@@ -63,14 +62,14 @@ def rkhs(task: int, rows: int, seed: int = 0) -> Simulated:
 
 
 def flipped(study: Simulated, chance: float, seed: int = 0) -> pd.DataFrame:
-    """A two-arm study's table, with each row's arm exchanged by this chance."""
+    """A two-arm study's table, with each row's arm flipped with probability `chance`."""
     name = study.roles["treatment"]
     codes, arms = pd.factorize(study.table[name])
     flips = np.random.default_rng([seed, 5]).random(len(codes)) < chance
     return study.table.assign(**{name: arms.take(codes ^ flips)})
 
 
-def _times(
+def _draw_times(
     rng: np.random.Generator, rows: int, *, control: int, treated: int
 ) -> tuple[np.ndarray, np.ndarray]:
     assigned = np.arange(rows) % 2
@@ -78,6 +77,4 @@ def _times(
 
 
 def _noiseless(x: np.ndarray, assigned: np.ndarray, means: np.ndarray) -> Simulated:
-    features = pd.DataFrame(x, columns=[f"x{j + 1}" for j in range(x.shape[1])])
-    observed = under(assigned, means)
-    return assemble(features, arms=ARMS, assigned=assigned, means=means, observed=observed, randomized=False)
+    return assemble(numbered(x), assigned, means, under(assigned, means), randomized=False)

@@ -1,15 +1,15 @@
-"""A plain study with a dial for each difficulty, for tests and for measuring validity and speed."""
+"""A simple study with a parameter for each difficulty, for tests and for measuring validity and speed."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from liftscope.simulate.simulated import (
     Simulated,
     assemble,
     choose,
     draw_arms,
+    numbered,
     probabilities_averaging,
     under,
 )
@@ -47,7 +47,7 @@ def trial(
     - `clusters`: how many. Each is assigned whole and shares a shock of half the noise's variance.
       x2 then describes the cluster, and confounding acts through it alone.
     """
-    labels = _labels(arms) if isinstance(arms, int) else list(arms)
+    labels = _arm_labels(arms) if isinstance(arms, int) else list(arms)
     weights = np.ones(len(labels)) if shares is None else np.asarray(shares, float)
     if columns < 2 or len(labels) < 2 or len(weights) != len(labels):
         raise ValueError("A trial needs two columns or more, two arms or more, and one share for each arm.")
@@ -57,10 +57,10 @@ def trial(
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((columns, rows))
     cluster = np.arange(rows) if clusters is None else rng.permutation(rows) % clusters
-    # What confounds has to be shared by all who are assigned together.
-    pull = (x[0] + x[1]) / np.sqrt(2) if clusters is None else x[1, :clusters].copy()
+    # The confounder must be constant within a cluster, since clusters are assigned whole.
+    confounder = (x[0] + x[1]) / np.sqrt(2) if clusters is None else x[1, :clusters].copy()
     x[1] = x[1, cluster]
-    assigned = draw_arms(rng, _propensities(4.5 * confounding * pull, weights / weights.sum()))[cluster]
+    assigned = draw_arms(rng, _propensities(4.5 * confounding * confounder, weights / weights.sum()))[cluster]
 
     baseline = x[0] + 0.5 * x[1] + 0.5 * np.abs(x[-1])
     shock = 0.0 if clusters is None else rng.normal(0, noise / np.sqrt(2), clusters)[cluster]
@@ -71,23 +71,20 @@ def trial(
     if binary:
         # Leave room above the baseline, or the ceiling of 1 would make a constant effect vary.
         room = 1 - max(size, 0)
-        usual = room * probabilities_averaging(base_rate / room, 0.6 * baseline + shock)
-        means = (usual[:, None] + gains).clip(0, 1)
+        untreated = room * probabilities_averaging(base_rate / room, 0.6 * baseline + shock)
+        means = (untreated[:, None] + gains).clip(0, 1)
         observed = (rng.random(rows) < under(assigned, means)).astype(int)
     else:
         means = (10 + baseline + shock)[:, None] + gains
         observed = under(assigned, means) + noise * rng.standard_normal(rows)
 
-    features = pd.DataFrame(x.T, columns=[f"x{j + 1}" for j in range(columns)], copy=False)
-    study = assemble(
-        features, arms=labels, assigned=assigned, means=means, observed=observed, randomized=confounding == 0
-    )
+    study = assemble(numbered(x.T), assigned, means, observed, arms=labels, randomized=confounding == 0)
     if clusters is None:
         return study
     return Simulated(study.table.assign(cluster=cluster), study.roles | {"cluster": "cluster"}, study.effects)
 
 
-def _labels(arms: int) -> list[str]:
+def _arm_labels(arms: int) -> list[str]:
     return ["control", "treated"] if arms == 2 else ["control", *(chr(ord("A") + k) for k in range(arms - 1))]
 
 
