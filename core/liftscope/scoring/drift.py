@@ -1,4 +1,4 @@
-"""Where new people differ from those studied. It is all counts, so batches add up to the whole file."""
+"""Covariate shift between new rows and the study. It is kept as counts, so batches can be added up."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from liftscope.study.bands import spell
 from liftscope.study.encoding import SUMMARY_LEVELS, Category, Encoding, Feature, Quantity, require_frame
 from liftscope.study.study import Design
 
-NOTABLE = 0.1  # of the people, moved from one part of a column to another
-BY_CHANCE = 1.95  # Kolmogorov's bound, which two samples of one population pass once in a thousand times
-MOST_LABELS = 1_000  # counted by name for a column
+NOTABLE = 0.1  # the smallest gap between two shares that is reported
+KS_CRITICAL = 1.95  # the two-sample Kolmogorov-Smirnov critical value at 0.001
+MOST_LABELS = 1_000  # distinct other labels counted in each column
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,18 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """A quantity's values under, and at or under, each studied quantile; or a category's rows at each level.
+    """One feature's counts.
 
-    The last count is of blanks for a quantity, and of all `other` labels for a category.
+    Quantity: rows below each studied quantile, rows at or below each, then blanks.
+    Category: rows at each level, then rows with any other label. `other` counts those by label.
     """
 
     counts: np.ndarray
     other: Counter[str]
 
     def __add__(self, more: "Tally") -> "Tally":
-        return Tally(
-            self.counts + more.counts, Counter(dict((self.other + more.other).most_common(MOST_LABELS)))
-        )
+        other = (self.other + more.other).most_common(MOST_LABELS)
+        return Tally(self.counts + more.counts, Counter(dict(other)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,8 @@ class Drift:
     def differences(self) -> tuple[Difference, ...]:
         """The largest first."""
         found = [
-            self._of_category(feature, tally)
-            if isinstance(feature, Category)
-            else self._of_quantity(feature, tally)
-            for feature, tally in self.tallies.items()
+            self._label_shift(one, tally) if isinstance(one, Category) else self._value_shift(one, tally)
+            for one, tally in self.tallies.items()
             if self.rows
         ]
         return tuple(sorted(filter(None, found), key=lambda one: -one.size))
@@ -74,50 +72,50 @@ class Drift:
         named = names if len(names) <= 8 else [*names[:7], f"{len(names) - 7} more columns"]
         return f"These people differ from those studied in {listed(named)}, so trust their effects less."
 
-    def _stands_out(self, gap: float, rows: float, studied: float) -> bool:
-        return bool(gap > max(NOTABLE, BY_CHANCE * np.sqrt(1 / rows + 1 / studied)))
-
-    def _of_quantity(self, feature: Quantity, tally: Tally) -> Difference | None:
+    def _value_shift(self, feature: Quantity, tally: Tally) -> Difference | None:
         known, blank = self.rows - tally.counts[-1], tally.counts[-1] / self.rows
-        if not known or self._stands_out(abs(blank - feature.blank_share), self.rows, self.studied):
-            return _shifted(
-                feature, "blank", blank, percent(feature.blank_share), abs(blank - feature.blank_share)
-            )
-        # With ties, the study's share under a quantile is at most its level; at or under it, at least.
+        blank_gap = abs(blank - feature.blank_share)
+        if not known or _is_significant(blank_gap, self.rows, self.studied):
+            return _difference(feature, "blank", blank, percent(feature.blank_share), blank_gap)
+        # Ties leave only bounds: in the study, P(x < quantile) <= level <= P(x <= quantile).
         under, within = tally.counts[:-1].reshape(2, -1) / known
         gaps = np.array([under - SUMMARY_LEVELS, SUMMARY_LEVELS - within])
-        if not self._stands_out(gaps.max(), known, self.studied * (1 - feature.blank_share)):
+        if not _is_significant(gaps.max(), known, self.studied * (1 - feature.blank_share)):
             return None
         higher, at = np.unravel_index(gaps.argmax(), gaps.shape)
         edge, dated = feature.quantiles[at], feature.kind == "date"
         shown = spell(pd.Timestamp(0) + pd.Timedelta(days=edge) if dated else float(f"{edge:.4g}"))
         side = (("under", "over"), ("before", "after"))[dated][higher]
         now, then = (1 - within[at], 1 - SUMMARY_LEVELS[at]) if higher else (under[at], SUMMARY_LEVELS[at])
-        return _shifted(feature, f"{side} {shown}", now, f"at most {percent(then)}", gaps.max())
+        return _difference(feature, f"{side} {shown}", now, f"at most {percent(then)}", gaps.max())
 
-    def _of_category(self, feature: Category, tally: Tally) -> Difference | None:
+    def _label_shift(self, feature: Category, tally: Tally) -> Difference | None:
         now, then = tally.counts / self.rows, np.append(feature.shares, max(1 - sum(feature.shares), 0))
         labels = [label for label, _ in tally.other.most_common()]
         named = [quoted(label) if label else "blank" for label in labels[:5]]
-        strangers = listed(named + [f"{count(len(labels) - 5)} or more others"] * (len(labels) > 5))
+        others = listed(named + [f"{count(len(labels) - 5)} or more others"] * (len(labels) > 5))
         if labels and not feature.pooled:
             message = (
-                f"{quoted(feature.name)} has {strangers} in {counted(int(tally.counts[-1]), 'row')}, which "
+                f"{quoted(feature.name)} has {others} in {counted(int(tally.counts[-1]), 'row')}, which "
                 "the study never saw."
             )
             return Difference(feature.name, float(now[-1]), message, tuple(labels))
         gaps = now - then
-        if not self._stands_out(np.abs(gaps).max(), self.rows, self.studied):
+        if not _is_significant(np.abs(gaps).max(), self.rows, self.studied):
             return None
         at = int(gaps.argmax() if gaps.max() >= NOTABLE else gaps.argmin())
         if at == len(feature.levels):
-            what = "a label that was rare or absent in the study" + f" ({strangers})" * bool(labels)
+            what = "a label that was rare or absent in the study" + f" ({others})" * bool(labels)
         else:
             what = quoted(feature.levels[at]) if feature.levels[at] else "blank"
-        return _shifted(feature, what, now[at], percent(then[at]), abs(gaps[at]))
+        return _difference(feature, what, now[at], percent(then[at]), abs(gaps[at]))
 
 
-def _shifted(feature: Feature, what: str, now: float, then: str, size: float) -> Difference:
+def _is_significant(gap: float, rows: float, studied: float) -> bool:
+    return bool(gap > max(NOTABLE, KS_CRITICAL * np.sqrt(1 / rows + 1 / studied)))
+
+
+def _difference(feature: Feature, what: str, now: float, then: str, size: float) -> Difference:
     shares = f"{percent(now)} of these people, against {then} of those studied"
     message = f"{quoted(feature.name)} is {what} for {shares}."
     return Difference(feature.name, float(size), message)
@@ -125,16 +123,14 @@ def _shifted(feature: Feature, what: str, now: float, then: str, size: float) ->
 
 def drift_of(design: Design, table: pd.DataFrame) -> Drift:
     """For the studied features that the table has."""
-    tallies = {
-        feature: _tally(feature, column) for feature, column in _columns(design.encoding, table).items()
-    }
+    tallies = {one: _tally(one, column) for one, column in _feature_columns(design.encoding, table).items()}
     return Drift(design.rows, len(table), tallies)
 
 
 def unseen_labels(design: Design, table: pd.DataFrame) -> np.ndarray:
     """For each row, the columns in which it has a label that the study never saw."""
     named = np.full(len(table), "", dtype=object)
-    for feature, column in _columns(design.encoding, table).items():
+    for feature, column in _feature_columns(design.encoding, table).items():
         if isinstance(feature, Category) and not feature.pooled:
             named[feature.codes(column) < 0] += f"{feature.name}; "
     marked = named != ""
@@ -142,8 +138,8 @@ def unseen_labels(design: Design, table: pd.DataFrame) -> np.ndarray:
     return named
 
 
-def _columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series]:
-    """A column with one label in the study counts too: a new region matters most where there was only one."""
+def _feature_columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series]:
+    """Includes categories that had one level: the model ignores them, but a new label is still a shift."""
     require_frame(table)
     bare = without_record(table)
     found = {one: match_column(table.columns, one.name) for one in encoding.features}

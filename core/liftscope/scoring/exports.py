@@ -1,4 +1,4 @@
-"""The tables that people take away: each row beside its own id, with what is known of it."""
+"""The exported tables: each row's id, effects, status and own columns."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,8 +38,7 @@ def target_table(design: Design, table: pd.DataFrame, listing: pd.DataFrame) -> 
     """The rows of `table`, each with its line of `target_list` after its id."""
     own = identified(design, table)
     status = np.where(listing["supported"], SUPPORTED, UNSUPPORTED)
-    added = {**choice_columns(listing), "status": status}
-    return assemble(own, pd.DataFrame(index=own.index), added)
+    return assemble(own, pd.DataFrame(index=own.index), {**choice_columns(listing), "status": status})
 
 
 def choice_columns(listing: pd.DataFrame) -> dict[str, Any]:
@@ -52,7 +51,7 @@ def choice_columns(listing: pd.DataFrame) -> dict[str, Any]:
 
 
 def support_status(design: Design, supported: np.ndarray) -> np.ndarray:
-    """From (rows, treated arms). The arms are named where only some are unsupported."""
+    """Each row's status from a (rows, treated arms) mask. Names the arms if only some lack support."""
     patterns, codes = np.unique(supported @ (1 << np.arange(supported.shape[1])), return_inverse=True)
 
     def words(pattern: int) -> str:
@@ -73,7 +72,7 @@ def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
         return table[[name, *table.columns.drop(name)]]
     index = table.index.to_flat_index()
     numbered = from_file and index.name is None and pd.api.types.is_integer_dtype(index)
-    title = _unused(index.name or "row", set(map(label_key, table.columns)))
+    title = _unique_name(index.name or "row", set(map(label_key, table.columns)))
     table.insert(0, title, (index + 1 if numbered else index).array)
     return table
 
@@ -81,23 +80,22 @@ def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
 def assemble(own: pd.DataFrame, effects: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     """The id, the effects, what is added, then the table's other columns.
 
-    Where names collide, an arm keeps its own, then the table's column, and what is added gives way.
+    Colliding names get a number. Arms have first claim, then the table's columns, then `added`.
     """
     taken: set[str] = set()
-    arms = {_unused(arm, taken): values for arm, values in effects.items()}
-    # The names that are free go first, so that a renamed column cannot take one of them.
+    arms = {_unique_name(arm, taken): values for arm, values in effects.items()}
+    # Names that do not collide go first, so that a renamed column cannot take one of them.
     order = sorted(own.columns, key=lambda name: label_key(name) in taken)
-    titles = {name: _unused(name, taken) for name in order}
-    ours = {_unused(name, taken): values for name, values in added.items()}
+    titles = {name: _unique_name(name, taken) for name in order}
+    ours = {_unique_name(name, taken): values for name, values in added.items()}
     first, *rest = ((titles[name], values) for name, values in own.items())
     columns = dict([first, *arms.items(), *ours.items(), *rest])
-    return pd.DataFrame(
-        {name: getattr(one, "array", one) for name, one in columns.items()}, own.index, copy=False
-    )
+    arrays = {name: getattr(one, "array", one) for name, one in columns.items()}
+    return pd.DataFrame(arrays, own.index, copy=False)
 
 
-def _unused(name: object, taken: set[str]) -> str:
-    """A spreadsheet's look-ups ignore letter case, so names must differ by more than that."""
+def _unique_name(name: object, taken: set[str]) -> str:
+    """A name that is not in `taken`, to which it is added. Case is ignored, as spreadsheets ignore it."""
     title, number = str(name), 1
     while label_key(title) in taken:
         number += 1

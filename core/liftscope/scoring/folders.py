@@ -1,7 +1,6 @@
 """Score a folder of Parquet files, here or on a Dask cluster whose workers see the same disk.
 
-Each file is one task, and a task replaces its one output whole. So a task that is run again, because its
-worker died, can neither lose nor double a row.
+Each file is one task and writes its output atomically, so a retried task cannot lose or repeat rows.
 """
 
 import secrets
@@ -38,7 +37,7 @@ def score_folder(
     progress: Progress | None = None,
     **options: Any,
 ) -> Scored:
-    """`out` is one file if its name has an ending, or else a new folder with a file for each input."""
+    """`out` is one file if it has a suffix, or else a new folder with a file for each input."""
     folder, out = folder.expanduser().resolve(), out.expanduser().resolve()
     form = format_of(out) if out.suffix and not out.is_dir() else None
     if out.is_relative_to(folder):
@@ -81,7 +80,7 @@ def score_folder(
 
 
 def _parquet_files(folder: Path) -> dict[Path, int]:
-    """Each file that has rows, with their number, in the order of their names."""
+    """The row count of each file that has rows, sorted by name."""
     sizes, columns = {}, None
     for file in sorted(folder.rglob("*.parquet")):
         if file.is_dir() or any(part.startswith((".", "_")) for part in file.relative_to(folder).parts):
@@ -124,11 +123,11 @@ def _runner(scorer: Scorer, scheduler: str | None) -> Iterator[Runner]:
             f"No Dask scheduler answers at '{scheduler}'. Check the address, such as tcp://host:8786."
         ) from None
     with client:
-        # A task, and not scattered data, so that the scheduler can make it again if its worker dies.
-        yield partial(_on_cluster, client, client.submit(_same, scorer, pure=False))
+        # Submitted and not scattered: Dask can recompute a task's result if its worker dies.
+        yield partial(_on_cluster, client, client.submit(_identity, scorer, pure=False))
 
 
-def _same(scorer: Scorer) -> Scorer:
+def _identity(scorer: Scorer) -> Scorer:
     return scorer
 
 

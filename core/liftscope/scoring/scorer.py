@@ -1,9 +1,10 @@
-"""Effects, and whom to treat, for new people. Page, command and cluster all score through here."""
+"""Effects and treatment choices for new rows. The dashboard, the command and Dask all use this."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import add
 from typing import Any
 
 import pandas as pd
@@ -27,7 +28,6 @@ from liftscope.reporting.report_summary import strays
 from liftscope.result import Predictor
 from liftscope.scoring.drift import Drift, drift_of, unseen_labels
 from liftscope.scoring.exports import assemble, choice_columns, identified, support_status
-from liftscope.study.encoding import Quantity
 from liftscope.study.study import Design
 
 BATCH_CELLS = 3_000_000  # of the encoded matrix
@@ -37,7 +37,7 @@ NO_LIMIT = Cutoff()
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """What scoring found, in counts that add up over batches and files."""
+    """Summary counts of a scoring run, additive over batches and files."""
 
     drift: Drift
     unsupported: int  # rows, for at least one arm
@@ -62,14 +62,12 @@ class Scored:
         ]
 
     def __add__(self, more: "Scored") -> "Scored":
-        return Scored(
-            *(one + other for one, other in zip(vars(self).values(), vars(more).values(), strict=True))
-        )
+        return Scored(*map(add, vars(self).values(), vars(more).values()))
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """All that scoring needs, and no studied row. With `targeting` it also chooses an arm."""
+    """The fitted models, without any studied row. With `targeting` it also chooses an arm."""
 
     design: Design
     predictor: Predictor
@@ -87,9 +85,8 @@ class Scorer:
         """The table with its id first, then each arm's effect. `start` counts the rows before it."""
         design, predictor = self.design, self.predictor
         x = design.encoding(table)
-        effects = predictor.on_matrix(
-            x if predictor.encoding == design.encoding else predictor.encoding(table)
-        )
+        shared = predictor.encoding == design.encoding
+        effects = predictor.on_matrix(x if shared else predictor.encoding(table))
         supported = self.support_model.supported(x)
         added: dict[str, Any] = {
             "status": support_status(design, supported),
@@ -105,19 +102,14 @@ class Scorer:
             added |= choice_columns(listing)
             treated.update(listing["arm"][listing["treat"]].value_counts().to_dict())
             cost = float(listing["cost"].sum())
-        unread = table.attrs.get("reading", {}).get("strays", {})
-        found = Scored(
-            drift_of(design, table),
-            int((~supported.all(axis=1)).sum()),
-            treated,
-            cost,
-            strays=Counter(unread),
-        )
+        unread = Counter(table.attrs.get("reading", {}).get("strays", {}))
+        unsupported = int((~supported.all(axis=1)).sum())
+        found = Scored(drift_of(design, table), unsupported, treated, cost, strays=unread)
         by_arm = pd.DataFrame(effects, columns=list(design.treated_arms))
         return assemble(identified(design, table), by_arm, added), found
 
     def score_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table in memory, whose rows share the limit."""
+        """Score a table in memory. Any budget or head count applies to the table as a whole."""
         cutoff = NO_LIMIT
         if self.targeting and self.limited:
             policy, prices = self.targeting
@@ -125,23 +117,20 @@ class Scorer:
         return self.score(table, cutoff)[0]
 
     def batches(self, source: FileLike, options: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, float]]:
-        """Features are read by the studied file's rules. Other columns, the id above all, are kept."""
+        """Batches, and the share read so far. Features follow the study's rules; the rest stay as stored."""
         design = self.design
         studied = design.reading.get("columns", {})
         features = {one.name: one for one in (*design.encoding.features, *self.predictor.encoding.features)}
-        kinds = {
-            str(name): one.kind if isinstance(one, Quantity) else "label" for name, one in features.items()
-        }
+        kinds = {str(name): getattr(one, "kind", "label") for name, one in features.items()}
         rules = {
             name: studied[name] if studied.get(name, "").startswith(kind) else kind
             for name, kind in kinds.items()
             if name != design.roles.id
         }
-        # One type for a column throughout, whatever one batch happens to hold.
+        # Fix each column's type, so that every batch is written with the same schema.
         types: dict[str, Any] = {name: float for name, rule in rules.items() if rule.startswith("number")}
-        types |= {
-            name: kind for name, kind in _stored_types(source).items() if match_column(rules, name) is None
-        }
+        stored = _stored_types(source)
+        types |= {name: kind for name, kind in stored.items() if match_column(rules, name) is None}
         rows = min(max(BATCH_CELLS // len(design.encoding.slots), 1_000), MOST_BATCH_ROWS)
         like = {**design.reading, "columns": rules}
         for table, done in read_batches(source, like=like, rows=rows, **options):
@@ -155,7 +144,7 @@ class Scorer:
 
 
 def _stored_types(source: FileLike) -> dict[str, pa.DataType]:
-    """A Parquet file's columns of numbers, which reading would otherwise hand on as text."""
+    """The types of a Parquet file's numeric columns, which `read_batches` would return as text."""
     with open_source(source, limited=False) as opened:
         schema = pq.read_schema(opened.stream) if opened.kind == "parquet" else []
     return {
@@ -168,7 +157,7 @@ def _stored_types(source: FileLike) -> dict[str, pa.DataType]:
 def shortlist_file(
     scorer: Scorer, source: FileLike, options: Mapping[str, Any], start: int = 0, track: Tracker | None = None
 ) -> Shortlist:
-    """The first pass: the file's best claims on the limit."""
+    """The first pass: the rows that could fall within the budget or head count."""
     assert scorer.targeting is not None
     policy, prices = scorer.targeting
 

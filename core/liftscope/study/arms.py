@@ -14,9 +14,9 @@ BLANK_TREATMENT = {"control": "Control: they got nothing", "unknown": "Unknown: 
 
 
 def read_arms(column: pd.Series, roles: Roles) -> tuple[tuple[Label, ...], np.ndarray]:
-    """The arms, control first, and each row's place among them (-1 for unknown).
+    """The arms, control first, and each row's arm index (-1 for unknown).
 
-    The others follow as they first appear, so that renaming an arm changes no figure.
+    Treated arms are in order of first appearance, so that renaming one changes no result.
     """
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
     codes, found = pd.factorize(column, sort=bool(ordered))
@@ -30,16 +30,16 @@ def read_arms(column: pd.Series, roles: Roles) -> tuple[tuple[Label, ...], np.nd
 
     if blanks and roles.blank_treatment is None and (first < 0 or len(labels) == 1):
         raise Question(
-            f"The treatment column '{roles.treatment}' has {quoted_list(labels) or 'no labels'} and {blanks:,} "
-            "blanks. Say whether a blank means control or unknown.",
+            f"The treatment column '{roles.treatment}' has {quoted_list(labels) or 'no labels'} and "
+            f"{blanks:,} blanks. Say whether a blank means control or unknown.",
             "blank_treatment",
             BLANK_TREATMENT,
         )
     if first < 0:
         if not (blanks and roles.blank_treatment == "control"):
             raise InputError(
-                f"No row of '{roles.treatment}' is '{roles.control}'. Name one of {quoted_list(labels)} as the "
-                "control."
+                f"No row of '{roles.treatment}' is '{roles.control}'. Name one of {quoted_list(labels)} as "
+                "the control."
             )
         first = len(labels)
         labels.append("(blank)" if pd.isna(roles.control) or not label_key(roles.control) else roles.control)

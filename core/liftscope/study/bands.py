@@ -13,7 +13,7 @@ QUANTILE_ROWS = 50_000
 
 
 def spell(value: float | pd.Timestamp) -> str:
-    """A column's value, as a rule or an axis gives it."""
+    """Format a number or a date for a rule or an axis."""
     if isinstance(value, pd.Timestamp):
         return f"{value.day} {value:%b %Y}"
     if float(value).is_integer():
@@ -34,10 +34,7 @@ def roundest(low: float, high: float) -> float:
 
 def bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
     """Each row's group, and the groups' names in order. Blanks are one more group."""
-    if is_quantity(column):
-        codes, names = _quantity_bands(column, most)
-    else:
-        codes, names = _label_bands(column, most)
+    codes, names = (_quantity_bands if is_quantity(column) else _label_bands)(column, most)
     if (codes < 0).any():
         return np.where(codes < 0, len(names), codes), [*names, "blank"]
     return codes, names
@@ -54,13 +51,13 @@ def _label_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
 
 
 @lru_cache(maxsize=4)
-def _drawn(rows: int) -> np.ndarray:
-    """In order, since scattered rows are slow to fetch."""
+def _sample_positions(rows: int) -> np.ndarray:
+    """A fixed random sample of row positions, sorted because that is quicker to fetch."""
     return np.sort(np.random.RandomState(0).choice(rows, QUANTILE_ROWS, replace=False))
 
 
 def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
-    sample = column.iloc[_drawn(len(column))] if len(column) > QUANTILE_ROWS else column
+    sample = column.iloc[_sample_positions(len(column))] if len(column) > QUANTILE_ROWS else column
     sample = sample.dropna()
     if sample.nunique() <= most:
         codes, values = pd.factorize(column, sort=True)
@@ -72,13 +69,13 @@ def _quantity_bands(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]
     if dated:
         edges = [high.normalize() for high in highs]
     else:
-        # Where many rows share a value, the edge may lie anywhere down to the value before.
+        # With ties, any edge down to the previous distinct value gives the same split.
         lows = [min(low, sample[sample < high].max()) for low, high in zip(lows, highs, strict=True)]
         edges = [roundest(low, high) for low, high in zip(lows, highs, strict=True)]
-    # Where most rows share the least value, they are one group and the rest begin at the next.
+    # No edge may be at the minimum, or the first band would be empty.
     second = sample[sample > sample.min()].min()
     edges = sorted({max(edge, second) for edge in edges})
-    # With so few edges, a pass for each is several times quicker than a search for each row.
+    # With so few edges, comparing with each is several times quicker than searchsorted.
     passed = sum((column >= edge).to_numpy(np.int16, na_value=0) for edge in edges)
     codes = np.where(column.isna(), -1, passed).astype(np.int64)
     under, more = ("before", "later") if dated else ("under", "more")

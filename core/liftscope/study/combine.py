@@ -32,7 +32,7 @@ _SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xlsb", "
 
 
 def arm_name(file_name: str) -> str:
-    """A file's name without its folder and endings."""
+    """A file's name without its folder and suffixes."""
     path = PurePath(file_name)
     while path.suffix.lower() in _SUFFIXES:
         path = path.with_suffix("")
@@ -40,7 +40,7 @@ def arm_name(file_name: str) -> str:
 
 
 def part_names(files: Sequence[str]) -> list[str]:
-    """A different name for each file: its own without folder and endings, unless two would be the same."""
+    """A different name for each file: its own without folder and suffixes, unless two would be the same."""
     names = list(map(arm_name, files))
     return names if len(set(names)) == len(names) else column_names(files)
 
@@ -76,18 +76,18 @@ def stack(tables: Mapping[str, pd.DataFrame], *, column: str = "group") -> pd.Da
     column = column_names([*map(str, names), column])[-1]
     codes = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     columns = {column: pd.Series(pd.Categorical.from_codes(codes, pd.Index(list(tables))))}
-    record = _summed(records, {column: "label"})
+    record = _merge_records(records, {column: "label"})
     for name in names:
         pieces = [part[name] if name in part else pd.Series(np.nan, part.index) for part in parts]
-        columns[name], record["columns"][name] = _stacked(
-            name, pieces, [rule.get(name, "") for rule in rules]
-        )
+        own_rules = [rule.get(name, "") for rule in rules]
+        columns[name], record["columns"][name] = _stack_column(name, pieces, own_rules)
     spec = Stack(tables={str(name): spec_of(table) for name, table in tables.items()}, column=column)
     return recorded(pd.DataFrame(columns), record, spec)
 
 
-def _stacked(name: Any, pieces: list[pd.Series], rules: list[str]) -> tuple[pd.Series, str]:
-    """One column from its pieces, which their files alone may have shown to be of different kinds."""
+def _stack_column(name: Any, pieces: list[pd.Series], rules: list[str]) -> tuple[pd.Series, str]:
+    """Concatenate a column's pieces, which may have been read as different kinds. Also returns its rule."""
+    # A format, such as number-point, that one file shows can settle another file's unclear column.
     shown = {rule for rule in rules if "-" in rule}
     if "unclear" in rules and len(shown) == 1:
         again = [read_column(name, piece, request_like(next(iter(shown)))) for piece in pieces]
@@ -96,15 +96,11 @@ def _stacked(name: Any, pieces: list[pd.Series], rules: list[str]) -> tuple[pd.S
     kinds = {"f" if piece.dtype.kind in "if" else piece.dtype.kind for piece in pieces if piece.count()}
     if kinds <= {"f"} or kinds == {"M"}:
         kind = "date" if kinds == {"M"} else "number"
-        values = pd.concat(
-            [
-                piece
-                if piece.count() or kind == "number"
-                else pd.Series(pd.NaT, piece.index, "datetime64[us]")
-                for piece in pieces
-            ],
-            ignore_index=True,
-        )
+        if kind == "date":
+            pieces = [
+                one if one.count() else pd.Series(pd.NaT, one.index, "datetime64[us]") for one in pieces
+            ]
+        values = pd.concat(pieces, ignore_index=True)
         rule = next(iter(shown)) if len(shown) == 1 else kind
         return (values.astype(float) if values.dtype == object else values), rule
     text = pa.concat_arrays([as_text(piece) for piece in pieces]).to_pandas()
@@ -116,11 +112,11 @@ def _stacked(name: Any, pieces: list[pd.Series], rules: list[str]) -> tuple[pd.S
 
 @dataclass(frozen=True)
 class Matches:
-    """How two tables' ids meet. Each pair is for the first table, then the second."""
+    """Counts of matching ids. Each pair is for the first table, then the second."""
 
     matched: int
     unmatched: tuple[int, int]  # rows whose id is blank or is not in the other table
-    repeated: tuple[int, int]  # ids that stand in more than one row
+    repeated: tuple[int, int]  # ids that occur in more than one row
 
 
 def likely_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Any, Any]:
@@ -135,7 +131,7 @@ def likely_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Any, Any]:
 
 
 def match_ids(first: pd.DataFrame, second: pd.DataFrame, *, on: str, second_on: str | None = None) -> Matches:
-    return _matches(*_id_codes(first, second, on, second_on))
+    return _count_matches(*_id_codes(first, second, on, second_on))
 
 
 def join(
@@ -153,14 +149,8 @@ def join(
     ("keep-both"); a yes/no column then says who was in the other table.
     repeated: take an id's "first" or "last" row, "sum" its quantities, or "drop" the id.
     """
-    spec = Join(
-        first=spec_of(first),
-        second=spec_of(second),
-        on=on,
-        second_on=second_on,
-        unmatched=unmatched,
-        repeated=repeated,
-    )
+    options: dict[str, Any] = {"on": on, "second_on": second_on, "unmatched": unmatched, "repeated": repeated}
+    spec = Join(first=spec_of(first), second=spec_of(second), **options)
     ids = _id_codes(first, second, on, second_on)
     records = record_of(first), record_of(second)
     titles = [arm_name(record["name"]) for record in records]
@@ -169,19 +159,16 @@ def join(
             record["options"].get("sheet", f"{which} table")
             for record, which in zip(records, ("first", "second"), strict=True)
         ]
-    _refuse_unsettled(_matches(*ids), titles, on, unmatched, repeated)
+    _check_matches(_count_matches(*ids), titles, on, unmatched, repeated)
     keys = find_column(first.columns, on), find_column(second.columns, second_on or on)
 
     left_out: Counter[str] = Counter()
-    doubled: Any = (
-        np.concatenate([codes[pd.Index(codes).duplicated()] for codes in ids]) if repeated == "drop" else []
-    )
+    doubled = np.concatenate([codes[pd.Index(codes).duplicated() & (repeated == "drop")] for codes in ids])
     sides = []
     for side, (table, codes, title) in enumerate(zip((first, second), ids, titles, strict=True)):
-        rows = _once_each(table.set_axis(codes), keys[side], repeated).drop(doubled, errors="ignore")
-        left_out[f"Repeated id in '{title}'" + " (added to its first row)" * (repeated == "sum")] = len(
-            table
-        ) - len(rows)
+        rows = _deduplicate(table.set_axis(codes), keys[side], repeated).drop(doubled, errors="ignore")
+        reason = f"Repeated id in '{title}'" + " (added to its first row)" * (repeated == "sum")
+        left_out[reason] = len(table) - len(rows)
         if unmatched not in ("keep-both", ("keep-first", "keep-second")[side]):
             found = rows.index.isin(ids[1 - side])
             left_out[f"Id of '{title}' has no match"] = int((~found).sum())
@@ -204,11 +191,9 @@ def join(
     for side, title in zip(sides, titles, strict=True):
         if len(side) < len(order):
             mark = column_names([*map(str, joined.columns), f"In {title}"])[-1]
-            joined[mark], rules[mark] = (
-                pd.Categorical.from_codes(order.isin(side.index).astype(int), ["no", "yes"]),
-                "label",
-            )
-    return recorded(joined.reset_index(drop=True), _summed(records, rules), spec, left_out)
+            joined[mark] = pd.Categorical.from_codes(order.isin(side.index).astype(int), ["no", "yes"])
+            rules[mark] = "label"
+    return recorded(joined.reset_index(drop=True), _merge_records(records, rules), spec, left_out)
 
 
 def _id_codes(
@@ -221,30 +206,28 @@ def _id_codes(
         )
         for table, name in ((first, on), (second, second_on or on))
     ]
-    # Letter case, and zeros that a spreadsheet dropped, are ignored where that makes no two ids one.
+    # Ignore case, and leading zeros that a spreadsheet dropped, unless that would merge distinct ids.
     looser = [pc.utf8_lower]
     if matches(texts[0], r"^0\d").any() != matches(texts[1], r"^0\d").any():
         looser.append(lambda text: pc.replace_substring_regex(text, r"^0+(\d)", r"\1"))
     for loosen in looser:
         loose = [loosen(text) for text in texts]
-        if all(
-            a.equals(b) or pc.count_distinct(a) == pc.count_distinct(b)
-            for a, b in zip(texts, loose, strict=True)
-        ):
+        pairs = zip(texts, loose, strict=True)
+        if all(a.equals(b) or pc.count_distinct(a) == pc.count_distinct(b) for a, b in pairs):
             texts = loose
     codes = pc.fill_null(pc.dictionary_encode(pa.concat_arrays(texts)).indices, -1).to_numpy()
     codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
     return codes[: len(first)], codes[len(first) :]
 
 
-def _matches(first: np.ndarray, second: np.ndarray) -> Matches:
+def _count_matches(first: np.ndarray, second: np.ndarray) -> Matches:
     met = np.isin(first, second)
     unmatched = int((~met).sum()), int((~np.isin(second, first)).sum())
     one, other = (int((np.bincount(codes[codes >= 0]) > 1).sum()) for codes in (first, second))
     return Matches(len(pd.unique(first[met])), unmatched, (one, other))
 
 
-def _refuse_unsettled(
+def _check_matches(
     found: Matches, titles: Sequence[str], on: str, unmatched: str | None, repeated: str | None
 ) -> None:
     def counts(pair: tuple[int, int]) -> str:
@@ -265,14 +248,11 @@ def _refuse_unsettled(
 
 
 def unmatched_answers(titles: Sequence[str]) -> dict[str, str]:
-    keep = {
-        f"keep-{side}": f"Keep those of “{title}”"
-        for side, title in zip(("first", "second"), titles, strict=True)
-    }
+    keep = {"keep-first": f"Keep those of “{titles[0]}”", "keep-second": f"Keep those of “{titles[1]}”"}
     return {"drop": "Leave them out", **keep, "keep-both": "Keep them all"}
 
 
-def _once_each(rows: pd.DataFrame, key: Any, repeated: str | None) -> pd.DataFrame:
+def _deduplicate(rows: pd.DataFrame, key: Any, repeated: str | None) -> pd.DataFrame:
     rows.attrs = {}
     once = rows[~rows.index.duplicated("last" if repeated == "last" else "first")]
     if repeated == "sum" and len(once) < len(rows):
@@ -281,7 +261,7 @@ def _once_each(rows: pd.DataFrame, key: Any, repeated: str | None) -> pd.DataFra
     return once
 
 
-def _summed(records: Sequence[Mapping[str, Any]], rules: dict[Any, str]) -> dict[str, Any]:
+def _merge_records(records: Sequence[Mapping[str, Any]], rules: dict[Any, str]) -> dict[str, Any]:
     totals = {
         part: dict(sum((Counter(record[part]) for record in records), Counter()))
         for part in ("strays", "left_out")

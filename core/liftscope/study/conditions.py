@@ -1,4 +1,4 @@
-"""Rules about rows, in the user's own columns."""
+"""Tree splits on the encoded matrix, described in terms of the original columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Condition:
         return (x[:, self.slot] > self.threshold) == self.above
 
     def describe(self, encoding: Encoding, x: np.ndarray) -> str:
-        """In words that pick the same rows of `x`."""
+        """The condition in words, with the roundest threshold that selects the same rows of `x`."""
         slot = encoding.slots[self.slot]
         feature = slot.feature
         if isinstance(feature, Category) and feature.first_level and not self.above:
@@ -31,7 +31,7 @@ class Condition:
         if slot.level is not None:
             return f"{feature.name} is {'' if self.above else 'not '}{slot.level or 'blank'}"
         assert isinstance(feature, Quantity)
-        # A blank stands at the median, which is zero in the matrix.
+        # A blank is imputed with the median, which is zero in the matrix.
         blanks = " (or blank)" if feature.blank_share and (self.threshold < 0) == self.above else ""
         if feature.flag:
             return f"{feature.name} is {int(self.above)}{blanks}"
@@ -40,14 +40,13 @@ class Condition:
         low = values.max(where=~over, initial=-np.inf) if not over.all() else self.threshold
         high = values.min(where=over, initial=np.inf) if over.any() else self.threshold
         low, high = (float(one) * feature.scale + feature.median for one in (low, high))
-        slack = (high - low) / 100  # for the matrix's rounding
+        slack = (high - low) / 100  # for float32 rounding
         edge = round(high) if feature.whole and high - low < 1.5 else roundest(low + slack, high + slack)
         if feature.kind == "date":
             day = spell(pd.Timestamp(0) + pd.Timedelta(days=edge))
             return f"{feature.name} is {'on or after' if self.above else 'before'} {day}{blanks}"
-        return (
-            f"{feature.name} is {f'{spell(edge)} or more' if self.above else f'under {spell(edge)}'}{blanks}"
-        )
+        side = f"{spell(edge)} or more" if self.above else f"under {spell(edge)}"
+        return f"{feature.name} is {side}{blanks}"
 
 
 def describe(conditions: Sequence[Condition], encoding: Encoding, x: np.ndarray) -> str:

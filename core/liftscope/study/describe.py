@@ -10,9 +10,11 @@ from liftscope.io.kinds import RULES
 from liftscope.io.names import quoted_list
 from liftscope.io.provenance import record_of, without_record
 from liftscope.io.reading import Reading
+from liftscope.study.bands import spell
 from liftscope.study.doubts import doubtful_columns
 
-_FIRST_ROWS = 1000
+_FIRST_ROWS = 1000  # checked first, since most columns already vary within them
+_MOST_LISTED = 1000  # left-out rows, for each file and step
 
 
 def open_questions(table: pd.DataFrame, readings: Sequence[Reading]) -> dict[str, str]:
@@ -28,7 +30,7 @@ def open_questions(table: pd.DataFrame, readings: Sequence[Reading]) -> dict[str
 
 
 def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.DataFrame:
-    """A line for each column."""
+    """For each column: how it was read, its values, its blanks and any notes."""
     rules, questions = record_of(table)["columns"], open_questions(table, readings)
     lines = []
     for name, values in without_record(table).items():
@@ -46,7 +48,7 @@ def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.Dat
             {
                 "Column": name,
                 "Read as": RULES.get("label" if is_label else rules.get(name, ""), "Text"),
-                "Values": _span(values),
+                "Values": _summarise_values(values),
                 "Blank": int(values.isna().sum()),
                 "Note": " ".join(filter(None, notes)),
             }
@@ -54,13 +56,13 @@ def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.Dat
     return pd.DataFrame(lines)
 
 
-def _span(values: pd.Series) -> str:
+def _summarise_values(values: pd.Series) -> str:
     if not values.count():
         return ""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return quoted_list(values.cat.categories, 4)
     if values.dtype.kind == "M":
-        return f"{values.min().day} {values.min():%b %Y} to {values.max().day} {values.max():%b %Y}"
+        return f"{spell(values.min())} to {spell(values.max())}"
     if values.dtype.kind in "if":
         return " to ".join(
             f"{end:,.0f}" if abs(end) >= 10_000 else f"{end:.5g}" for end in (values.min(), values.max())
@@ -85,29 +87,18 @@ def columns_left_out(table: pd.DataFrame, *, treatment: Any, control: Any, outco
     return {name: reasons[name] for name in table if name in reasons}
 
 
-def rows_left_out(
-    readings: Mapping[str, Reading], stages: Sequence[pd.DataFrame], *, most: int = 1000
-) -> pd.DataFrame:
+def rows_left_out(readings: Mapping[str, Reading], stages: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The first rows left out by reading, and by each step from one stage of the table to the next."""
     lines = [
-        {"Where": f"{name}, row {row.row:,}", "Why": row.reason, "The row": row.text}
+        (f"{name}, row {row.row:,}", row.reason, row.text)
         for name, reading in readings.items()
-        for row in reading.left_out[:most]
+        for row in reading.left_out[:_MOST_LISTED]
     ]
     for before, after in pairwise(stages):
         was, now = (record_of(stage)["left_out"] for stage in (before, after))
         reason = next((reason for reason in now if now[reason] != was.get(reason)), "")
-        lines += _lines(before.loc[before.index.difference(after.index)[:most]], reason)
+        dropped = before.loc[before.index.difference(after.index)[:_MOST_LISTED]]
+        cells = dropped.iloc[:, :12].astype(object).fillna("").to_numpy()
+        for index, row in zip(dropped.index, cells, strict=True):
+            lines.append((f"Row {index + 1:,} of the table", reason, " | ".join(map(str, row))[:120]))
     return pd.DataFrame(lines, columns=["Where", "Why", "The row"])
-
-
-def _lines(rows: pd.DataFrame, reason: str) -> list[dict[str, str]]:
-    cells = rows.iloc[:, :12].astype(object).fillna("").to_numpy()
-    return [
-        {
-            "Where": f"Row {index + 1:,} of the table",
-            "Why": reason,
-            "The row": " | ".join(map(str, row))[:120],
-        }
-        for index, row in zip(rows.index, cells, strict=True)
-    ]

@@ -40,7 +40,7 @@ class _Profile:
     codes: np.ndarray  # in the order of the values; a blank comes last
     distinct: int
     filled: np.ndarray
-    active: np.ndarray | None  # is yes, or is not zero; None where the column has no such resting value
+    active: np.ndarray | None  # is yes, or non-zero; None if the column has no such default value
     ordered: bool
 
     @staticmethod
@@ -48,16 +48,15 @@ class _Profile:
         ordered = pd.api.types.is_numeric_dtype(series) or pd.api.types.is_datetime64_any_dtype(series)
         codes, values = pd.factorize(series, sort=ordered)
         filled = codes >= 0
-        resting = None
+        default = None
         if len(values) == 2:
             pair = yes_no(values)
-            resting = list(values).index(pair[0]) if pair else np.bincount(codes[filled]).argmax()
+            default = list(values).index(pair[0]) if pair else np.bincount(codes[filled]).argmax()
         elif pd.api.types.is_numeric_dtype(series) and 0 in values:
-            resting = values.get_loc(0)
-        active = None if resting is None else filled & (codes != resting)
-        return _Profile(
-            series.name, np.where(filled, codes, len(values)), len(values), filled, active, ordered
-        )
+            default = values.get_loc(0)
+        active = None if default is None else filled & (codes != default)
+        codes = np.where(filled, codes, len(values))
+        return _Profile(series.name, codes, len(values), filled, active, ordered)
 
 
 def doubtful_columns(
@@ -65,9 +64,7 @@ def doubtful_columns(
 ) -> dict[Any, str]:
     """For each candidate that was probably not a fact known before treatment, a sentence that says why."""
     names = [name for name in dict.fromkeys(candidates) if name not in (treatment, outcome)]
-    unclear = {
-        name for name, rule in table.attrs.get("reading", {}).get("columns", {}).items() if rule == "unclear"
-    }
+    rules = table.attrs.get("reading", {}).get("columns", {})
     sample = sample_rows(table[[treatment, outcome, *names]])
     codes, arms = pd.factorize(sample[treatment])
     # A blank arm counts as control where no label is the control.
@@ -80,18 +77,18 @@ def doubtful_columns(
     doubts, outcomes = {}, [outcome]
     for name in names:
         column = _Profile.of(sample[name])
-        reason = None if name in unclear else _as_id(sample[name], column, len(table))
-        reason = reason or _as_treatment(column, treated, splits, treatment)
+        reason = None if rules.get(name) == "unclear" else _id_reason(sample[name], column, len(table))
+        reason = reason or _treatment_reason(column, treated, splits, treatment)
         if not reason and not _BEFORE.search(words(name)):
-            reason = _as_outcome(column, result, treated) or _as_copy(column, result)
+            reason = _outcome_reason(column, result, treated) or _copy_reason(column, result)
             outcomes += [name] * bool(reason)
         doubts[name] = reason
-    doubts = {name: reason or _by_name(name, outcomes, table.columns) for name, reason in doubts.items()}
+    doubts = {name: reason or _name_reason(name, outcomes, table.columns) for name, reason in doubts.items()}
     return {name: reason for name, reason in doubts.items() if reason}
 
 
 def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, or the same random rows of a large one, without its record."""
+    """The table, or the same random rows of a large one, without its provenance."""
     if len(table) > _SAMPLE_ROWS:
         table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)))
     return without_record(table)
@@ -105,7 +102,7 @@ def _outcome_profile(series: pd.Series) -> _Profile:
     return result
 
 
-def _as_id(series: pd.Series, column: _Profile, rows: int) -> str | None:
+def _id_reason(series: pd.Series, column: _Profile, rows: int) -> str | None:
     filled = column.filled.sum()
     if filled < 20 or column.distinct <= filled / 2:
         return None
@@ -119,24 +116,25 @@ def _as_id(series: pd.Series, column: _Profile, rows: int) -> str | None:
     return None
 
 
-def _as_treatment(
+def _treatment_reason(
     column: _Profile, treated: np.ndarray, splits: list[np.ndarray], treatment: Any
 ) -> str | None:
     if min(treated.sum(), (~treated).sum()) < 5:
         return None
-    if not column.filled[~treated].any() and _never(column.filled, ~treated):
+    if not column.filled[~treated].any() and _exclusive(column.filled, ~treated):
         return "It is blank for the whole control group, so it was recorded because of the treatment."
     if column.distinct <= max(len(splits), 2) and any(_determines(column.codes, split) for split in splits):
         return f"It tells who is in which arm, so it is a copy of '{treatment}'."
-    if column.active is not None and not column.active[~treated].any() and _never(column.active, ~treated):
+    active = column.active
+    if active is not None and not active[~treated].any() and _exclusive(active, ~treated):
         # A small yes/no group that was treated as a whole may be a department, which must stay in.
-        telling = column.distinct > 2 or _RESPONSE.search(words(column.name))
-        if telling or column.active[treated].mean() > 0.5:
+        suspect = column.distinct > 2 or _RESPONSE.search(words(column.name))
+        if suspect or active[treated].mean() > 0.5:
             return "It is zero or no for the whole control group, so it looks like a result of the treatment."
     return None
 
 
-def _as_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> str | None:
+def _outcome_reason(column: _Profile, result: _Profile, treated: np.ndarray) -> str | None:
     outcome, known = result.name, result.filled
     if column.distinct <= 2 and _determines(column.codes, known):
         return f"It tells whether '{outcome}' was recorded, so it was not known before."
@@ -147,24 +145,22 @@ def _as_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> str 
         return None
     happened = result.active[known]
     filled = column.filled[known]
-    if any(
-        _never(state, side) for state, side in ((filled, happened), (filled, ~happened), (~filled, ~happened))
-    ):
+    if _exclusive(filled, happened) or _exclusive(filled, ~happened) or _exclusive(~filled, ~happened):
         return f"Whether it is blank follows '{outcome}', so it looks like a consequence of the outcome."
     if column.active is None:
         return None
     active, happened = column.active[both], result.active[both]
-    if _never(active, ~happened):
+    if _exclusive(active, ~happened):
         return f"It occurs only together with '{outcome}', so it looks like a consequence of the outcome."
-    # A precondition that the treatment did not move (holding a card) is an honest predictor.
-    if _never(~active, happened) and (
-        _RESPONSE.search(words(column.name)) or _differs(active, treated[both])
+    # A precondition that the treatment did not move (holding a card) is a valid covariate.
+    if _exclusive(~active, happened) and (
+        _RESPONSE.search(words(column.name)) or _differs_by_arm(active, treated[both])
     ):
         return f"'{outcome}' never occurs without it, so it looks like an earlier step of the same outcome."
     return None
 
 
-def _as_copy(column: _Profile, result: _Profile) -> str | None:
+def _copy_reason(column: _Profile, result: _Profile) -> str | None:
     both = result.filled & column.filled
     if both.sum() >= 30 and _is_copy(column, result, both):
         return f"It moves exactly with '{result.name}', so it looks like the outcome in another form."
@@ -182,18 +178,17 @@ def _is_copy(column: _Profile, result: _Profile, rows: np.ndarray) -> bool:
         return column.distinct <= _FEW_VALUES and _determines(mine, yes)
     if not (column.ordered and result.ordered) or mine.min() == mine.max():
         return False
-    # One is a step function of the other: in one's order, the other never turns back.
-    return (
-        any(
-            (np.diff(np.sort(mine * len(result.codes) + ranks) % len(result.codes)) >= 0).all()
-            for ranks in (theirs, theirs.max() - theirs)
-        )
-        and _spread(mine)
-        and _spread(theirs)
+    if not (_varies(mine) and _varies(theirs)):
+        return False
+    # A copy is a monotone function of the outcome: sorted by one, the other only rises or only falls.
+    size = len(result.codes)
+    return any(
+        (np.diff(np.sort(mine * size + ranks) % size) >= 0).all() for ranks in (theirs, theirs.max() - theirs)
     )
 
 
-def _spread(codes: np.ndarray) -> bool:
+def _varies(codes: np.ndarray) -> bool:
+    """Whether enough rows differ from the commonest value."""
     return bool(len(codes) - np.bincount(codes).max() >= 15)
 
 
@@ -204,8 +199,8 @@ def _determines(codes: np.ndarray, split: np.ndarray) -> bool:
     return bool(smaller >= 5 and np.minimum(inside, total - inside).sum() <= 0.02 * smaller)
 
 
-def _never(one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether two things all but never occur together, where chance would often have joined them."""
+def _exclusive(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two masks almost never overlap, though independent ones almost surely would."""
     if not len(one):
         return False
     fewer, more = sorted((np.count_nonzero(one), np.count_nonzero(other)))
@@ -214,14 +209,14 @@ def _never(one: np.ndarray, other: np.ndarray) -> bool:
     return bool(fewer * -np.log1p(-min(more / len(one), 0.999)) >= 15 and together <= 0.005 * expected)
 
 
-def _differs(flags: np.ndarray, treated: np.ndarray) -> bool:
+def _differs_by_arm(flags: np.ndarray, treated: np.ndarray) -> bool:
     if treated.all() or not treated.any():
         return False
     error = flags.std() * np.sqrt(1 / treated.sum() + 1 / (~treated).sum())
     return bool(abs(flags[treated].mean() - flags[~treated].mean()) > 4 * error)
 
 
-def _by_name(name: Any, outcomes: Iterable[Any], columns: Iterable[Any]) -> str | None:
+def _name_reason(name: Any, outcomes: Iterable[Any], columns: Iterable[Any]) -> str | None:
     if _BEFORE.search(words(name)):
         return None
     if _AFTER.search(words(name)):

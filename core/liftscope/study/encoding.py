@@ -1,5 +1,6 @@
 """Typed columns as a matrix of numbers, by rules that are learned once and applied to any table."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -22,7 +23,7 @@ SUMMARY_ROWS = 50_000
 
 @dataclass(frozen=True)
 class Quantity:
-    """A number or a date (in days since 1970). A blank takes the median, with a mark if any were studied."""
+    """A number or a date (in days since 1970). Blanks get the median, and an indicator if any were seen."""
 
     name: str
     kind: Literal["number", "date"]
@@ -39,7 +40,7 @@ class Quantity:
         return 1 + (self.blank_share > 0)
 
     def values(self, series: pd.Series) -> np.ndarray:
-        return _values(as_date(series, self.rule) if self.kind == "date" else as_number(series, self.rule))
+        return _as_floats(as_date(series, self.rule) if self.kind == "date" else as_number(series, self.rule))
 
     def fill(self, series: pd.Series, out: np.ndarray) -> None:
         values = self.values(series)
@@ -51,7 +52,7 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Category:
-    """Labels. Each common one has a column; the rare and the unseen have none, and so share a fate."""
+    """Labels, one-hot encoded. Rare and unseen labels have no column, so they are all encoded as zeros."""
 
     name: str
     levels: tuple[str, ...]  # commonest first; "" is a blank
@@ -64,11 +65,11 @@ class Category:
 
     @property
     def first_level(self) -> int:
-        """With just two labels, one column says which."""
+        """The first level that has a column: with only two labels, one indicator is enough."""
         return int(len(self.levels) <= 2 and not self.pooled)
 
     def codes(self, series: pd.Series) -> np.ndarray:
-        """Each row's place in `levels`, or -1."""
+        """Each row's index in `levels`, or -1."""
         codes, labels = pd.factorize(series)
         return np.array(list(map(label_finder(self.levels), [*labels, ""])))[codes]
 
@@ -85,7 +86,7 @@ class Slot:
     """What one column of the matrix stands for."""
 
     feature: Feature
-    level: str | None  # None for a quantity's value; "" for the mark of a blank
+    level: str | None  # None for a quantity's value; "" for the indicator of a blank
 
     @property
     def title(self) -> str:
@@ -110,7 +111,7 @@ class Encoding:
             )
         )
 
-    def slots_of(self, names: set[str] | tuple[str, ...] | list[str]) -> np.ndarray:
+    def slots_of(self, names: Container[str]) -> np.ndarray:
         return np.flatnonzero([slot.feature.name in names for slot in self.slots])
 
     def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
@@ -146,41 +147,40 @@ def is_quantity(series: pd.Series) -> bool:
     return pd.api.types.is_any_real_numeric_dtype(series) or pd.api.types.is_datetime64_any_dtype(series)
 
 
-def _values(series: pd.Series) -> np.ndarray:
+def _as_floats(series: pd.Series) -> np.ndarray:
     if pd.api.types.is_datetime64_any_dtype(series):
         series = (series - pd.Timestamp(0)) / pd.Timedelta(days=1)
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 
 def fit_encoding(features: pd.DataFrame) -> Encoding:
-    """From a typed table."""
+    """Learn the encoding of columns that `type_table` has typed."""
     rules = features.attrs.get("reading", {}).get("columns", {})
     quantities = {name for name, series in features.items() if is_quantity(series) and series.count()}
-    # Many columns of many labels share out the width.
+    # The categories share ALL_LEVELS, which bounds the matrix's width.
     most = int(np.clip(ALL_LEVELS // max(features.shape[1] - len(quantities), 1), 4, MOST_LEVELS))
     return Encoding(
         tuple(
-            _quantity(series, rules.get(name)) if name in quantities else _category(series, most)
+            _fit_quantity(series, rules.get(name)) if name in quantities else _fit_category(series, most)
             for name, series in features.items()
         )
     )
 
 
-def _quantity(series: pd.Series, rule: str | None) -> Quantity:
-    values = _values(series)
+def _fit_quantity(series: pd.Series, rule: str | None) -> Quantity:
+    values = _as_floats(series)
     known = values[~np.isnan(values)]
     sample = known if len(known) <= SUMMARY_ROWS else np.random.default_rng(0).choice(known, SUMMARY_ROWS)
     quantiles = np.quantile(sample, SUMMARY_LEVELS, method="nearest")
     flag = bool(((known == 0) | (known == 1)).all())
+    # Winsorised, so that a few outliers do not set the scale.
+    spread = np.clip(sample, *np.quantile(sample, [0.01, 0.99])).std() or known.std() or 1
     return Quantity(
         name=series.name,
         kind="date" if pd.api.types.is_datetime64_any_dtype(series) else "number",
         rule=rule,
         median=float(quantiles[len(quantiles) // 2]),
-        # A few wild values must not squeeze all the others together.
-        scale=1.0
-        if flag
-        else float(np.clip(sample, *np.quantile(sample, [0.01, 0.99])).std() or known.std() or 1),
+        scale=1.0 if flag else float(spread),
         flag=flag,
         whole=bool((sample == np.rint(sample)).all()),
         blank_share=1 - len(known) / len(values),
@@ -188,7 +188,7 @@ def _quantity(series: pd.Series, rule: str | None) -> Quantity:
     )
 
 
-def _category(series: pd.Series, most: int) -> Category:
+def _fit_category(series: pd.Series, most: int) -> Category:
     codes, labels = pd.factorize(series, use_na_sentinel=False)
     counts = np.bincount(codes)
     # Ties go by first appearance, so that renaming a label changes nothing.

@@ -8,8 +8,7 @@ from liftscope.io.labels import label_finder, yes_no
 from liftscope.io.names import quoted_list
 from liftscope.spec import Label, Roles
 
-# With more blanks than this and no zeros, the blanks may well be the zeros.
-DOUBTFUL_BLANKS = 0.04
+DOUBTFUL_BLANKS = 0.04  # above this share, blanks in an outcome without zeros may stand for zeros
 BLANK_OUTCOME = {"zero": "Zero or no: nothing happened", "unknown": "Unknown: leave those rows out"}
 
 
@@ -24,7 +23,7 @@ def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
         success = 1 if ((values == 0) | (values == 1) | np.isnan(values)).all() else None
     else:
         codes, found = pd.factorize(column)
-        success = _success(found.tolist(), bool((codes < 0).any()), roles)
+        success = _success_label(found.tolist(), bool((codes < 0).any()), roles)
         values = np.array([*(float(label == success) for label in found.tolist()), np.nan])[codes]
 
     blank = np.isnan(values)
@@ -41,7 +40,7 @@ def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
     return values, success
 
 
-def _success(labels: list[Label], blanks: bool, roles: Roles) -> Label:
+def _success_label(labels: list[Label], blanks: bool, roles: Roles) -> Label:
     if roles.success is not None:
         if (place := label_finder(labels)(roles.success)) >= 0:
             return labels[place]
@@ -64,7 +63,5 @@ def _blanks_may_be_zeros(values: np.ndarray, blank: np.ndarray) -> bool:
     known = values[~blank]
     if blank.any() and known.min() == known.max() != 0:
         return True
-    # A few refunds do not make a column of spend something else.
-    return bool(
-        blank.mean() > DOUBTFUL_BLANKS and np.sum(known <= 0) < min(blank.sum() / 20, len(known) / 20)
-    )
+    # Tolerate a few values at or below zero, such as refunds.
+    return bool(blank.mean() > DOUBTFUL_BLANKS and np.sum(known <= 0) < min(blank.sum(), len(known)) / 20)

@@ -1,4 +1,4 @@
-"""Random parts of a study, for work whose time must not grow with its rows."""
+"""Subsamples of a study, for work whose time must not grow with its rows."""
 
 import numpy as np
 import pandas as pd

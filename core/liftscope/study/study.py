@@ -32,7 +32,7 @@ class LeftOut:
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """What a study is, without its rows."""
+    """A study's roles, arms and encoding, without its rows."""
 
     roles: Roles
     arms: tuple[Label, ...]  # control first
@@ -42,7 +42,7 @@ class Design:
     encoding: Encoding
     clusters: int | None
     left_out: tuple[LeftOut, ...]
-    treatment_copies: tuple[str, ...]  # features that give the arm away, and so are not used
+    treatment_copies: tuple[str, ...]  # features that determine the arm, and so are not used
     reading: dict[str, Any]  # how the file was read, so that a file to be scored is read alike
 
     @property
@@ -50,7 +50,7 @@ class Design:
         return self.arms[1:]
 
     def arm_name(self, arm: Label) -> str:
-        """A label that says nothing alone, such as 1 or Yes, is given with its column."""
+        """The arm's display name. A bare label, such as 1 or Yes, is prefixed with its column."""
         label = str(arm)
         bare = label.casefold() in _BARE_ANSWERS or not any(character.isalpha() for character in label)
         return f"{self.roles.treatment} = {label}" if bare else label
@@ -91,11 +91,11 @@ class Study:
 
 
 def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None = None) -> Study:
-    """Refuses what cannot be analysed. An `encoding` is for a study that must match others."""
+    """Validate and encode a table. Pass `encoding` to share another study's, as transfer does."""
     require_frame(table)
     if table.empty:
         raise InputError("The table has no rows.")
-    roles = _resolved(roles, table)
+    roles = _resolve_roles(roles, table)
     labels = {roles.treatment, roles.cluster, roles.id} - set(roles.features)
     typed = type_table(table[roles.columns], labels=labels)
 
@@ -113,12 +113,12 @@ def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None =
     studied = typed if len(kept) == len(typed) else typed.iloc[kept]
     cluster = None if roles.cluster is None else _cluster_codes(studied[roles.cluster])
     refuse_small_arms(arms, arm, cluster, roles)
-    _refuse_too_little(y, cluster, roles)
+    _check_enough_data(y, cluster, roles)
 
-    copies = tuple(name for name in roles.features if _gives_arm_away(studied[name], arm))
+    copies = tuple(name for name in roles.features if _determines_arm(studied[name], arm))
     if encoding is None:
         encoding = fit_encoding(studied[[name for name in roles.features if name not in copies]])
-    _refuse_width(encoding, roles)
+    _check_width(encoding, roles)
     design = Design(
         roles=roles,
         arms=arms,
@@ -138,7 +138,7 @@ def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None =
     return Study(design=design, table=whole, kept=kept, x=x, arm=arm, y=y, cluster=cluster)
 
 
-def _resolved(roles: Roles, table: pd.DataFrame) -> Roles:
+def _resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     """The roles under the table's own spelling of its columns."""
 
     def find(name: Any) -> Any:
@@ -163,12 +163,12 @@ def _resolved(roles: Roles, table: pd.DataFrame) -> Roles:
 
 
 def _cluster_codes(column: pd.Series) -> np.ndarray:
-    """A row with no cluster is one by itself."""
+    """A row with a blank cluster is a cluster of its own."""
     codes = pd.factorize(column)[0]
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
-def _refuse_too_little(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) -> None:
+def _check_enough_data(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) -> None:
     if len(y) < FEWEST_ROWS:
         raise InputError(f"Only {len(y)} rows have an arm and an outcome; an analysis needs {FEWEST_ROWS}.")
     if len(roles.features) >= len(y):
@@ -185,7 +185,7 @@ def _refuse_too_little(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) 
         raise InputError(f"The outcome '{roles.outcome}' is the same in every row. Choose another column.")
 
 
-def _refuse_width(encoding: Encoding, roles: Roles) -> None:
+def _check_width(encoding: Encoding, roles: Roles) -> None:
     if not encoding.slots:
         raise InputError(
             f"None of the features ({quoted_list(roles.features)}) can tell people apart: ids, copies of the "
@@ -198,12 +198,11 @@ def _refuse_width(encoding: Encoding, roles: Roles) -> None:
         )
 
 
-def _gives_arm_away(column: pd.Series, arm: np.ndarray) -> bool:
+def _determines_arm(column: pd.Series, arm: np.ndarray) -> bool:
     """Whether a column of a few values separates the treated from control without exception."""
     most = arm.max() + 2
     if column.iloc[:200].nunique(dropna=False) > most:
         return False
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    return (
-        len(values) <= most and not np.intersect1d(pd.unique(codes[arm == 0]), pd.unique(codes[arm > 0])).size
-    )
+    in_control, in_treated = pd.unique(codes[arm == 0]), pd.unique(codes[arm > 0])
+    return len(values) <= most and not np.intersect1d(in_control, in_treated).size

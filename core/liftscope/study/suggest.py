@@ -10,21 +10,9 @@ import pandas as pd
 from liftscope.io.labels import says_yes, yes_no
 from liftscope.io.names import names_a_code, names_an_id, words
 from liftscope.study.arms import MOST_ARMS
-from liftscope.study.doubts import doubtful_columns, sample_rows
+from liftscope.study.doubts import sample_rows
 
-__all__ = [
-    "Suggestion",
-    "are_arms",
-    "doubtful_columns",
-    "more_is_better",
-    "sensitive_columns",
-    "suggest_cluster",
-    "suggest_control",
-    "suggest_roles",
-    "suggest_success",
-]
-
-# In each list, an earlier pattern is the stronger sign.
+# Earlier patterns take priority.
 _TREATMENTS = (
     r"^(treatment|treat|treated|arm|variant|assignment|assigned|t|w|z)$",
     r"\b(treat\w*|arm|variant|assign\w*|intervention|condition|experiment\w*|test group|ab)\b",
@@ -84,8 +72,8 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= MOST_ARMS
         and not _EARLIER.search(words(name))
     }
-    with_control = [name for name, found in arms.items() if _best(found, _CONTROLS[:1]) is not None]
-    treatment = _first_of(_best(with_control, _TREATMENTS), *with_control, _best(arms, _TREATMENTS))
+    with_control = [name for name, found in arms.items() if _match(found, _CONTROLS[:1]) is not None]
+    treatment = _coalesce(_match(with_control, _TREATMENTS), *with_control, _match(arms, _TREATMENTS))
     measurable = [
         name
         for name, found in values.items()
@@ -94,7 +82,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         and not _EARLIER.search(words(name))
         and (len(found) == 2 or (len(found) > 0 and pd.api.types.is_numeric_dtype(sample[name])))
     ]
-    outcome = _best(reversed(measurable), _OUTCOMES)  # what happened last tends to stand last
+    outcome = _match(reversed(measurable), _OUTCOMES)  # outcomes tend to be the last columns
     success = None if outcome is None else suggest_success(values[outcome])
     unique = [name for name, found in values.items() if len(found) == len(sample)]
     return Suggestion(
@@ -103,7 +91,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         outcome=outcome,
         success=success,
         higher_is_better=more_is_better(outcome, success),
-        id=_first_of(*filter(names_an_id, unique), *(name for name in unique if sample[name].dtype == "str")),
+        id=_coalesce(*filter(names_an_id, unique), *(name for name in unique if sample[name].dtype == "str")),
         cluster=None if treatment is None else suggest_cluster(sample, treatment),
     )
 
@@ -116,12 +104,12 @@ def suggest_control(arms: Iterable[Any]) -> Any:
         return pair[0]
     if arms and not any(isinstance(arm, str) for arm in arms):
         return min(arms) if len(arms) > 1 else None
-    return _first_of(_best(arms, _CONTROLS), *(arm for arm in arms if says_yes(arm) is False))
+    return _coalesce(_match(arms, _CONTROLS), *(arm for arm in arms if says_yes(arm) is False))
 
 
 def are_arms(names: Iterable[str]) -> bool:
     """Whether a workbook's sheets are named as the arms of a study."""
-    return _best(names, _CONTROLS[:1]) is not None
+    return _match(names, _CONTROLS[:1]) is not None
 
 
 def suggest_success(values: Iterable[Any]) -> Any:
@@ -133,7 +121,7 @@ def suggest_success(values: Iterable[Any]) -> Any:
     if pair or not all(isinstance(value, str) for value in values):
         return pair[1] if pair else None
     unwanted = [value for value in values if _is_unwanted(value)]
-    return unwanted[0] if len(unwanted) == 1 else _best(values, _OUTCOMES)
+    return unwanted[0] if len(unwanted) == 1 else _match(values, _OUTCOMES)
 
 
 def more_is_better(outcome: Any, success: Any = None) -> bool:
@@ -155,32 +143,31 @@ def suggest_cluster(table: pd.DataFrame, treatment: Any) -> Any:
             continue
         group, groups = pd.factorize(series, use_na_sentinel=False)
         # With few repeats, or one large arm, groups would be pure by chance.
-        telling = len(groups) >= 3 * len(arms) and (len(sample) - len(groups)) * (1 - commonest) >= 15
-        if not telling or len(pd.unique(group * len(arms) + arm)) > len(groups):
+        informative = len(groups) >= 3 * len(arms) and (len(sample) - len(groups)) * (1 - commonest) >= 15
+        if not informative or len(pd.unique(group * len(arms) + arm)) > len(groups):
             continue
-        sizes = pd.Series(arm).groupby(group).first()
-        # A score with a cut-off also has one arm for each value, but in a single run.
-        runs = (sizes.iloc[groups.argsort()].diff() != 0).sum()
-        if sizes.value_counts().min() >= 2 and (series.dtype.kind != "i" or runs > len(arms)):
+        group_arms = pd.Series(arm).groupby(group).first()
+        # A score with a cut-off also has one arm for each value; sorted by value, its arms do not alternate.
+        runs = (group_arms.iloc[groups.argsort()].diff() != 0).sum()
+        if group_arms.value_counts().min() >= 2 and (series.dtype.kind != "i" or runs > len(arms)):
             found[name] = len(groups)
     return min(found, key=lambda name: found[name], default=None)
 
 
 def sensitive_columns(table: pd.DataFrame) -> list[Any]:
     """Columns that look like sex, age, ethnicity or another protected characteristic."""
-    return [
-        name
-        for name, series in table.items()
-        if (_SENSITIVE.search(words(name)) and not _NOT_OF_A_PERSON.search(words(name)))
-        or (
-            isinstance(series.dtype, pd.CategoricalDtype)
-            and len(series.cat.categories) <= MOST_ARMS
-            and any(
-                pair <= set(map(words, series.cat.categories))
-                for pair in ({"male", "female"}, {"man", "woman"}, {"black", "white", "asian"})
-            )
-        )
-    ]
+    return [name for name, series in table.items() if _sensitive_name(name) or _sensitive_labels(series)]
+
+
+def _sensitive_name(name: Any) -> bool:
+    return bool(_SENSITIVE.search(words(name))) and not _NOT_OF_A_PERSON.search(words(name))
+
+
+def _sensitive_labels(series: pd.Series) -> bool:
+    if not isinstance(series.dtype, pd.CategoricalDtype) or len(series.cat.categories) > MOST_ARMS:
+        return False
+    labels = set(map(words, series.cat.categories))
+    return any(one <= labels for one in ({"male", "female"}, {"man", "woman"}, {"black", "white", "asian"}))
 
 
 def _is_unwanted(name: Any) -> bool:
@@ -188,10 +175,10 @@ def _is_unwanted(name: Any) -> bool:
     return bool(_UNWANTED.search(text)) != bool(_NEGATED.search(text))
 
 
-def _best(names: Iterable[Any], patterns: Iterable[str]) -> Any:
+def _match(names: Iterable[Any], patterns: Iterable[str]) -> Any:
     spelled = [(name, words(name)) for name in names]
     return next((name for pattern in patterns for name, text in spelled if re.search(pattern, text)), None)
 
 
-def _first_of(*choices: Any) -> Any:
+def _coalesce(*choices: Any) -> Any:
     return next((choice for choice in choices if choice is not None), None)
