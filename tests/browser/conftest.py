@@ -72,6 +72,33 @@ class Tab:
         self.page.get_by_role("button", name=label).first.click()
         return self.settle()
 
+    def click_through(self, label, title):
+        """Press a button that starts a job, and arrive at the job's page."""
+        self.page.get_by_role("button", name=label).click()
+        expect(self.page).to_have_title(f"{title} · Liftscope")
+        return self.settle()
+
+    def press(self, text):
+        self.page.get_by_text(text, exact=True).first.click()
+        return self.settle()
+
+    def pick(self, label, option):
+        self.page.get_by_role("combobox", name=label).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def type(self, label, text):
+        self.page.get_by_role("textbox", name=label).first.fill(text)
+        self.page.keyboard.press("Enter")
+        return self.settle()
+
+    def download(self, label, folder, **options):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=re.compile(f"{label}$")).first.click(**options)
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
+
     def upload(self, *paths):
         self.page.locator("input[type=file]").first.set_input_files(paths)
 

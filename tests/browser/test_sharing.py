@@ -12,11 +12,6 @@ from liftscope.reporting.subject import units_of
 from liftscope.simulate import trial
 
 
-def download(tab, label, folder):
-    with tab.page.expect_download() as started:
-        tab.page.get_by_role("button", name=re.compile(f"{label}$")).first.click()
-    started.value.save_as(path := folder / started.value.suggested_filename)
-    return path
 
 
 def open_saved(tab, path):
@@ -60,11 +55,11 @@ def test_from_upload_to_report_list_and_saved_file_and_back_with_one_average_eff
     tab.go("Targeting").page.get_by_role("textbox", name="Cost of").first.fill("2")
     tab.page.keyboard.press("Enter")
     listed = pd.read_csv(
-        download(tab.settle().settle(), "the list as CSV", tmp_path), dtype={"customer_id": str}
+        tab.settle().download("the list as CSV", tmp_path), dtype={"customer_id": str}
     )
     pages["Share"] = tab.go("Share").text
-    report, file = (download(tab, label, tmp_path) for label in ("Download the report", "Save the analysis"))
-    scored = pd.read_csv(download(tab, "CSV", tmp_path), dtype={"customer_id": str})
+    report, file = (tab.download(label, tmp_path) for label in ("Download the report", "Save the analysis"))
+    scored = pd.read_csv(tab.download("CSV", tmp_path), dtype={"customer_id": str})
 
     analysis = ls.load(file)
     design, found = analysis.result.design, analysis.result.findings[0]
@@ -85,7 +80,7 @@ def test_from_upload_to_report_list_and_saved_file_and_back_with_one_average_eff
     customers(1).assign(x2=lambda table: table["x2"] + 2).to_csv(tmp_path / "autumn.csv", index=False)
     later.go("Share").upload(tmp_path / "autumn.csv")
     later.see("These people differ from those studied in “x2”")
-    new = pd.read_csv(download(later, "the scores as CSV", tmp_path))
+    new = pd.read_csv(later.download("the scores as CSV", tmp_path))
     assert np.allclose(new["treated"], analysis.predict(ls.read_table(tmp_path / "autumn.csv"))["treated"])
 
     later.page.get_by_role("tab", name="Use these settings again").click()
@@ -137,9 +132,9 @@ def test_odd_names_appear_as_typed_on_every_page_and_in_every_download(tab, odd,
             tab.page.get_by_role("textbox", name="Cost of").fill("0")
             tab.page.keyboard.press("Enter")
             as_typed(tab.see("The list would").page, title, *kinds)
-            lists = [download(tab, f"the list as {form}", tmp_path) for form in ("CSV", "Excel")]
-    as_typed(read_report(tab, download(tab, "Download the report", tmp_path)), "report", *odd)
-    for path in (*lists, *(download(tab, form, tmp_path) for form in ("CSV", "Excel"))):
+            lists = [tab.download(f"the list as {form}", tmp_path) for form in ("CSV", "Excel")]
+    as_typed(read_report(tab, tab.download("Download the report", tmp_path)), "report", *odd)
+    for path in (*lists, *(tab.download(form, tmp_path) for form in ("CSV", "Excel"))):
         # Only an apostrophe can tell a spreadsheet that a CSV file's cell is no formula.
         mark, sheet = (
             ("'", pd.read_csv(path))
@@ -148,7 +143,7 @@ def test_odd_names_appear_as_typed_on_every_page_and_in_every_download(tab, odd,
         )
         assert mark + odd["label"] in set(sheet[mark + odd["region"]])
         assert mark + odd["arm"] in set(sheet[mark + odd["column"]])
-    assert ls.load(download(tab, "Save the analysis", tmp_path)).result.design.arms == (
+    assert ls.load(tab.download("Save the analysis", tmp_path)).result.design.arms == (
         odd["control"],
         odd["arm"],
     )
