@@ -79,7 +79,7 @@ def test_a_file_without_names_keeps_its_first_row(read):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("label", ["Nörd", "Não – €", "Œuvre “x”"])
+@pytest.mark.parametrize("label", ["Nörd", "Não – €", "Œuvre “x”", "™©®"])
 def test_western_encodings_are_found(read, encoding, label):
     assert read(CLEAN.replace("Offer", label).encode(encoding)).table.arm[1] == label
 
@@ -88,9 +88,18 @@ def test_utf8_full_of_symbols_is_not_taken_for_cp1252(read):
     assert read("region,spend\nNörd,−3\n").table.region[0] == "Nörd"
 
 
-def test_an_accent_far_down_a_file_decides_its_encoding(read, monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_a_file_decides_its_encoding(read, monkeypatch, encoding):
     monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 64)
-    assert read((CLEAN + "21,Café,1,1\n").encode("cp1252")).table.arm[20] == "Café"
+    assert read((CLEAN + "21,Café,1,1\n").encode(encoding)).table.arm[20] == "Café"
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-16"])
+def test_a_file_like_one_with_a_named_code_page_has_that_page_or_is_unicode(read, encoding):
+    text = "€,город\n1,Омск\n2,Уфа\n"
+    studied = read(text.encode("cp1251"), encoding="windows-1251").table
+    new = read(text.encode(encoding), like=studied.attrs["reading"]).table
+    assert new.to_dict("list") == {"€": [1, 2], "город": ["Омск", "Уфа"]}
 
 
 def test_what_is_found_can_be_overruled(read):

@@ -32,7 +32,7 @@ _LONGEST_LINE = 1 << 22
 def open_delimited(source: Source, options: ReadOptions, *, limited: bool, code_page: str) -> Iterator[Grid]:
     """`code_page` is the encoding of a file that is not Unicode, where none is given."""
     sample = _sample(source, limited=limited)
-    encoding = options.encoding or _encoding(source.name, sample, code_page)
+    encoding = options.encoding or _detect_encoding(source.name, sample, code_page)
     source.stream.seek(0)
     text = io.TextIOWrapper(source.stream, encoding=encoding)
     try:
@@ -62,15 +62,20 @@ def _sample(source: Source, *, limited: bool) -> bytes:
     return sample + b"\0" if len(sample) % 2 and b"\0" in sample else sample
 
 
-def _encoding(name: str, sample: bytes, code_page: str) -> str:
-    encodings = ["utf_8", "utf_16", charset_normalizer.utils.iana_name(code_page, strict=False)]
-    # The library's own ranking takes UTF-8 that is rich in symbols for cp1252, so the order is ours.
-    fits = charset_normalizer.from_bytes(
-        sample, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False
-    )
-    if not fits:
+def _detect_encoding(name: str, sample: bytes, code_page: str) -> str:
+    # Score one character only: the library's scores assume prose, and count a table's symbols as noise.
+    # It still decodes the whole sample strictly.
+    best = charset_normalizer.from_bytes(
+        sample,
+        steps=1,
+        chunk_size=1,
+        threshold=np.inf,
+        cp_isolation=["utf_8", "utf_16", code_page],
+        preemptive_behaviour=False,
+    ).best()
+    if best is None:
         raise InputError(f"'{name}' is not text in a usual encoding. {_OTHER_ENCODING}")
-    return min((fit.encoding for fit in fits), key=encodings.index).replace("_", "-")
+    return best.encoding.replace("_", "-")
 
 
 def _dialect(lines: list[str]) -> tuple[str, str | None]:
