@@ -48,6 +48,14 @@ def test_dates_are_read_in_the_usual_spellings(text):
     assert typed([text, None]).tolist() == [pd.Timestamp("2024-01-31"), pd.NaT]
 
 
+@pytest.mark.parametrize(
+    ("name", "month"),
+    [("févr.", 2), ("Mrz", 3), ("mrt", 3), ("maj", 5), ("juil.", 7), ("août", 8), ("Sept", 9), ("out", 10)],
+)
+def test_months_are_read_by_their_western_european_names(name, month):
+    assert typed([f"15 {name} 2024"])[0] == pd.Timestamp(2024, month, 15)
+
+
 def test_one_telling_date_settles_its_column():
     assert typed(["01/02/2024", "13/02/2024"])[0] == pd.Timestamp("2024-02-01")
     assert typed(["01/02/2024", "02/13/2024"])[0] == pd.Timestamp("2024-01-02")
