@@ -115,6 +115,23 @@ def test_what_is_found_can_be_overruled(read):
     pd.testing.assert_frame_equal(type_table(table), table)
 
 
+def test_the_last_row_is_obeyed_in_text_and_in_a_sheet(file, workbook, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 50)
+    rows = [["arm", "y"], *(["AB"[n % 2], n] for n in range(2, 400))]
+    for source in (file("".join(f"{arm},{y}\n" for arm, y in rows)), workbook({"S": rows})):
+        for last in (5, 203, 300):
+            assert read_table(source, last_row=last).y.tolist() == list(range(2, last + 1))
+
+
+def test_a_sheet_past_the_limit_on_cells_is_refused_by_its_last_cell(workbook, monkeypatch):
+    book = workbook({"S": [["arm", "y"], ["A", 1]]}, start=(8, 25))
+    monkeypatch.setattr(limits, "MOST_SHEET_CELLS", 270)
+    assert len(read_table(book)) == 1
+    monkeypatch.setattr(limits, "MOST_SHEET_CELLS", 269)
+    with pytest.raises(InputError, match="cell AA10"):
+        read_table(book)
+
+
 def test_a_postcode_made_a_number_stays_one(read):
     table = read("zip,y\n1,1\n2,2\n3,3\n", read_as={"zip": "number"}).table
     assert type_table(table[["zip"]]).zip.dtype == "int64"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from liftscope.errors import InputError
-from liftscope.io.cells import BLANK_WORDS, BLANKS, SPACES, mask, matches
+from liftscope.io.cells import ANY_BLANK, BLANKS, SPACES, mask, matches
 from liftscope.io.grid import FIGURE, TOP_ROWS, Block, Grid, LeftOut, row_text
 from liftscope.io.kinds import Request, read_column
 
@@ -21,29 +21,29 @@ _TOTAL = (
 )
 
 
-def data_blocks(name: str, grid: Grid, last_row: int | None) -> Iterator[Block]:
+def data_blocks(name: str, grid: Grid, names: list[str]) -> Iterator[tuple[pa.Table, float]]:
     """The grid's blocks with only rows of data, trimmed, and with null for an empty cell."""
     above = enumerate(map(row_text, grid.top[:-1]), start=1)
     grid.left_out.extend(LeftOut(number, "Above the header", text) for number, text in above if text)
-    blocks = (block for block in (_up_to(block, last_row) for block in grid.blocks) if len(block.numbers))
+    blocks = (block for block in grid.blocks if len(block.numbers))
     block, first = next(blocks, None), True
     while block is not None:
         following = next(blocks, None)
         # A footer must not be split between two blocks.
         if following is not None and len(following.numbers) <= 2 * _TAIL:
-            block = _joined(block, following)
+            columns = [pa.concat_arrays(pair) for pair in zip(block.columns, following.columns, strict=True)]
+            block = Block(columns, np.append(block.numbers, following.numbers), following.done)
             continue
         rows = _Rows([_trimmed(column) for column in block.columns], block.numbers)
         reasons = _reasons(name, rows, grid.header, first=first, last=following is None)
         keep = np.ones(len(block.numbers), dtype=bool)
         for reason, found in reasons.items():
             for at in np.flatnonzero(found & keep).tolist():
-                grid.left_out.append(
-                    LeftOut(int(rows.numbers[at]), reason, rows.text(at) if rows.filled[at] else "")
-                )
+                text = row_text([column[at].as_py() for column in rows.columns]) if rows.filled[at] else ""
+                grid.left_out.append(LeftOut(int(rows.numbers[at]), reason, text))
             keep &= ~found
-        columns = rows.columns if keep.all() else [column.filter(keep) for column in rows.columns]
-        yield Block(columns, block.numbers[keep], block.done)
+        table = pa.table(rows.columns, names=names)
+        yield table if keep.all() else table.filter(keep), block.done
         block, first = following, False
 
 
@@ -71,7 +71,7 @@ class _Rows:
         """Which cells of these rows are figures, and which are other words; columns by rows."""
         cells = pa.concat_arrays([column.take(rows) for column in self.columns])
         figures = matches(cells, FIGURE)
-        blank = mask(pc.is_in(pc.utf8_lower(cells), pa.array(list(BLANKS | BLANK_WORDS))))
+        blank = mask(pc.is_in(pc.utf8_lower(cells), pa.array(list(ANY_BLANK))))
         shape = len(self.columns), len(rows)
         return figures.reshape(shape), (mask(cells.is_valid()) & ~figures & ~blank).reshape(shape)
 
@@ -79,9 +79,6 @@ class _Rows:
         """For each of these rows, whether it has words above most columns of figures, and no figure."""
         figures, words = self.kinds(rows)
         return ~figures.any(axis=0) & (words[self.numeric].sum(axis=0) >= max(self.numeric.sum() / 2, 1))
-
-    def text(self, row: int) -> str:
-        return row_text([column[row].as_py() for column in self.columns])
 
 
 def _reasons(name: str, rows: _Rows, header: list[str], *, first: bool, last: bool) -> dict[str, np.ndarray]:
@@ -193,19 +190,7 @@ def _units(rows: _Rows) -> np.ndarray:
     return found
 
 
-def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    column = pc.utf8_trim(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column, SPACES)
+def _trimmed(column: pa.Array) -> pa.Array:
+    column = pc.utf8_trim(column, SPACES)
     empty = pc.equal(pc.binary_length(column), 0)
     return pc.if_else(empty, None, column) if pc.any(empty).as_py() else column
-
-
-def _up_to(block: Block, last_row: int | None) -> Block:
-    count = len(block.numbers) if last_row is None else int(np.searchsorted(block.numbers, last_row, "right"))
-    return Block([column[:count] for column in block.columns], block.numbers[:count], block.done)
-
-
-def _joined(one: Block, other: Block) -> Block:
-    columns = [
-        pa.concat_arrays([_trimmed(a), _trimmed(b)]) for a, b in zip(one.columns, other.columns, strict=True)
-    ]
-    return Block(columns, np.concatenate([one.numbers, other.numbers]), other.done)

@@ -19,6 +19,7 @@ BLANK_WORDS = frozenset(
     {"na", "none", "nil", "missing", "unknown", "blank", "empty", "undefined", "not available", "n/d"}
     | {"not applicable", "no data", "n.d.", "k.a.", "k. a.", "..", "...", "0000-00-00"}
 )
+ANY_BLANK = BLANKS | BLANK_WORDS
 
 
 class Unclear(Exception):

@@ -40,7 +40,7 @@ def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataF
         else:
             requests[name] = Request()
     for name, column in read_columns(series, requests).items():
-        refuse_if_unclear(name, column)
+        _refuse_if_unclear(name, column)
         series[name] = column.values
     typed = pd.DataFrame({name: values.array for name, values in series.items()}, frame.index, copy=False)
     typed.attrs = frame.attrs
@@ -57,10 +57,10 @@ def read_columns(
     """Type each column. Where its own values allow two readings, these settle it, in turn:
     the `decimal` and `date_order` given here, what the other columns prove, and its request's fallbacks.
     """
-    first = {
-        name: replace(request, decimal=decimal, date_order=date_order) for name, request in requests.items()
+    columns = {
+        name: read_column(name, series[name], replace(request, decimal=decimal, date_order=date_order))
+        for name, request in requests.items()
     }
-    columns = {name: read_column(name, series[name], request) for name, request in first.items()}
     proven = {column.rule for column in columns.values() if column.proven}
     marks, orders = (
         {rule.split("-")[1] for rule in proven if rule.startswith(kind)} for kind in ("number", "date")
@@ -90,32 +90,24 @@ def as_date(series: pd.Series, rule: str | None = None) -> pd.Series:
 def request_like(rule: str) -> Request:
     """A studied column's kind. Its convention counts only where the new values do not show their own."""
     kind, _, convention = rule.partition("-")
-    if kind == "unclear":
-        return Request()
-    return Request(
-        kind,
-        decimal=convention or None if kind == "number" else None,
-        date_order=convention or None if kind == "date" else None,
-    )
+    if kind == "number":
+        return Request(kind, decimal=convention or None)
+    return Request() if kind == "unclear" else Request(kind, date_order=convention or None)
 
 
-def refuse_if_unclear(name: object, column: Column) -> None:
+def _refuse_if_unclear(name: object, column: Column) -> None:
     if column.question:
         raise Question(f"Column '{name}' can be read in two ways: {column.question}.", "read_as")
 
 
-def refuse_if_other_kind(name: object, column: Column) -> None:
-    if column.strays > column.values.count():
-        raise InputError(
-            f"Column '{name}' should hold {column.rule.partition('-')[0]}s, but has values such as "
-            f"'{column.stray_examples[0]}'. Check that it is the right column."
-        )
-
-
 def _as_kind(series: pd.Series, kind: str, rule: str | None) -> pd.Series:
     column = read_column(series.name, series, request_like(rule if rule and rule.startswith(kind) else kind))
-    refuse_if_unclear(series.name, column)
-    refuse_if_other_kind(series.name, column)
+    _refuse_if_unclear(series.name, column)
+    if column.strays > column.values.count():
+        raise InputError(
+            f"Column '{series.name}' should hold {kind}s, but has values such as "
+            f"'{column.stray_examples[0]}'. Check that it is the right column."
+        )
     return column.values.set_axis(series.index).rename(series.name)
 
 

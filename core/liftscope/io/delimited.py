@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -78,7 +79,7 @@ def _detect_encoding(name: str, sample: bytes, code_page: str) -> str:
     return best.encoding.replace("_", "-")
 
 
-def _dialect(lines: list[str]) -> tuple[str, str | None]:
+def _dialect(name: str, lines: list[str]) -> tuple[str, str | None]:
     """The separator and the escape character, from the top of the file. DuckDB sees only that, in memory."""
     import duckdb
     from fsspec.implementations.memory import MemoryFileSystem
@@ -88,6 +89,7 @@ def _dialect(lines: list[str]) -> tuple[str, str | None]:
     while len(lines) > 1 and "".join(lines).count('"') % 2:
         lines.pop()
     memory, path = MemoryFileSystem(), f"memory://{secrets.token_hex()}"
+    # No network and no disk: extensions are never fetched, and nothing spills to a temporary folder.
     sealed: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -101,8 +103,9 @@ def _dialect(lines: list[str]) -> tuple[str, str | None]:
             connection.execute("SET disabled_filesystems = 'LocalFileSystem'")
             query = "SELECT Delimiter, Escape FROM sniff_csv(?, all_varchar = true, null_padding = true)"
             separator, escape = connection.execute(query, [path]).fetchall()[0]
-    except duckdb.Error as error:
-        raise csv.Error from error
+    except duckdb.Error:
+        message = f"The separator of '{name}' is not clear. Choose it, or export the file again."
+        raise InputError(message) from None
     finally:
         memory.rm_file(path)
     return separator, escape if escape == "\\" else None
@@ -121,12 +124,7 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
     if max(map(len, lines)) >= _LONGEST_LINE:
         raise InputError(f"'{name}' has a line of millions of characters, so it is not a table of rows.")
     lines = io.StringIO(top).readlines()
-    try:
-        separator, escape = (options.separator, None) if options.separator else _dialect(lines)
-    except csv.Error:
-        raise InputError(
-            f"The separator of '{name}' is not clear. Choose it, or export the file again."
-        ) from None
+    separator, escape = (options.separator, None) if options.separator else _dialect(name, lines)
     parser = _Parser(name, separator, escape, options)
     records = list(parser.records(lines))
     rows = [cells for cells, _ in records]
@@ -135,9 +133,10 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
         _refuse_two_separators(name, separator, rows)
     header_row = find_header(name, rows, options.header_row)
     below = Counter(len(row) for row in rows[header_row:] if any(row))
-    parser.named = len(rows[header_row - 1]) if header_row else max(below, key=below.__getitem__)
+    usual = max(below, key=below.__getitem__, default=0)
+    parser.named = len(rows[header_row - 1]) if header_row else usual
     # Some programs end each row of data, but not the header, with a separator.
-    parser.width = max(parser.named, max(below, key=below.__getitem__, default=0))
+    parser.width = max(parser.named, usual)
     parser.row = header_row
     body = "".join(lines[records[header_row - 1][1] :] if header_row else lines)
 
@@ -146,8 +145,7 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
         for piece in chain([first], iter(lambda: text.read(_BLOCK_CHARACTERS), "")):
             piece += text.readline(_LONGEST_LINE)
             piece += "".join(_rest_of_record(text, piece))
-            columns, numbers = parser.parse(piece)
-            yield Block(columns[: parser.named], numbers, source.done)
+            yield Block(*parser.parse(piece), source.done)
             if options.last_row and parser.row >= options.last_row:
                 break
         if parser.short:
@@ -193,14 +191,18 @@ class _Parser:
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def parse(self, piece: str) -> tuple[list[Any], np.ndarray]:
-        columns = self._regular(piece)
-        if columns is None:
+    def parse(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
+        """The named columns of these lines, and each row's number in the file."""
+        table = self._regular(piece)
+        if table is None:
             return self._ragged(piece)
-        self.row += len(columns[0])
-        return columns, np.arange(self.row - len(columns[0]), self.row) + 1
+        if self.options.last_row:
+            table = table[: max(self.options.last_row - self.row, 0)]
+        self.row += len(table)
+        columns = [column.combine_chunks() for column in table.columns[: self.named]]
+        return columns, np.arange(self.row - len(table), self.row) + 1
 
-    def _regular(self, piece: str) -> list[pa.ChunkedArray] | None:
+    def _regular(self, piece: str) -> pa.Table | None:
         """The columns, where each line is one row of the right width. That is nearly always, and fast."""
         if f'{self.separator} "' in piece or not piece.endswith("\n"):
             return None
@@ -223,7 +225,7 @@ class _Parser:
         except pa.ArrowInvalid:
             return None
         unnamed = any(column.null_count < len(column) for column in table.columns[self.named :])
-        return None if unnamed or len(table) != data.count(b"\n") else table.columns
+        return None if unnamed or len(table) != data.count(b"\n") else table
 
     def _ragged(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
         rows, numbers = [], []
@@ -244,25 +246,15 @@ class _Parser:
 
     def records(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
         """Each row's cells, and the count of lines to its end."""
-        dialect: dict[str, Any] = {
-            "delimiter": self.separator,
-            "escapechar": self.escape,
-            "skipinitialspace": True,
-        }
-        reader = csv.reader(lines, **dialect)
+        read = partial(csv.reader, delimiter=self.separator, escapechar=self.escape, skipinitialspace=True)
+        reader = read(lines)
         start, number = 0, self.row + 1
         try:
             for cells in reader:
                 # A quotation mark left open would swallow the rows below it.
                 if reader.line_num > start + 1 or reader.line_num == len(lines):
-                    next(
-                        csv.reader(
-                            (line.rstrip(" \n") + "\n" for line in lines[start : reader.line_num]),
-                            strict=True,
-                            **dialect,
-                        ),
-                        None,
-                    )
+                    record = (line.rstrip(" \n") + "\n" for line in lines[start : reader.line_num])
+                    next(read(record, strict=True), None)
                 yield cells, reader.line_num
                 start, number = reader.line_num, number + 1
         except csv.Error:
@@ -284,10 +276,8 @@ class _Parser:
 
     def _too_short(self, cells: list[str], *, cut: bool) -> None:
         text = row_text(cells[:1])
-        is_remark = (len(cells) <= 2 and (" " in text or ":" in text)) or text.lower().startswith(
-            ("total", "#", "`")
-        )
-        if is_remark or not row_text(cells):
+        is_prose = len(cells) <= 2 and (" " in text or ":" in text)
+        if is_prose or text.lower().startswith(("total", "#", "`")) or not row_text(cells):
             return
         if cut and not self.short:
             raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from liftscope.errors import InputError
-from liftscope.io.cells import BLANK_WORDS, BLANKS
+from liftscope.io.cells import ANY_BLANK
 from liftscope.io.labels import label_key, tidy_label
 
 TOP_ROWS = 200
@@ -20,7 +20,6 @@ FIGURE = (
     "[0-9.,:/' \u00a0\u202fTZeE+-]*(?:[%€$£)]|EUR|USD|[AP]M)?$"
 )
 _FIGURE = re.compile(FIGURE)
-_EMPTY = BLANKS | BLANK_WORDS
 
 
 class LeftOut(NamedTuple):
@@ -31,9 +30,9 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive rows below the header."""
+    """Consecutive rows below the header, and no further than the last row asked for."""
 
-    columns: Sequence[pa.Array | pa.ChunkedArray]
+    columns: Sequence[pa.Array]
     numbers: np.ndarray  # each row's number in the file
     done: float  # the share of the file read so far
 
@@ -68,7 +67,7 @@ def find_header(name: str, rows: Sequence[Sequence[str]], given: int | None) -> 
     width = max(map(len, cells))
     figures = [{at for at, text in row.items() if _FIGURE.match(text)} for row in cells]
     texts = [
-        {at: text for at, text in row.items() if at not in numeric and text.lower() not in _EMPTY}
+        {at: text for at, text in row.items() if at not in numeric and text.lower() not in ANY_BLANK}
         for row, numeric in zip(cells, figures, strict=True)
     ]
     figure_counts = Counter(at for row in figures for at in row)

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from liftscope.io.cells import BLANK_WORDS, Cells, Unclear, mask, matches
 from liftscope.io.dates import Dated, dates_from_numbers
-from liftscope.io.labels import label_key, says_yes, tidy_label, yes_no
+from liftscope.io.labels import COMPASS_LETTERS, label_key, says_yes, tidy_label, yes_no
 from liftscope.io.names import names_a_code, names_a_date, names_an_id
-from liftscope.io.quantities import Spelled, has_code_digits, is_whole, plain_numbers
+from liftscope.io.quantities import Spelled, has_code_digits, plain_numbers
 
 # A rule is a kind, and after the dash the convention that its values follow.
 RULES = {
@@ -70,9 +70,9 @@ def read_column(name: object, series: pd.Series, request: Request) -> Column:
     elif pd.api.types.is_datetime64_any_dtype(series):
         if kind in ("", "date"):
             return Column(series.dt.tz_localize(None).dt.as_unit("us"), "date")
-    elif pd.api.types.is_numeric_dtype(series) and (typed := _read_typed_numbers(name, series, request)):
-        return typed
     elif pd.api.types.is_numeric_dtype(series):
+        if _may_be_quantity(name, request):
+            return _read_typed_numbers(series)
         request = replace(request, rule="number-point" if kind == "number" else request.rule, decimal="point")
     text = as_text(series)
     try:
@@ -101,13 +101,16 @@ def _from_objects(series: pd.Series) -> pd.Series:
     return series.astype("str")
 
 
-def _read_typed_numbers(name: object, series: pd.Series, request: Request) -> Column | None:
-    """None where the numbers stand for something else, and must be read as their text."""
-    kind = request.rule.partition("-")[0]
-    if request.blanks or kind not in ("", "number"):
-        return None
-    if not kind and (names_a_code(name) or names_a_date(name)):
-        return None
+def _may_be_quantity(name: object, request: Request) -> bool:
+    """False where digits must be read as text: as codes, as dates, or to match the user's blanks."""
+    if request.blanks:
+        return False
+    return (
+        request.rule.startswith("number") if request.rule else not (names_a_code(name) or names_a_date(name))
+    )
+
+
+def _read_typed_numbers(series: pd.Series) -> Column:
     if pd.api.types.is_integer_dtype(series) and not series.hasnans:
         return Column(series.astype("int64"), "number")
     values = series.astype("float64")
@@ -119,17 +122,10 @@ def _read_typed_numbers(name: object, series: pd.Series, request: Request) -> Co
 
 def _read_text(name: object, text: pa.Array, request: Request) -> Column:
     kind, _, convention = request.rule.partition("-")
-    by_name = not kind and (names_a_code(name) or names_a_date(name))
-    may_be_plain = kind in ("", "number") and not by_name and not request.blanks
-    plain = plain_numbers(text) if may_be_plain else None
-    if (
-        plain
-        and convention in ("", plain[1] or convention)
-        and (kind or plain[1] or not has_code_digits(text))
-    ):
-        return Column(
-            _quantities(plain[0]), _rule("number", convention or plain[1]), proven=plain[1] is not None
-        )
+    if _may_be_quantity(name, request) and (plain := plain_numbers(text)):
+        values, mark = plain
+        if convention in ("", mark or convention) and (kind or mark or not has_code_digits(text)):
+            return Column(_quantities(values), _rule("number", convention or mark), proven=mark is not None)
 
     cells = Cells.of(text)
     if request.blanks:
@@ -141,12 +137,10 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
         return _read_dates(filled, Dated.of(filled.values), request)
     if kind == "number":
         return _read_numbers(filled, Spelled.of(filled.values), request)
+    if not cells.counts.any():
+        return Column(_quantities(np.full(len(text), np.nan)), "number")
     if not filled.counts.any():
-        return (
-            _read_labels(name, cells)
-            if cells.counts.any()
-            else Column(_quantities(np.full(len(text), np.nan)), "number")
-        )
+        return _read_labels(name, cells)
 
     # A look at a few values spares a million names from being parsed twice.
     probe = filled.values.take(np.linspace(0, len(filled.values) - 1, 200).astype(int))
@@ -249,7 +243,7 @@ def _merge_spellings(spellings: list[str | None], counts: np.ndarray, codes: np.
     answers = set(keys) - BLANK_WORDS - {""}
     if answers <= _ENGLISH_ANSWERS and len({says_yes(key) for key in answers}) == 2:
         keys = [str(says_yes(key)) if key in answers else "" for key in keys]
-    elif yes_no(answers) and answers.isdisjoint({"s", "o"}):  # N, S and NA may be regions
+    elif yes_no(answers) and answers.isdisjoint(COMPASS_LETTERS):
         keys = [key if key in answers or key != "na" else "" for key in keys]
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for key, text, count in zip(keys, spellings, counts.tolist(), strict=True):
@@ -265,7 +259,8 @@ def _merge_spellings(spellings: list[str | None], counts: np.ndarray, codes: np.
 
 
 def _quantities(values: np.ndarray) -> pd.Series:
-    whole = is_whole(values[:100]) and bool(((values == np.rint(values)) & (np.abs(values) < 2**53)).all())
+    """As int64 where that loses nothing. The head is tested first, to rule out most float columns cheaply."""
+    whole = all(((part == np.rint(part)) & (np.abs(part) < 2**53)).all() for part in (values[:100], values))
     return pd.Series(values.astype(np.int64) if whole else values)
 
 

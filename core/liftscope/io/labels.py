@@ -15,22 +15,16 @@ _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
 
 _YES = frozenset(
-    re.split(
-        r"\s+",
-        "1 y yes t true on x ✓ ✔ ☑ checked ja j wahr waar sant sand oui o vrai si sí sì s sim verdadero "
-        "verdadeiro vero tak prawda ano áno igen igaz kyllä tosi da evet doğru ya ναι да так истина "
-        "是 はい 예 네 نعم כן हाँ",
-    )
+    "1 y yes t true on x ✓ ✔ ☑ checked ja j wahr waar sant sand oui o vrai si sí sì s sim verdadero "  # noqa: SIM905
+    "verdadeiro vero tak prawda ano áno igen igaz kyllä tosi da evet doğru ya ναι да так истина "
+    "是 はい 예 네 نعم כן हाँ".split()
 )
 _NO = frozenset(
-    re.split(
-        r"\s+",
-        "0 n no f false off ✗ ✘ ☐ unchecked nein nee nej nei falsch onwaar falskt falsk usann non faux "
-        "não nao falso nie fałsz ne nem hamis ei epätosi nu hayır hayir yanlış tidak όχι нет ні ложь "
-        "否 いいえ 아니요 아니오 لا לא नहीं",
-    )
+    "0 n no f false off ✗ ✘ ☐ unchecked nein nee nej nei falsch onwaar falskt falsk usann non faux "  # noqa: SIM905
+    "não nao falso nie fałsz ne nem hamis ei epätosi nu hayır hayir yanlış tidak όχι нет ні ложь "
+    "否 いいえ 아니요 아니오 لا לא नहीं".split()
 )
-_NOT_ONLY_ANSWERS = frozenset({"s", "o"})  # beside N, these may be regions
+COMPASS_LETTERS = frozenset({"s", "o"})  # S and O mean yes (sí, oui), but beside N they may be regions
 _NEGATION = re.compile(r"(?:did not|didn't|not|non|no|nicht|kein|keine|não|pas|un)[ _-]?(.+)")
 
 
@@ -73,12 +67,12 @@ def label_finder(labels: Iterable[object]) -> Callable[[object], int]:
     Where no label is spelt like it, TRUE still finds Yes, 2134 finds 02134, and n/a finds the blank.
     """
     keys = [label_key(label) for label in labels]
-    answers = all(says_yes(key) is not None and key not in _NOT_ONLY_ANSWERS for key in keys if key)
+    answers = all(says_yes(key) is not None and key not in COMPASS_LETTERS for key in keys if key)
 
     def meaning(key: str) -> str | bool:
         if key in BLANKS or (answers and key in BLANK_WORDS):
             return ""
-        if answers and key not in _NOT_ONLY_ANSWERS and (answer := says_yes(key)) is not None:
+        if answers and key not in COMPASS_LETTERS and (answer := says_yes(key)) is not None:
             return answer
         return key.lstrip("0") or "0" if key.isdigit() else key
 

@@ -112,18 +112,12 @@ class Spelled:
         comma = self.valid["comma"] if mark == "comma" else self.valid["comma"] & ~self.valid["point"]
         values = np.full(len(self.text), np.nan)
         for chosen, grouping in ((comma, r"[.' +]"), (self.valid["point"] & ~comma, r"[,' +]")):
-            plain = pc.replace_substring(
-                pc.replace_substring_regex(self.bare.filter(chosen), grouping, ""), ",", "."
-            )
+            plain = pc.replace_substring_regex(self.bare.filter(chosen), grouping, "")
+            plain = pc.replace_substring(plain, ",", ".")
             # Shifting the exponent makes 7.3% exactly 0.073, as dividing would not.
-            percent = mask(
-                pc.and_not(
-                    pc.match_substring(self.text.filter(chosen), "%"),
-                    pc.match_substring(plain, "e", ignore_case=True),
-                )
-            )
+            percent = mask(pc.match_substring(self.text, "%"))[chosen]
             if percent.any():
-                plain = pc.if_else(percent, pc.replace_substring_regex(plain, "^(.*)$", r"\1e-2"), plain)
+                plain = pc.if_else(percent, pc.replace_substring_regex(plain, "^([^eE]*)$", r"\1e-2"), plain)
             values[chosen] = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
         return np.where(np.isfinite(values), values, np.nan)
 
@@ -154,10 +148,6 @@ def plain_numbers(text: pa.Array) -> tuple[np.ndarray, str | None] | None:
     except pa.ArrowInvalid:
         return None
     return None if np.isinf(values).any() else (values, mark)
-
-
-def is_whole(values: np.ndarray) -> bool:
-    return not (values != np.rint(values))[~np.isnan(values)].any()
 
 
 def has_code_digits(text: pa.Array) -> bool:

@@ -45,10 +45,9 @@ def open_raw(file: FileLike, options: ReadOptions, *, limited: bool, code_page: 
         else:
             grid = stack.enter_context(open_delimited(source, options, limited=limited, code_page=code_page))
         names = column_names(grid.header)
-        blocks = data_blocks(source.name, grid, options.last_row)
         yield Raw(
             source,
-            ((pa.table(list(block.columns), names=names), block.done) for block in blocks),
+            data_blocks(source.name, grid, names),
             {**grid.found, "header_row": len(grid.top)},
             frozenset(name for name, given in zip(names, grid.header, strict=True) if not given),
             grid.left_out,
@@ -81,8 +80,5 @@ def _parquet(source: Source, *, limited: bool) -> Raw:
             rows += len(batch)
             yield pa.table([batch.column(at) for at in kept], names=names), rows / about.num_rows
 
-    return Raw(
-        source,
-        pieces(),
-        notes=[f"Column '{name}' holds lists or bytes, and was left out." for name in nested],
-    )
+    notes = [f"Column '{name}' holds lists or bytes, and was left out." for name in nested]
+    return Raw(source, pieces(), notes=notes)

@@ -16,7 +16,7 @@ from liftscope.errors import InputError
 from liftscope.io import limits
 from liftscope.io.columns import read_columns, request_like
 from liftscope.io.grid import LeftOut
-from liftscope.io.kinds import Column, Request, read_column
+from liftscope.io.kinds import RULES, Column, Request, read_column
 from liftscope.io.names import find_column, match_column, name_key
 from liftscope.io.provenance import Record, recorded
 from liftscope.io.raw import Raw, open_raw
@@ -105,7 +105,7 @@ def read_batches(
                 if "-" in column.rule and settled.setdefault(name, column.rule) != column.rule:
                     raise InputError(
                         f"Column '{name}' of '{raw.name}' is written in one way at first and in another "
-                        f"after row {start:,}. Say how to read it, such as '{column.rule}'.",
+                        f"after row {start:,}. Say how to read it, such as '{RULES[column.rule]}'.",
                         "read_as",
                     )
             left_out.update(row.reason for row in raw.left_out)

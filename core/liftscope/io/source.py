@@ -16,7 +16,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, PasswordError
 
 from liftscope.errors import InputError
-from liftscope.io.limits import MOST_BYTES, check_bytes
+from liftscope.io.limits import check_bytes
 from liftscope.io.names import quoted_list
 
 FileLike = str | os.PathLike[str] | IO[Any]
@@ -25,18 +25,12 @@ Kind = Literal["text", "workbook", "parquet"]
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
 _OTHER_KINDS = {
-    b"%PDF": "a PDF document",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "a picture",
-    (
-        b"7z\xbc\xaf",
-        b"Rar!\x1a",
-        b"\xfd7zXZ",
-        b"\x28\xb5\x2f\xfd",
-        b"BZh9",
-    ): "an archive other than zip or gzip",
-    (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml", b"<table"): "a web page or XML",
-    (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
-    b"SQLite format": "a database",
+    "a PDF document": (b"%PDF",),
+    "a picture": (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"),
+    "an archive other than zip or gzip": (b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"(\xb5/\xfd", b"BZh9"),
+    "a web page or XML": (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml", b"<table"),
+    "JSON": (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"),
+    "a database": (b"SQLite format",),
 }
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeError, pa.ArrowException)
 _EXPORT = "Export the table as CSV, Excel or Parquet."
@@ -105,16 +99,16 @@ def _bytes_of(file: FileLike, stack: ExitStack) -> IO[bytes]:
         raise InputError(f"A table is read from a path or an open file, not from a {type(file).__name__}.")
     if not isinstance(file, io.TextIOBase) and getattr(file, "seekable", bool)():
         return file
-    data = b"".join(_pieces(file))
-    return io.BytesIO(data)
+    return _in_memory(file)
 
 
-def _pieces(file: IO[Any]) -> Iterator[bytes]:
-    size = 0
-    while size <= MOST_BYTES and (piece := file.read(1 << 24)):
+def _in_memory(file: IO[Any]) -> IO[bytes]:
+    copy, size = io.BytesIO(), 0
+    while piece := file.read(1 << 24):
         size += len(piece)
-        yield piece.encode() if isinstance(piece, str) else piece
-    check_bytes(name_of(file), size)
+        check_bytes(name_of(file), size)
+        copy.write(piece.encode() if isinstance(piece, str) else piece)
+    return copy
 
 
 def _unpack(
@@ -152,10 +146,10 @@ def _unpack(
         # These two are read out of order, which a packed stream does by starting again.
         if kind != "text":
             inner.seek(0)
-            inner = io.BytesIO(b"".join(_pieces(inner)))
+            inner = _in_memory(inner)
         return kind, inner
-    for marks, what in _OTHER_KINDS.items():
-        if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(marks):  # type: ignore[arg-type]
+    for what, marks in _OTHER_KINDS.items():
+        if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(marks):
             raise InputError(f"'{name}' is {what}, not a table. {_EXPORT}")
     return "text", stream
 

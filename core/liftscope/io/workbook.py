@@ -17,6 +17,7 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from liftscope.errors import InputError
 from liftscope.io import limits
@@ -62,7 +63,7 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
     header_row = find_header(source.name, top_text, options.header_row)
 
     def blocks() -> Iterator[Block]:
-        body, number = chain(top[header_row:], rows), header_row
+        body, number = islice(chain(top, rows), header_row, options.last_row), header_row
         while batch := list(islice(body, _BLOCK_ROWS)):
             number += len(batch)
             yield Block(_columns(batch), np.arange(number - len(batch), number) + 1, number / height)
@@ -71,28 +72,25 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
 
 
 def _load(source: Source) -> CalamineWorkbook:
-    # The reader sets aside memory for every cell up to the last one used, so a stray cell must be seen first.
-    for letters, row in _last_cells(source):
-        if int(row) * _column_number(letters) > limits.MOST_SHEET_CELLS:
+    # Calamine allocates every cell up to the last one used, so check the declared size first.
+    for cell in _last_cells(source):
+        row, column = xl_cell_to_rowcol(cell.decode())
+        if (row + 1) * (column + 1) > limits.MOST_SHEET_CELLS:
             raise InputError(
-                f"A sheet of '{source.name}' reaches to cell {(letters + row).decode()}, past the limit of "
+                f"A sheet of '{source.name}' reaches to cell {cell.decode()}, past the limit of "
                 f"{limits.MOST_SHEET_CELLS:,} cells. Clear stray cells beyond the table, or save it as CSV."
             )
     source.stream.seek(0)
     return CalamineWorkbook.from_filelike(source.stream)
 
 
-def _last_cells(source: Source) -> Iterator[tuple[bytes, bytes]]:
+def _last_cells(source: Source) -> Iterator[bytes]:
     if zipfile.is_zipfile(source.stream):
         with zipfile.ZipFile(source.stream) as archive:
             for part in archive.namelist():
                 if part.startswith("xl/worksheets/"):
                     with archive.open(part) as sheet:
-                        yield from re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                        yield from re.findall(rb'<dimension ref="\w+:([A-Z]{1,3}\d+)"', sheet.read(4096))
 
 
 def _visible(workbook: CalamineWorkbook) -> list[str]:

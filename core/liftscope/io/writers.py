@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import PurePath
 from typing import IO, Any, Literal
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -122,7 +121,7 @@ def _new_sheet(book: Any, names: list[str]) -> Any:
     sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0)
     sheet.write_row(0, 0, names, book.add_format({"bold": True}))
     for place, name in enumerate(names):
-        sheet.set_column(place, place, int(np.clip(len(name) + 5, 14, 40)))
+        sheet.set_column(place, place, min(max(len(name) + 5, 14), 40))
     sheet.freeze_panes(1, 0)
     return sheet
 
