@@ -1,4 +1,4 @@
-"""Telling rows of data from the other rows below the header: blanks, totals, units, notes."""
+"""Drop the rows below the header that are not data: blanks, totals, units and notes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from liftscope.io.cells import ANY_BLANK, BLANKS, SPACES, mask, matches
 from liftscope.io.grid import FIGURE, TOP_ROWS, Block, Grid, LeftOut, row_text
 from liftscope.io.kinds import Request, read_column
 
-_TAIL = 12
+_FOOTER_ROWS = 12
 _TOTAL = (
     r"(?i)^(?:(?:.* |sub-?)?totals?(?: .*)?|sum|average|mean|overall|gesamt"
     r"|(?:gesamt|zwischen)?(?:summe|ergebnis)|totale"
@@ -22,7 +22,7 @@ _TOTAL = (
 
 
 def data_blocks(name: str, grid: Grid, names: list[str]) -> Iterator[tuple[pa.Table, float]]:
-    """The grid's blocks with only rows of data, trimmed, and with null for an empty cell."""
+    """Tables of trimmed data rows (an empty cell is null), each with the share of the file read."""
     above = enumerate(map(row_text, grid.top[:-1]), start=1)
     grid.left_out.extend(LeftOut(number, "Above the header", text) for number, text in above if text)
     blocks = (block for block in grid.blocks if len(block.numbers))
@@ -30,12 +30,12 @@ def data_blocks(name: str, grid: Grid, names: list[str]) -> Iterator[tuple[pa.Ta
     while block is not None:
         following = next(blocks, None)
         # A footer must not be split between two blocks.
-        if following is not None and len(following.numbers) <= 2 * _TAIL:
+        if following is not None and len(following.numbers) <= 2 * _FOOTER_ROWS:
             columns = [pa.concat_arrays(pair) for pair in zip(block.columns, following.columns, strict=True)]
             block = Block(columns, np.append(block.numbers, following.numbers), following.done)
             continue
-        rows = _Rows([_trimmed(column) for column in block.columns], block.numbers)
-        reasons = _reasons(name, rows, grid.header, first=first, last=following is None)
+        rows = _Rows([_trim(column) for column in block.columns], block.numbers)
+        reasons = _classify(name, rows, grid.header, first=first, last=following is None)
         keep = np.ones(len(block.numbers), dtype=bool)
         for reason, found in reasons.items():
             for at in np.flatnonzero(found & keep).tolist():
@@ -54,7 +54,7 @@ class _Rows:
 
     @cached_property
     def present(self) -> np.ndarray:
-        """Columns by rows."""
+        """(columns, rows) mask of non-null cells."""
         return np.stack([mask(column.is_valid()) for column in self.columns])
 
     @cached_property
@@ -63,46 +63,46 @@ class _Rows:
 
     @cached_property
     def numeric(self) -> np.ndarray:
-        """The columns that hold mostly figures."""
-        figures, words = self.kinds(np.flatnonzero(self.filled)[:TOP_ROWS])
+        """Mask of the columns that hold mostly numbers or dates."""
+        figures, words = self.cell_types(np.flatnonzero(self.filled)[:TOP_ROWS])
         return figures.sum(axis=1) > words.sum(axis=1)
 
-    def kinds(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which cells of these rows are figures, and which are other words; columns by rows."""
+    def cell_types(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Two (columns, rows) masks: cells that are numbers or dates, and cells that are other text."""
         cells = pa.concat_arrays([column.take(rows) for column in self.columns])
         figures = matches(cells, FIGURE)
         blank = mask(pc.is_in(pc.utf8_lower(cells), pa.array(list(ANY_BLANK))))
         shape = len(self.columns), len(rows)
         return figures.reshape(shape), (mask(cells.is_valid()) & ~figures & ~blank).reshape(shape)
 
-    def are_names(self, rows: np.ndarray) -> np.ndarray:
-        """For each of these rows, whether it has words above most columns of figures, and no figure."""
-        figures, words = self.kinds(rows)
+    def look_like_headers(self, rows: np.ndarray) -> np.ndarray:
+        """Mask of the rows with no numbers, and with text in at least half of the numeric columns."""
+        figures, words = self.cell_types(rows)
         return ~figures.any(axis=0) & (words[self.numeric].sum(axis=0) >= max(self.numeric.sum() / 2, 1))
 
 
-def _reasons(name: str, rows: _Rows, header: list[str], *, first: bool, last: bool) -> dict[str, np.ndarray]:
+def _classify(name: str, rows: _Rows, header: list[str], *, first: bool, last: bool) -> dict[str, np.ndarray]:
     blank = rows.filled == 0
     if blank.all():
         return {"Blank row": blank}
     leading = pc.coalesce(*rows.columns)
     dashed = np.flatnonzero(mask(pc.is_in(leading, pa.array(list(BLANKS)))))
-    blank[dashed] = ~np.logical_or(*rows.kinds(dashed)).any(axis=0)
-    repeated = _repeats_header(rows, header)
-    _refuse_second_table(name, rows, repeated)
-    footer = _footer(rows, leading) if last else np.zeros_like(blank)
+    blank[dashed] = ~np.logical_or(*rows.cell_types(dashed)).any(axis=0)
+    repeated = _repeated_header_mask(rows, header)
+    _check_single_table(name, rows, repeated)
+    footer = _footer_mask(rows, leading) if last else np.zeros_like(blank)
     remark = (rows.filled == 1) & matches(leading, r"^#\s") & (len(rows.columns) > 1)
-    totals = _totals(rows, leading, ~(blank | footer), last=last)
+    totals = _totals_mask(rows, leading, ~(blank | footer), last=last)
     return {
         "Blank row": blank,
         "The header again": repeated,
         "Totals": totals,
         "A note, not a row of data": footer | remark,
-        "Units below the header": _units(rows) if first else np.zeros_like(blank),
+        "Units below the header": _units_mask(rows) if first else np.zeros_like(blank),
     }
 
 
-def _repeats_header(rows: _Rows, header: list[str]) -> np.ndarray:
+def _repeated_header_mask(rows: _Rows, header: list[str]) -> np.ndarray:
     same = np.full(len(rows.numbers), any(header))
     for column, name in zip(rows.columns, header, strict=True):
         if name and same.any():
@@ -110,17 +110,17 @@ def _repeats_header(rows: _Rows, header: list[str]) -> np.ndarray:
     return same
 
 
-def _refuse_second_table(name: str, rows: _Rows, repeated: np.ndarray) -> None:
-    """After a gap, a title over the same names, or other names over figures, starts another table."""
+def _check_single_table(name: str, rows: _Rows, repeated: np.ndarray) -> None:
+    """Refuse a second table: a blank row, then a title and a header, or a new header, above numbers."""
     gap = rows.filled == 0
     after_gap = np.append(False, gap[:-1]) & ~gap
     title = (rows.filled == 1) & (rows.filled.max() > 1)
     after_title = np.append(False, (after_gap & title)[:-1])
     starts = np.flatnonzero(((after_gap & ~repeated) | after_title) & (rows.filled > 1))
     starts = starts[(starts < len(gap) - 1) & (starts > np.argmin(gap))]
-    starts = starts[rows.are_names(starts) & rows.kinds(starts + 1)[0].any(axis=0)]
+    starts = starts[rows.look_like_headers(starts) & rows.cell_types(starts + 1)[0].any(axis=0)]
     starts = starts[
-        repeated[starts] | (rows.kinds(starts)[1][rows.numeric].sum(axis=0) > 1) | after_title[starts]
+        repeated[starts] | (rows.cell_types(starts)[1][rows.numeric].sum(axis=0) > 1) | after_title[starts]
     ]
     if len(starts):
         number = rows.numbers[starts[0]]
@@ -131,11 +131,11 @@ def _refuse_second_table(name: str, rows: _Rows, repeated: np.ndarray) -> None:
         )
 
 
-def _footer(rows: _Rows, leading: pa.Array) -> np.ndarray:
+def _footer_mask(rows: _Rows, leading: pa.Array) -> np.ndarray:
     """Closing lines such as "Source: HR system"."""
     found = np.zeros(len(rows.numbers), dtype=bool)
     usual = np.median(rows.filled[rows.filled > 0])
-    for at in np.flatnonzero(rows.filled)[: -_TAIL - 1 : -1]:
+    for at in np.flatnonzero(rows.filled)[: -_FOOTER_ROWS - 1 : -1]:
         text = leading[at : at + 1]
         sparse = rows.filled[at] < usual and rows.filled[at] <= (2 if usual > 4 else 1)
         is_prose = matches(text, r"^[#*(`©-]|:| .* ")[0] or (rows.filled[at] == 1 and matches(text, " ")[0])
@@ -145,8 +145,11 @@ def _footer(rows: _Rows, leading: pa.Array) -> np.ndarray:
     return found
 
 
-def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> np.ndarray:
-    """Rows named as totals that lack what every other row has, or that close the table; or a bare sum."""
+def _totals_mask(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> np.ndarray:
+    """Rows labelled as totals that end the table or leave a usually filled column blank.
+
+    If there are none, an unlabelled last row that sums a column.
+    """
     found = np.zeros(len(data), dtype=bool)
     named = matches(leading, _TOTAL) & data
     others = data & ~named
@@ -155,10 +158,10 @@ def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> 
     candidates = np.flatnonzero(named)
     always = rows.present[:, others].mean(axis=1) > 0.98
     lacking = ~rows.present[always][:, candidates].all(axis=0)
-    figures, words = rows.kinds(candidates)
+    figures, words = rows.cell_types(candidates)
     closing = last & (candidates > np.flatnonzero(others)[-1]) & (len(candidates) <= 3)
     closing &= (words.sum(axis=0) == 1) | words[rows.numeric].any(axis=0)
-    # A name that full rows of data have too, such as the department Total Rewards, is a label.
+    # A label that also starts complete rows, such as the department Total Rewards, is data.
     names = leading.take(candidates)
     lacking &= ~mask(pc.is_in(names, names.filter(~lacking & ~closing)))
     found[candidates] = figures.any(axis=0) & (closing | (lacking & (words.sum(axis=0) <= 2)))
@@ -170,7 +173,7 @@ def _totals(rows: _Rows, leading: pa.Array, data: np.ndarray, *, last: bool) -> 
 
 
 def _is_sum(rows: _Rows, end: int) -> bool:
-    figures, words = rows.kinds(np.array([end]))
+    figures, words = rows.cell_types(np.array([end]))
     for place in np.flatnonzero(figures[:, 0] & ~words.any()):
         column = read_column("", rows.columns[place][: end + 1].to_pandas(), Request("number")).values
         if column.dtype.kind in "if" and (column[:-1].abs() > 0).sum() >= 3:
@@ -180,17 +183,17 @@ def _is_sum(rows: _Rows, end: int) -> bool:
     return False
 
 
-def _units(rows: _Rows) -> np.ndarray:
+def _units_mask(rows: _Rows) -> np.ndarray:
     found = np.zeros(len(rows.numbers), dtype=bool)
     top = np.flatnonzero(rows.filled)[:1]
-    figures, words = rows.kinds(top)
+    figures, words = rows.cell_types(top)
     over_figures = words[rows.numeric].sum()
-    # One word alone may be a stray in an ordinary row.
+    # In a row with other text, one word in a numeric column may be a stray value, so require two.
     found[top] = not figures.any() and over_figures >= (1 if over_figures == words.sum() else 2)
     return found
 
 
-def _trimmed(column: pa.Array) -> pa.Array:
+def _trim(column: pa.Array) -> pa.Array:
     column = pc.utf8_trim(column, SPACES)
     empty = pc.equal(pc.binary_length(column), 0)
     return pc.if_else(empty, None, column) if pc.any(empty).as_py() else column

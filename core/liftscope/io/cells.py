@@ -1,4 +1,4 @@
-"""A column of text as its distinct values, so that each spelling is looked at once."""
+"""Dictionary-encoded text columns, so that each distinct value is parsed once."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ BLANK_WORDS = frozenset(
 ANY_BLANK = BLANKS | BLANK_WORDS
 
 
-class Unclear(Exception):
+class AmbiguousColumn(Exception):
     """A column can be read in two ways. The message says how, for the user to choose."""
 
 

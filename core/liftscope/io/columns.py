@@ -24,11 +24,11 @@ def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataF
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"The table has two columns named '{repeated}'. Rename one of them.")
-    settled = frame.attrs.get("reading", {}).get("columns", {})
+    recorded_rules = frame.attrs.get("reading", {}).get("columns", {})
     series = dict(without_record(frame).items())
     requests = {}
     for name, values in series.items():
-        rule = settled.get(name, "unclear")
+        rule = recorded_rules.get(name, "unclear")
         if rule == "id" and values.dtype == "str":
             continue
         if name in labels and pd.api.types.is_string_dtype(values.dtype):
@@ -70,8 +70,8 @@ def read_columns(
             request = requests[name]
             second = replace(
                 request,
-                decimal=_agreed(marks, request.decimal),
-                date_order=_agreed(orders, request.date_order),
+                decimal=_consensus(marks, request.decimal),
+                date_order=_consensus(orders, request.date_order),
             )
             columns[name] = read_column(name, series[name], second)
     return columns
@@ -88,7 +88,7 @@ def as_date(series: pd.Series, rule: str | None = None) -> pd.Series:
 
 
 def request_like(rule: str) -> Request:
-    """A studied column's kind. Its convention counts only where the new values do not show their own."""
+    """Force a studied column's kind, with its convention as a fallback for ambiguous values."""
     kind, _, convention = rule.partition("-")
     if kind == "number":
         return Request(kind, decimal=convention or None)
@@ -111,5 +111,5 @@ def _as_kind(series: pd.Series, kind: str, rule: str | None) -> pd.Series:
     return column.values.set_axis(series.index).rename(series.name)
 
 
-def _agreed(proven: set[str], fallback: str | None) -> str | None:
+def _consensus(proven: set[str], fallback: str | None) -> str | None:
     return fallback if not proven else next(iter(proven)) if len(proven) == 1 else None

@@ -1,4 +1,4 @@
-"""Dates as people write them. Day and month are told apart by evidence, never by habit."""
+"""Vectorised date parsing. The day/month order comes from the values, never from the locale."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from liftscope.io.cells import Unclear, first, mask, matches
+from liftscope.io.cells import AmbiguousColumn, first, mask, matches
 from liftscope.io.names import words
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -45,35 +45,35 @@ _FIRST_YEAR_OF_LAST_CENTURY = 45  # 44 is 2044, and 45 is 1945
 
 
 @dataclass(frozen=True)
-class Dated:
-    """Distinct spellings, each as a date under every order of day, month and year."""
+class ParsedDates:
+    """Distinct spellings, each parsed in every order of day, month and year."""
 
     text: pa.Array
-    under: dict[str, np.ndarray]
+    by_order: dict[str, np.ndarray]
 
     @staticmethod
-    def of(text: pa.Array) -> "Dated":
+    def of(text: pa.Array) -> "ParsedDates":
         try:
             pc.cast(text[:100], pa.timestamp("us"))
             iso = pc.cast(text, pa.timestamp("us")).to_numpy(zero_copy_only=False)
-            return Dated(text, dict.fromkeys(ORDERS, iso))
+            return ParsedDates(text, dict.fromkeys(ORDERS, iso))
         except pa.ArrowInvalid:
-            return Dated(text, _parse(text))
+            return ParsedDates(text, _parse(text))
 
     @property
     def readable(self) -> np.ndarray:
-        return ~np.isnat(np.stack(list(self.under.values()))).all(axis=0)
+        return ~np.isnat(np.stack(list(self.by_order.values()))).all(axis=0)
 
     def order(self, fallback: str | None) -> tuple[str | None, bool]:
         """The order (None where it makes no difference), and whether the values prove it."""
         readable = self.readable
-        dates = {order: values[readable] for order, values in self.under.items()}
+        dates = {order: values[readable] for order, values in self.by_order.items()}
         possible = [order for order, values in dates.items() if not np.isnat(values).any()]
         if len(possible) == 1:
             return possible[0], True
         if not possible:
-            day, month = (first(self.text, readable & np.isnat(self.under[o])) for o in ("mdy", "dmy"))
-            raise Unclear(
+            day, month = (first(self.text, readable & np.isnat(self.by_order[o])) for o in ("mdy", "dmy"))
+            raise AmbiguousColumn(
                 f"'{day}' has the day first and '{month}' the month. Write them alike, or say which is right"
             )
         differ = np.any([dates[order] != dates[possible[0]] for order in possible], axis=0)
@@ -85,21 +85,21 @@ class Dated:
         # No country writes the month first between full stops.
         if "dmy" in possible and matches(text, r"^\d+\.")[differ].all():
             return "dmy", False
-        raise Unclear(
+        raise AmbiguousColumn(
             f"'{first(text, differ)}' can have the {' or the '.join(ORDERS[o].split()[0] for o in possible)} "
             "first. Say which"
         )
 
     def dates(self, order: str | None) -> np.ndarray:
         if order is None:
-            order = min(ORDERS, key=lambda o: np.isnat(self.under[o]).sum())
-        return self.under[order]
+            order = min(ORDERS, key=lambda o: np.isnat(self.by_order[o]).sum())
+        return self.by_order[order]
 
 
 def dates_from_numbers(values: np.ndarray) -> np.ndarray:
-    """20240131, and a spreadsheet's count of days, as dates; NaT for any other number."""
+    """YYYYMMDD integers and Excel serial numbers as dates; NaT for any other number."""
     with np.errstate(invalid="ignore"):
-        packed = _assemble(values // 10_000, values // 100 % 100, values % 100)
+        packed = _from_ymd(values // 10_000, values // 100 % 100, values % 100)
     serial = (values >= 10_000) & (values < 80_000)
     seconds = np.rint(np.where(serial, values, 0) * 86_400).astype("int64").astype("timedelta64[s]")
     return np.where(serial, np.datetime64("1899-12-30", "us") + seconds, packed)
@@ -108,25 +108,25 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray:
 def _parse(text: pa.Array) -> dict[str, np.ndarray]:
     found = pc.extract_regex(text, _DATE)
     parts = {field.name: pc.struct_field(found, field.name) for field in found.type}
-    (a, a_named, a_long), (b, b_named, b_long), (c, _, c_long) = (_part(parts[key]) for key in "abc")
+    (a, a_named, a_long), (b, b_named, b_long), (c, _, c_long) = (_parse_part(parts[key]) for key in "abc")
     no_c = mask(pc.equal(parts["c"], ""))
     short_c = mask(pc.equal(pc.binary_length(parts["c"]), 2))
-    hour, minute, second = (np.nan_to_num(_part(parts[key])[0]) for key in ("hour", "minute", "second"))
+    hour, minute, second = (np.nan_to_num(_parse_part(parts[key])[0]) for key in ("hour", "minute", "second"))
     hour = np.where(matches(parts["half"], "."), hour % 12 + 12 * matches(parts["half"], "[pP]"), hour)
     time = np.rint(((hour * 60 + minute) * 60 + second) * 1e6).astype("int64").astype("timedelta64[us]")
 
-    year = np.where(c_long, c, np.where(short_c, _century(c), np.nan))
+    year = np.where(c_long, c, np.where(short_c, _full_year(c), np.nan))
     if not matches(text, r"^\d\d\.\d\d\.\d\d\b").any():  # 1.2.10 is a version
         year[short_c & matches(text, r"^\d+\.\d+\.")] = np.nan
-    day_first, month_first = _assemble(year, b, a), _assemble(year, a, b)
-    year_first = np.where(matches(text, r"^\d\d-\d\d-\d\d\b"), _assemble(_century(a), b, c), _NOT_A_DATE)
+    day_first, month_first = _from_ymd(year, b, a), _from_ymd(year, a, b)
+    year_first = np.where(matches(text, r"^\d\d-\d\d-\d\d\b"), _from_ymd(_full_year(a), b, c), _NOT_A_DATE)
     month_only = no_c & (a_named | b_named | matches(text, r"^(?:\d{4}[-/]\d\d|\d\d?/\d{4})$"))
     first_day = np.ones(len(text))
     certain: list[tuple[np.ndarray, Any]] = [
         (no_c & ~month_only, _NOT_A_DATE),
-        (month_only & a_long, _assemble(a, b, first_day)),
-        (month_only, _assemble(np.where(b_long, b, np.nan), a, first_day)),
-        (a_long, _assemble(a, b, c)),
+        (month_only & a_long, _from_ymd(a, b, first_day)),
+        (month_only, _from_ymd(np.where(b_long, b, np.nan), a, first_day)),
+        (a_long, _from_ymd(a, b, c)),
         (a_named, month_first),
         (b_named, day_first),
     ]
@@ -136,7 +136,7 @@ def _parse(text: pa.Array) -> dict[str, np.ndarray]:
     }
 
 
-def _part(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _parse_part(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A part's value, whether it is a month's name, and whether it has four digits."""
     encoded = pc.dictionary_encode(pc.fill_null(text, ""))
     spellings = encoded.dictionary.to_pylist()
@@ -151,11 +151,11 @@ def _part(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
 
 
-def _century(year: np.ndarray) -> np.ndarray:
+def _full_year(year: np.ndarray) -> np.ndarray:
     return year + np.where(year < _FIRST_YEAR_OF_LAST_CENTURY, 2000, 1900)
 
 
-def _assemble(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+def _from_ymd(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     valid = (year >= 1800) & (year <= 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").astype("datetime64[M]")
     dates = months + np.where(valid, day - 1, 0).astype("int64").astype("timedelta64[D]")

@@ -32,12 +32,12 @@ _LONGEST_LINE = 1 << 22
 @contextmanager
 def open_delimited(source: Source, options: ReadOptions, *, limited: bool, code_page: str) -> Iterator[Grid]:
     """`code_page` is the encoding of a file that is not Unicode, where none is given."""
-    sample = _sample(source, limited=limited)
+    sample = _encoding_sample(source, limited=limited)
     encoding = options.encoding or _detect_encoding(source.name, sample, code_page)
     source.stream.seek(0)
     text = io.TextIOWrapper(source.stream, encoding=encoding)
     try:
-        yield _grid(source, text, encoding, options)
+        yield _read_grid(source, text, encoding, options)
     except UnicodeError:
         raise InputError(
             f"'{source.name}' has characters that are not {encoding}. {_OTHER_ENCODING}"
@@ -47,8 +47,8 @@ def open_delimited(source: Source, options: ReadOptions, *, limited: bool, code_
             text.detach()  # the caller's file stays open
 
 
-def _sample(source: Source, *, limited: bool) -> bytes:
-    """The first stretch that is not plain ASCII, which alone can show the encoding. Counts unpacked bytes."""
+def _encoding_sample(source: Source, *, limited: bool) -> bytes:
+    """The first chunk with a non-ASCII byte, or else the first. Also checks the decompressed size."""
     sample, size = b"", 0
     while size <= limits.MOST_BYTES and (piece := source.stream.read(_SAMPLE_BYTES)):
         piece += source.stream.readline(_LONGEST_LINE)
@@ -59,7 +59,7 @@ def _sample(source: Source, *, limited: bool) -> bytes:
             break
     if limited:
         limits.check_bytes(source.name, size)
-    # A UTF-16 line ends half-way through a character.
+    # readline splits a UTF-16-LE newline after its first byte.
     return sample + b"\0" if len(sample) % 2 and b"\0" in sample else sample
 
 
@@ -79,8 +79,8 @@ def _detect_encoding(name: str, sample: bytes, code_page: str) -> str:
     return best.encoding.replace("_", "-")
 
 
-def _dialect(name: str, lines: list[str]) -> tuple[str, str | None]:
-    """The separator and the escape character, from the top of the file. DuckDB sees only that, in memory."""
+def _sniff_dialect(name: str, lines: list[str]) -> tuple[str, str | None]:
+    """The separator and escape character that DuckDB's sniffer finds in the first lines."""
     import duckdb
     from fsspec.implementations.memory import MemoryFileSystem
 
@@ -111,11 +111,11 @@ def _dialect(name: str, lines: list[str]) -> tuple[str, str | None]:
     return separator, escape if escape == "\\" else None
 
 
-def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) -> Grid:
+def _read_grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) -> Grid:
     name = source.name
     wanted = TOP_ROWS + (options.header_row or 0)
     lines = list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), wanted))
-    lines += _rest_of_record(text, "".join(lines))
+    lines += _read_to_closing_quote(text, "".join(lines))
     top = "".join(lines).removeprefix("\ufeff")
     if not top.strip():
         raise InputError(f"'{name}' is empty. Export it again.")
@@ -124,13 +124,13 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
     if max(map(len, lines)) >= _LONGEST_LINE:
         raise InputError(f"'{name}' has a line of millions of characters, so it is not a table of rows.")
     lines = io.StringIO(top).readlines()
-    separator, escape = (options.separator, None) if options.separator else _dialect(name, lines)
+    separator, escape = (options.separator, None) if options.separator else _sniff_dialect(name, lines)
     parser = _Parser(name, separator, escape, options)
     records = list(parser.records(lines))
     rows = [cells for cells, _ in records]
     limits.check_shape(name, 0, max(map(len, rows)))
     if not options.separator:
-        _refuse_two_separators(name, separator, rows)
+        _check_separator(name, separator, rows)
     header_row = find_header(name, rows, options.header_row)
     below = Counter(len(row) for row in rows[header_row:] if any(row))
     usual = max(below, key=below.__getitem__, default=0)
@@ -144,7 +144,7 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
         first = body + text.read(_BLOCK_CHARACTERS)
         for piece in chain([first], iter(lambda: text.read(_BLOCK_CHARACTERS), "")):
             piece += text.readline(_LONGEST_LINE)
-            piece += "".join(_rest_of_record(text, piece))
+            piece += "".join(_read_to_closing_quote(text, piece))
             yield Block(*parser.parse(piece), source.done)
             if options.last_row and parser.row >= options.last_row:
                 break
@@ -158,8 +158,8 @@ def _grid(source: Source, text: IO[str], encoding: str, options: ReadOptions) ->
     return Grid(rows[:header_row], parser.named, blocks(), found, parser.left_out, parser.notes)
 
 
-def _refuse_two_separators(name: str, separator: str, rows: list[list[str]]) -> None:
-    """In "a;b" over "1,5;2,5", the commas fit the rows of data and yet not the header."""
+def _check_separator(name: str, separator: str, rows: list[list[str]]) -> None:
+    """Refuse a separator that splits the data but not the header, as "," does in "a;b" over "1,5;2,5"."""
     texts = [(len(row), "".join(row)) for row in rows if any(row)][:20]
     for mark in set(";\t|") - {separator}:
         marked = [width for width, text in texts if mark in text]
@@ -167,8 +167,8 @@ def _refuse_two_separators(name: str, separator: str, rows: list[list[str]]) -> 
             raise InputError(f"The separator of '{name}' could be {separator!r} or {mark!r}. Choose it.")
 
 
-def _rest_of_record(text: IO[str], so_far: str) -> list[str]:
-    """The lines that close a quoted cell left open. An inch mark never closes, so the search ends."""
+def _read_to_closing_quote(text: IO[str], so_far: str) -> list[str]:
+    """Lines up to the end of an open quoted cell; at most 1,000, since an inch mark (5") never closes."""
     lines: list[str] = []
     is_open = so_far.count('"') % 2
     while is_open and len(lines) < 1000 and (line := text.readline(_LONGEST_LINE)):
@@ -185,7 +185,7 @@ class _Parser:
     options: ReadOptions
     named: int = 0  # cells in the header
     width: int = 0  # cells in most rows
-    row: int = 0  # rows of the file behind us
+    row: int = 0  # rows consumed so far
     short: int = 0
     first_short: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
@@ -193,17 +193,17 @@ class _Parser:
 
     def parse(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
         """The named columns of these lines, and each row's number in the file."""
-        table = self._regular(piece)
+        table = self._parse_with_arrow(piece)
         if table is None:
-            return self._ragged(piece)
+            return self._parse_with_csv(piece)
         if self.options.last_row:
             table = table[: max(self.options.last_row - self.row, 0)]
         self.row += len(table)
         columns = [column.combine_chunks() for column in table.columns[: self.named]]
         return columns, np.arange(self.row - len(table), self.row) + 1
 
-    def _regular(self, piece: str) -> pa.Table | None:
-        """The columns, where each line is one row of the right width. That is nearly always, and fast."""
+    def _parse_with_arrow(self, piece: str) -> pa.Table | None:
+        """The fast path. None unless each line is exactly one row of the usual width."""
         if f'{self.separator} "' in piece or not piece.endswith("\n"):
             return None
         names = [str(place) for place in range(self.width)]
@@ -227,7 +227,7 @@ class _Parser:
         unnamed = any(column.null_count < len(column) for column in table.columns[self.named :])
         return None if unnamed or len(table) != data.count(b"\n") else table
 
-    def _ragged(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
+    def _parse_with_csv(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
         rows, numbers = [], []
         lines = io.StringIO(piece).readlines()
         for cells, line in self.records(lines):
@@ -235,23 +235,23 @@ class _Parser:
             if self.options.last_row and self.row > self.options.last_row:
                 break
             if len(cells) > self.named and row_text(cells[self.named :]):
-                self._too_long(cells)
+                self._handle_long_row(cells)
                 continue
             if len(cells) < self.named:
-                self._too_short(cells, cut=not lines[line - 1].endswith("\n"))
+                self._handle_short_row(cells, cut=not lines[line - 1].endswith("\n"))
             rows.append(cells if len(cells) == self.named else (cells + [""] * self.named)[: self.named])
             numbers.append(self.row)
         columns = zip(*rows, strict=True) if rows else [()] * self.named
         return [pa.array(column, pa.string()) for column in columns], np.array(numbers, dtype=int)
 
     def records(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and the count of lines to its end."""
+        """Each row's cells, and the number of lines consumed so far."""
         read = partial(csv.reader, delimiter=self.separator, escapechar=self.escape, skipinitialspace=True)
         reader = read(lines)
         start, number = 0, self.row + 1
         try:
             for cells in reader:
-                # A quotation mark left open would swallow the rows below it.
+                # Parse again strictly, since an unclosed quote silently swallows the rows below it.
                 if reader.line_num > start + 1 or reader.line_num == len(lines):
                     record = (line.rstrip(" \n") + "\n" for line in lines[start : reader.line_num])
                     next(read(record, strict=True), None)
@@ -263,7 +263,7 @@ class _Parser:
                 f"was cut short: {lines[start][:80].strip()}. Mend the row, or export the file again."
             ) from None
 
-    def _too_long(self, cells: list[str]) -> None:
+    def _handle_long_row(self, cells: list[str]) -> None:
         if not self.options.skip_long_rows:
             raise InputError(
                 f"Row {self.row:,} of '{self.name}' has {len(cells)} cells where the header has "
@@ -274,7 +274,7 @@ class _Parser:
             )
         self.left_out.append(LeftOut(self.row, "More cells than the header", row_text(cells)))
 
-    def _too_short(self, cells: list[str], *, cut: bool) -> None:
+    def _handle_short_row(self, cells: list[str], *, cut: bool) -> None:
         text = row_text(cells[:1])
         is_prose = len(cells) <= 2 and (" " in text or ":" in text)
         if is_prose or text.lower().startswith(("total", "#", "`")) or not row_text(cells):

@@ -1,4 +1,4 @@
-"""What a text file and a sheet have in common: rows of text, with column names somewhere near the top."""
+"""Rows of text from a delimited file or a sheet, and detection of their header."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from liftscope.io.cells import ANY_BLANK
 from liftscope.io.labels import label_key, tidy_label
 
 TOP_ROWS = 200
-# Near enough to a number or a date to tell a row of data from a row of names.
+# A loose match for numbers and dates, used only to tell data rows from headers.
 FIGURE = (
     r"^[-−+(']?(?:[A-Z]{0,2}[$€£¥₹]|EUR|USD|GBP|CHF)? ?[-−(]?[.,]?\d"
     "[0-9.,:/' \u00a0\u202fTZeE+-]*(?:[%€$£)]|EUR|USD|[AP]M)?$"
@@ -83,7 +83,7 @@ def find_header(name: str, rows: Sequence[Sequence[str]], given: int | None) -> 
     if start is None:
         return next(number for number in filled if len(cells[number]) > 0.7 * width) + 1
 
-    # A name does not come back further down its own column, as a label does.
+    # Labels recur further down their column; column names do not.
     below = {
         (at, text.casefold()) for n in filled if n > start and is_data(n) for at, text in texts[n].items()
     }

@@ -1,4 +1,4 @@
-"""Deciding what one column holds, and converting it."""
+"""Type inference and conversion for one column."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from liftscope.io.cells import BLANK_WORDS, Cells, Unclear, mask, matches
-from liftscope.io.dates import Dated, dates_from_numbers
+from liftscope.io.cells import BLANK_WORDS, AmbiguousColumn, Cells, mask, matches
+from liftscope.io.dates import ParsedDates, dates_from_numbers
 from liftscope.io.labels import COMPASS_LETTERS, label_key, says_yes, tidy_label, yes_no
 from liftscope.io.names import names_a_code, names_a_date, names_an_id
-from liftscope.io.quantities import Spelled, has_code_digits, plain_numbers
+from liftscope.io.quantities import ParsedNumbers, has_code_digits, plain_numbers
 
-# A rule is a kind, and after the dash the convention that its values follow.
+# A rule is "kind" or "kind-convention", where the convention is a decimal mark or a date order.
 RULES = {
     "number": "Number",
     "number-point": "Number, decimal point",
@@ -33,9 +33,9 @@ _ENGLISH_ANSWERS = frozenset({"yes", "y", "true", "t", "1", "no", "n", "false", 
 
 @dataclass(frozen=True)
 class Request:
-    """What is known about a column before its values are looked at."""
+    """Constraints and fallbacks for typing a column."""
 
-    rule: str = ""  # one of RULES, to be obeyed; "text" for a label or an id; empty to let the values decide
+    rule: str = ""  # one of RULES to force it; "text" for a label or an id; empty to infer it
     decimal: str | None = None  # for values that can be read either way
     date_order: str | None = None
     blanks: frozenset[str] = frozenset()
@@ -61,7 +61,7 @@ def read_column(name: object, series: pd.Series, request: Request) -> Column:
     if isinstance(series.dtype, pd.ArrowDtype):
         series = pa.array(series).to_pandas(date_as_object=False)
     if series.dtype == object or isinstance(series.dtype, pd.BooleanDtype):
-        series = _from_objects(series)
+        series = _infer_objects(series)
     if pd.api.types.is_timedelta64_dtype(series):
         series = series / pd.Timedelta(days=1)
     if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == bool:
@@ -77,8 +77,8 @@ def read_column(name: object, series: pd.Series, request: Request) -> Column:
     text = as_text(series)
     try:
         return _read_text(name, text, request)
-    except Unclear as doubt:
-        return Column(_strings(text), "unclear", question=str(doubt))
+    except AmbiguousColumn as error:
+        return Column(_string_series(text), "unclear", question=str(error))
 
 
 def as_text(series: pd.Series) -> pa.Array:
@@ -92,7 +92,7 @@ def as_text(series: pd.Series) -> pa.Array:
     return pc.cast(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text, pa.large_string())
 
 
-def _from_objects(series: pd.Series) -> pd.Series:
+def _infer_objects(series: pd.Series) -> pd.Series:
     held = pd.api.types.infer_dtype(series, skipna=True)
     if held == "boolean":
         return series.astype(object).where(series.notna(), None).astype("category")
@@ -125,7 +125,9 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
     if _may_be_quantity(name, request) and (plain := plain_numbers(text)):
         values, mark = plain
         if convention in ("", mark or convention) and (kind or mark or not has_code_digits(text)):
-            return Column(_quantities(values), _rule("number", convention or mark), proven=mark is not None)
+            return Column(
+                _numeric_series(values), _rule("number", convention or mark), proven=mark is not None
+            )
 
     cells = Cells.of(text)
     if request.blanks:
@@ -134,70 +136,70 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
         return _read_labels(name, cells, kind)
     filled = cells.without(BLANK_WORDS)
     if kind == "date":
-        return _read_dates(filled, Dated.of(filled.values), request)
+        return _read_dates(filled, ParsedDates.of(filled.values), request)
     if kind == "number":
-        return _read_numbers(filled, Spelled.of(filled.values), request)
+        return _read_numbers(filled, ParsedNumbers.of(filled.values), request)
     if not cells.counts.any():
-        return Column(_quantities(np.full(len(text), np.nan)), "number")
+        return Column(_numeric_series(np.full(len(text), np.nan)), "number")
     if not filled.counts.any():
         return _read_labels(name, cells)
 
-    # A look at a few values spares a million names from being parsed twice.
+    # Probe 200 values first, so that a long column of names is not parsed as numbers and as dates.
     probe = filled.values.take(np.linspace(0, len(filled.values) - 1, 200).astype(int))
     few = len(filled.values) <= 5000
-    if few or Spelled.of(probe).readable.mean() > 0.3:
-        spelled = Spelled.of(filled.values)
-        if _mostly(filled, spelled.readable) and not _is_code(name, cells, spelled):
-            spelled.check_units()
-            numbers = _read_numbers(filled, spelled, request)
+    if few or ParsedNumbers.of(probe).readable.mean() > 0.3:
+        parsed = ParsedNumbers.of(filled.values)
+        if _mostly_readable(filled, parsed.readable) and not _is_code(name, cells, parsed):
+            parsed.check_units()
+            numbers = _read_numbers(filled, parsed, request)
             if names_a_date(name):
                 dates = dates_from_numbers(numbers.values.to_numpy(float))
                 if (np.isnat(dates) == numbers.values.isna()).all():
                     return replace(numbers, values=pd.Series(dates), rule="date", proven=False)
             return numbers
-    if few or Dated.of(probe).readable.mean() > 0.3:
-        dated = Dated.of(filled.values)
-        if _mostly(filled, dated.readable):
-            return _read_dates(filled, dated, request)
+    if few or ParsedDates.of(probe).readable.mean() > 0.3:
+        parsed_dates = ParsedDates.of(filled.values)
+        if _mostly_readable(filled, parsed_dates.readable):
+            return _read_dates(filled, parsed_dates, request)
     return _read_labels(name, cells)
 
 
-def _mostly(cells: Cells, readable: np.ndarray) -> bool:
-    """Whether the values that do not fit are a few strays, and not labels in their own right."""
+def _mostly_readable(cells: Cells, readable: np.ndarray) -> bool:
+    """Whether the unreadable values are rare enough to be strays rather than labels."""
     strays = cells.counts[~readable]
     share = strays.sum() / cells.counts.sum()
     if strays.sum() == 1:
         return bool(share <= 0.25)
     if readable.sum() > _FEW_VALUES:
         return bool(share <= _MOST_STRAYS)
-    # Among 1, 2 and "Holdout", a word that keeps coming back is one more label.
+    # With few distinct numbers, a recurring word is a label, as in 1, 2, "Holdout".
     return bool(share <= _MOST_STRAYS and (share <= 0.01 or strays.max() <= 2))
 
 
-def _is_code(name: object, cells: Cells, spelled: Spelled) -> bool:
-    distinct = spelled.readable.sum()
-    if spelled.unit and distinct <= _FEW_VALUES:
+def _is_code(name: object, cells: Cells, parsed: ParsedNumbers) -> bool:
+    distinct = parsed.readable.sum()
+    if parsed.unit and distinct <= _FEW_VALUES:
         return True  # courses of 2 days and 5 days
     nones = cells.counts[cells.among({"none"})].sum() / cells.counts.sum()
-    if distinct <= 5 and nones >= 0.05 and not matches(spelled.bare, r"^0+(?:[.,]0+)?$").any():
+    if distinct <= 5 and nones >= 0.05 and not matches(parsed.bare, r"^0+(?:[.,]0+)?$").any():
         return True  # offers of 5, 10 and None
-    if matches(spelled.text, r"^'?\+?\d+(?:\.0)?$")[spelled.readable].all():
-        return (names_a_code(name) and distinct > 2) or has_code_digits(spelled.bare)
+    if matches(parsed.text, r"^'?\+?\d+(?:\.0)?$")[parsed.readable].all():
+        return (names_a_code(name) and distinct > 2) or has_code_digits(parsed.bare)
     return False
 
 
-def _read_numbers(cells: Cells, spelled: Spelled, request: Request) -> Column:
+def _read_numbers(cells: Cells, parsed: ParsedNumbers, request: Request) -> Column:
     forced = request.rule.partition("-")[2]
-    mark, proven = (forced, False) if forced else spelled.decimal_mark(request.decimal)
-    values = spelled.numbers(mark)
-    column = Column(_quantities(values[cells.codes]), _rule("number", mark), proven)
+    mark, proven = (forced, False) if forced else parsed.decimal_mark(request.decimal)
+    values = parsed.numbers(mark)
+    column = Column(_numeric_series(values[cells.codes]), _rule("number", mark), proven)
     return _with_strays(column, cells, np.isnan(values))
 
 
-def _read_dates(cells: Cells, dated: Dated, request: Request) -> Column:
+def _read_dates(cells: Cells, parsed_dates: ParsedDates, request: Request) -> Column:
     forced = request.rule.partition("-")[2]
-    order, proven = (forced, False) if forced else dated.order(request.date_order)
-    values = dated.dates(order)
+    order, proven = (forced, False) if forced else parsed_dates.order(request.date_order)
+    values = parsed_dates.dates(order)
     counted = matches(cells.values, r"^(?:\d{5}(?:\.\d+)?|\d{8})$")
     if counted.any():
         values = values.copy()
@@ -221,7 +223,7 @@ def _read_labels(name: object, cells: Cells, kind: str = "") -> Column:
         values = pc.replace_substring_regex(values, r"^'?(\d+)(?:\.0)?$", r"\1")
     if kind == "id" or (kind != "label" and is_id):
         # Letter case tells some systems' ids apart, so ids are only trimmed.
-        return Column(_strings(values.take(cells.codes)), "id")
+        return Column(_string_series(values.take(cells.codes)), "id")
     return _merge_spellings(values.to_pylist(), cells.counts, cells.codes)
 
 
@@ -258,13 +260,13 @@ def _merge_spellings(spellings: list[str | None], counts: np.ndarray, codes: np.
     return Column(pd.Series(labels), "label", merged=merged)
 
 
-def _quantities(values: np.ndarray) -> pd.Series:
+def _numeric_series(values: np.ndarray) -> pd.Series:
     """As int64 where that loses nothing. The head is tested first, to rule out most float columns cheaply."""
     whole = all(((part == np.rint(part)) & (np.abs(part) < 2**53)).all() for part in (values[:100], values))
     return pd.Series(values.astype(np.int64) if whole else values)
 
 
-def _strings(text: pa.Array) -> pd.Series:
+def _string_series(text: pa.Array) -> pd.Series:
     return pd.Series(pd.array(text, dtype="str"))
 
 

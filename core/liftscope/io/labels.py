@@ -1,4 +1,4 @@
-"""When two labels are one, and which of two labels means yes."""
+"""Label normalisation and matching, and recognition of yes and no."""
 
 import numbers
 import re
@@ -29,12 +29,12 @@ _NEGATION = re.compile(r"(?:did not|didn't|not|non|no|nicht|kein|keine|não|pas|
 
 
 def tidy_label(text: str) -> str:
-    """The label as it is shown: no stray or invisible spaces, one spelling of each accent."""
+    """The display form: NFC, with whitespace collapsed and invisible characters removed."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def label_key(value: object) -> str:
-    """The key under which two labels are one: 5, 5.0 and " 5" agree, and so do True and "TRUE"."""
+    """The comparison key: equal for 5, 5.0 and " 5", and for True and "TRUE"."""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral | bool | np.bool_):
         value = int(float(value)) if float(value).is_integer() else value
     key = unicodedata.normalize("NFKC", tidy_label(str(value))).casefold()
@@ -64,25 +64,25 @@ def yes_no(values: Iterable[Any]) -> tuple[Any, Any] | None:
 def label_finder(labels: Iterable[object]) -> Callable[[object], int]:
     """A function that gives a value's place among `labels`, or -1. The label "" is a blank.
 
-    Where no label is spelt like it, TRUE still finds Yes, 2134 finds 02134, and n/a finds the blank.
+    Without an exact match, TRUE finds Yes, 2134 finds 02134, and n/a finds the blank.
     """
     keys = [label_key(label) for label in labels]
     answers = all(says_yes(key) is not None and key not in COMPASS_LETTERS for key in keys if key)
 
-    def meaning(key: str) -> str | bool:
+    def loose_key(key: str) -> str | bool:
         if key in BLANKS or (answers and key in BLANK_WORDS):
             return ""
         if answers and key not in COMPASS_LETTERS and (answer := says_yes(key)) is not None:
             return answer
         return key.lstrip("0") or "0" if key.isdigit() else key
 
-    exact, uses = {key: place for place, key in enumerate(keys)}, Counter(map(meaning, keys))
-    loose = {meaning(key): place for key, place in exact.items() if uses[meaning(key)] == 1}
+    exact, uses = {key: place for place, key in enumerate(keys)}, Counter(map(loose_key, keys))
+    loose = {loose_key(key): place for key, place in exact.items() if uses[loose_key(key)] == 1}
     if True in loose and "" in loose:
         loose.setdefault(False, loose[""])  # a box that was ticked or left blank
 
     def find(value: object) -> int:
         key = label_key(value)
-        return exact[key] if key in exact else loose.get(meaning(key), -1)
+        return exact[key] if key in exact else loose.get(loose_key(key), -1)
 
     return find

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.234,50 €, (1,200), 12%."""
+"""Vectorised parsing of formatted numbers: 1.234,50 €, (1,200), 12%."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from liftscope.io.cells import SPACES, Unclear, first, mask, matches
+from liftscope.io.cells import SPACES, AmbiguousColumn, first, mask, matches
 
 _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|MX|[RACS])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL"
@@ -36,8 +36,8 @@ _REWRITES = (
 
 
 @dataclass(frozen=True)
-class Spelled:
-    """Distinct spellings without their signs and symbols, and the decimal marks under which each is valid."""
+class ParsedNumbers:
+    """Distinct values, stripped of currencies and units (`bare`), and valid or not for each decimal mark."""
 
     text: pa.Array
     bare: pa.Array
@@ -45,14 +45,14 @@ class Spelled:
     unit: str  # a word after nearly every number, as in "12 km"
 
     @staticmethod
-    def of(text: pa.Array) -> "Spelled":
+    def of(text: pa.Array) -> "ParsedNumbers":
         bare = text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFKC")
         for pattern, replacement in _REWRITES:
             if matches(bare, pattern).any():
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
         if unit := _shared_unit(bare):
             bare = pc.replace_substring_regex(bare, rf"(?i)(\d) {unit}s?$", r"\1")
-        return Spelled(text, bare, {mark: matches(bare, form) for mark, form in _FORMS.items()}, unit)
+        return ParsedNumbers(text, bare, {mark: matches(bare, form) for mark, form in _FORMS.items()}, unit)
 
     @property
     def readable(self) -> np.ndarray:
@@ -73,7 +73,7 @@ class Spelled:
         if fallback and not proven:
             return fallback, False
         example = first(self.bare, either)
-        raise Unclear(
+        raise AmbiguousColumn(
             f"'{first(self.text, either)}' can be {example.replace('.', '').replace(',', '')} or about "
             f"{float(example.replace(',', '.')):.1f}. Say whether its decimal mark is a point or a comma"
         )
@@ -84,7 +84,7 @@ class Spelled:
             return None
         if matches(self.text, r"^[-(]?[$£]")[either].all():
             return "point"
-        # No program writes decimals as both 950 and 1.200, so that mark separates thousands.
+        # A fixed format would write 950.000 beside 1.200, so a bare 950 shows a thousands separator.
         if (either & matches(self.bare, "0$")).any() and matches(self.bare, r"^-?[1-9]\d{0,2}$").any():
             return "point" if commas.any() else "comma"
         return None
@@ -95,14 +95,14 @@ class Spelled:
         signs = pc.unique(pc.struct_field(found, "sign").drop_null()).to_pylist()
         same = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
         if len({same.get(sign, sign) for sign in signs}) > 1:
-            raise Unclear(
+            raise AmbiguousColumn(
                 f"it has amounts in both {signs[0]} and {signs[1]}. Convert them, or have it read as a "
                 "number regardless"
             )
         percent = self.readable & matches(self.text, "%")
         plain = self.readable & ~percent & matches(self.bare, r"^-?(?:[2-9]|1\d)")
         if percent.any() and plain.any():
-            raise Unclear(
+            raise AmbiguousColumn(
                 f"it has both '{first(self.text, percent)}' and '{first(self.text, plain)}'. Write them "
                 "alike, or have it read as a number regardless"
             )
@@ -131,7 +131,7 @@ def _shared_unit(text: pa.Array) -> str:
 
 
 def plain_numbers(text: pa.Array) -> tuple[np.ndarray, str | None] | None:
-    """The values and decimal mark of a column that a program wrote, at the speed of one cast; else None."""
+    """The fast path: values and decimal mark of unformatted numbers, by one Arrow cast; else None."""
     head = text[:1000]
     marked = matches(head, "[.,]")
     if not matches(head, r"^-?\d").any() or (marked.any() and matches(head, EITHER_MARK)[marked].all()):

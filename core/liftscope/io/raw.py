@@ -1,4 +1,4 @@
-"""Any file as untyped Arrow tables, a stretch of rows at a time."""
+"""Any file as untyped Arrow tables, a batch of rows at a time."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -38,7 +38,7 @@ def open_raw(file: FileLike, options: ReadOptions, *, limited: bool, code_page: 
     with ExitStack() as stack:
         source = stack.enter_context(open_source(file, limited=limited))
         if source.kind == "parquet":
-            yield _parquet(source, limited=limited)
+            yield _open_parquet(source, limited=limited)
             return
         if source.kind == "workbook":
             grid = open_sheet(source, options)
@@ -55,7 +55,7 @@ def open_raw(file: FileLike, options: ReadOptions, *, limited: bool, code_page: 
         )
 
 
-def _parquet(source: Source, *, limited: bool) -> Raw:
+def _open_parquet(source: Source, *, limited: bool) -> Raw:
     file = pq.ParquetFile(source.stream, pre_buffer=False, buffer_size=1 << 20)
     about, schema = file.metadata, file.schema_arrow
     limits.check_shape(source.name, about.num_rows if limited else 0, len(schema))

@@ -27,7 +27,7 @@ from liftscope.spec import File, ReadOptions
 
 @dataclass(frozen=True)
 class Reading:
-    """A table, and all that there is to say of how it was read."""
+    """A typed table, with each column's rule, the rows left out and the detected settings."""
 
     name: str
     table: pd.DataFrame
@@ -62,18 +62,18 @@ def read_spec(file: File, source: FileLike, *, part: bool = False) -> Reading:
             limits.check_shape(raw.name, rows, piece.num_columns)
             limits.check_bytes(raw.name, size)
         if not rows:
-            raise _no_rows(raw)
-        text, digest = _without_empty(pa.concat_tables(pieces), raw), file.digest or raw.source.digest()
+            raise _no_rows_error(raw)
+        text, digest = _drop_empty_unnamed(pa.concat_tables(pieces), raw), file.digest or raw.source.digest()
     if part:
         own = {name: rule for name, rule in asked.read_as.items() if match_column(text.column_names, name)}
         asked = asked.replace(read_as=own)
-    reading = _typed(text, raw, asked, file.like)
+    reading = _convert(text, raw, asked, file.like)
     spec = File(name=raw.name, digest=digest, options=asked, like=file.like)
     return replace(reading, table=recorded(reading.table, reading.table.attrs["reading"], spec))
 
 
 def rules_of(record: Record | None) -> dict[str, Any]:
-    """The part of a table's record that bears on reading another file like it."""
+    """The column rules and options in a table's record that `like` carries over to another file."""
     record = record or {}
     options = {name: one for name, one in record.get("options", {}).items() if name in ("blanks", "encoding")}
     return {name: part for name, part in (("columns", record.get("columns")), ("options", options)) if part}
@@ -84,7 +84,7 @@ def read_batches(
 ) -> Iterator[tuple[pd.DataFrame, float]]:
     """A file of any length as typed tables of at most `rows` rows, each with the share of the file read.
 
-    The index counts on from one table to the next, and so does attrs["reading"]["left_out"]. Columns that
+    The index and attrs["reading"]["left_out"] are cumulative across the tables. Columns that
     `like` does not know stay text, so that each has one type throughout and loses nothing.
     """
     asked = ReadOptions(**options)
@@ -95,10 +95,10 @@ def read_batches(
         start, names = 0, None
         settled: dict[str, str] = {}
         left_out: Counter[str] = Counter()
-        for text, done in _regrouped(raw.pieces, rows):
-            names = names or _without_empty(text, raw).column_names
+        for text, done in _rebatch(raw.pieces, rows):
+            names = names or _drop_empty_unnamed(text, raw).column_names
             rules = {**(like or {}), "columns": {**studied, **settled}}
-            reading = _typed(text.select(names), raw, asked, rules, others="id" if like else "")
+            reading = _convert(text.select(names), raw, asked, rules, others="id" if like else "")
             for name, column in reading.columns.items():
                 if not like and column.values.count():
                     studied.setdefault(name, column.rule)
@@ -116,7 +116,7 @@ def read_batches(
             start += len(table)
             yield table, done
         if not start:
-            raise _no_rows(raw)
+            raise _no_rows_error(raw)
 
 
 def list_sheets(source: FileLike) -> list[str]:
@@ -126,12 +126,12 @@ def list_sheets(source: FileLike) -> list[str]:
 
 
 def _code_page(like: Record | None) -> str:
-    """A file like one that needed its encoding chosen has that encoding too, unless it is Unicode."""
+    """The encoding to consider besides Unicode: the one named for the `like` file, or cp1252."""
     chosen = (like or {}).get("options", {}).get("encoding")
     return chosen if chosen and not chosen.lower().startswith("utf") else "cp1252"
 
 
-def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, others: str = "") -> Reading:
+def _convert(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, others: str = "") -> Reading:
     studied = like.get("columns", {})
     spelling = {name_key(name): name for name in studied if name not in text.column_names}
     names = [name if name in studied else spelling.pop(name_key(name), name) for name in text.column_names]
@@ -151,7 +151,7 @@ def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, othe
     }
     columns = read_columns(series, requests, decimal=options.decimal, date_order=options.date_order)
     for name in studied.keys() & columns.keys() - forced.keys():
-        # Not what was studied under this name: keep its text, to be refused if it is used.
+        # Mostly unreadable as the studied type: keep the text, so that it fails only if it is used.
         if columns[name].strays > columns[name].values.count():
             columns[name] = read_column(name, series[name], Request("id"))
     table = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
@@ -166,11 +166,11 @@ def _typed(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, othe
     return Reading(raw.name, table, columns, sorted(raw.left_out), tuple(raw.notes), raw.found)
 
 
-def _without_empty(text: pa.Table, raw: Raw) -> pa.Table:
+def _drop_empty_unnamed(text: pa.Table, raw: Raw) -> pa.Table:
     return text.drop_columns([name for name in raw.unnamed if text[name].null_count == len(text)])
 
 
-def _regrouped(pieces: Iterator[tuple[pa.Table, float]], rows: int) -> Iterator[tuple[pa.Table, float]]:
+def _rebatch(pieces: Iterator[tuple[pa.Table, float]], rows: int) -> Iterator[tuple[pa.Table, float]]:
     """Tables of `rows` rows, the last with what remains and a share of 1."""
     held, before = None, 0.0
     for piece, done in pieces:
@@ -183,7 +183,7 @@ def _regrouped(pieces: Iterator[tuple[pa.Table, float]], rows: int) -> Iterator[
         yield held, 1.0
 
 
-def _no_rows(raw: Raw) -> InputError:
+def _no_rows_error(raw: Raw) -> InputError:
     return InputError(
         f"'{raw.name}' has no rows of data below its column names. Export it again, or check the header row."
     )

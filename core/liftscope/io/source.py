@@ -1,4 +1,4 @@
-"""A path or a file object as a stream of bytes, unpacked, with the kind of table that it holds."""
+"""Open a path or file object, decompress it, and identify its format from its first bytes."""
 
 import gzip
 import hashlib
@@ -24,7 +24,7 @@ Kind = Literal["text", "workbook", "parquet"]
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
-_OTHER_KINDS = {
+_SIGNATURES = {
     "a PDF document": (b"%PDF",),
     "a picture": (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"),
     "an archive other than zip or gzip": (b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"(\xb5/\xfd", b"BZh9"),
@@ -32,7 +32,7 @@ _OTHER_KINDS = {
     "JSON": (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"),
     "a database": (b"SQLite format",),
 }
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeError, pa.ArrowException)
+_CORRUPT = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeError, pa.ArrowException)
 _EXPORT = "Export the table as CSV, Excel or Parquet."
 
 
@@ -40,8 +40,8 @@ _EXPORT = "Export the table as CSV, Excel or Parquet."
 class Source:
     name: str
     kind: Kind
-    stream: IO[bytes]  # unpacked, and able to seek
-    packed: IO[bytes]
+    stream: IO[bytes]  # decompressed and seekable
+    packed: IO[bytes]  # the file as given
     size: int
 
     @property
@@ -64,11 +64,11 @@ def name_of(file: FileLike) -> str:
 
 @contextmanager
 def open_source(file: FileLike, *, limited: bool) -> Iterator[Source]:
-    """Open the file; and while it is open, turn each library's complaint about it into a refusal."""
+    """Also turns I/O and parser errors raised inside the `with` block into InputError."""
     name = name_of(file)
     try:
         with ExitStack() as stack:
-            packed = _bytes_of(file, stack)
+            packed = _open_binary(file, stack)
             size = packed.seek(0, os.SEEK_END)
             if limited:
                 check_bytes(name, size)
@@ -83,16 +83,16 @@ def open_source(file: FileLike, *, limited: bool) -> Iterator[Source]:
             f"'{name}' cannot be opened. Close it in other programs, and check that you may read it."
         ) from None
     except PasswordError:
-        raise _protected(name) from None
+        raise _password_error(name) from None
     except pa.ArrowMemoryError:
         raise
-    except _DAMAGE as error:
+    except _CORRUPT as error:
         raise InputError(
             f"'{name}' is damaged or was cut short, so it cannot be read. Export or download it again."
         ) from error
 
 
-def _bytes_of(file: FileLike, stack: ExitStack) -> IO[bytes]:
+def _open_binary(file: FileLike, stack: ExitStack) -> IO[bytes]:
     if isinstance(file, str | os.PathLike):
         file = stack.enter_context(Path(file).expanduser().open("rb"))
     if not hasattr(file, "read"):
@@ -122,11 +122,11 @@ def _unpack(
     if start.startswith(b"PAR1"):
         return "parquet", stream
     if start.startswith(b"PARE"):
-        raise _protected(name)
+        raise _password_error(name)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
-        # Excel keeps a protected workbook in this older container, under a name of its own.
+        # An OLE2 container: an .xls file, or an encrypted .xlsx.
         if "EncryptedPackage".encode("utf-16-le") in stream.read():
-            raise _protected(name)
+            raise _password_error(name)
         return "workbook", stream
     inner: Any = None
     if start.startswith(b"\x1f\x8b"):
@@ -138,23 +138,23 @@ def _unpack(
             check_bytes(name, sum(member.file_size for member in archive.infolist()))
         if is_workbook:
             return "workbook", stream
-        inner = _only_table(name, archive)
+        inner = _open_only_table(name, archive)
     if inner is not None:
         if inside:
             raise InputError(f"'{name}' is an archive inside an archive. Unpack it first.")
         kind, inner = _unpack(name, stack.enter_context(inner), stack, limited=limited, inside=True)
-        # These two are read out of order, which a packed stream does by starting again.
+        # Parquet and workbooks need random access, and each backward seek would decompress again.
         if kind != "text":
             inner.seek(0)
             inner = _in_memory(inner)
         return kind, inner
-    for what, marks in _OTHER_KINDS.items():
+    for what, marks in _SIGNATURES.items():
         if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(marks):
             raise InputError(f"'{name}' is {what}, not a table. {_EXPORT}")
     return "text", stream
 
 
-def _only_table(name: str, archive: zipfile.ZipFile) -> IO[bytes]:
+def _open_only_table(name: str, archive: zipfile.ZipFile) -> IO[bytes]:
     tables = [
         member
         for member in archive.infolist()
@@ -167,12 +167,12 @@ def _only_table(name: str, archive: zipfile.ZipFile) -> IO[bytes]:
         found = quoted_list(member.filename for member in tables)
         raise InputError(f"'{name}' holds several tables: {found}. Unpack it, and give those that you need.")
     if tables[0].flag_bits & 1:
-        raise _protected(name)
+        raise _password_error(name)
     try:
         return archive.open(tables[0])
     except NotImplementedError:
         raise InputError(f"'{name}' is packed in an unusual way. Unpack it first.") from None
 
 
-def _protected(name: str) -> InputError:
+def _password_error(name: str) -> InputError:
     return InputError(f"'{name}' is protected by a password. Open it and save a copy without one.")

@@ -34,17 +34,17 @@ _BLOCK_ROWS = 50_000
 
 def sheet_names(source: Source) -> list[str]:
     """The visible sheets of cells, the likely one first."""
-    workbook = _load(source)
-    names = _visible(workbook)
-    likely = _likely(source.name, workbook, names).name if len(names) > 1 else None
+    workbook = _load_workbook(source)
+    names = _visible_sheets(workbook)
+    likely = _default_sheet(source.name, workbook, names).name if len(names) > 1 else None
     return sorted(names, key=lambda name: name != likely)
 
 
 def open_sheet(source: Source, options: ReadOptions) -> Grid:
-    workbook = _load(source)
-    names = _visible(workbook)
+    workbook = _load_workbook(source)
+    names = _visible_sheets(workbook)
     if options.sheet is None:
-        sheet = _likely(source.name, workbook, names)
+        sheet = _default_sheet(source.name, workbook, names)
     elif (name := match_column(workbook.sheet_names, options.sheet)) is not None:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     else:
@@ -58,7 +58,7 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
     rows = _rows(sheet)
     top = list(islice(rows, TOP_ROWS + (options.header_row or 0)))
     top_text = [
-        [cell or "" for cell in row] for row in zip(*(c.to_pylist() for c in _columns(top)), strict=True)
+        [cell or "" for cell in row] for row in zip(*(c.to_pylist() for c in _text_columns(top)), strict=True)
     ]
     header_row = find_header(source.name, top_text, options.header_row)
 
@@ -66,12 +66,12 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
         body, number = islice(chain(top, rows), header_row, options.last_row), header_row
         while batch := list(islice(body, _BLOCK_ROWS)):
             number += len(batch)
-            yield Block(_columns(batch), np.arange(number - len(batch), number) + 1, number / height)
+            yield Block(_text_columns(batch), np.arange(number - len(batch), number) + 1, number / height)
 
     return Grid(top_text[:header_row], len(top[0]), blocks(), {"sheet": sheet.name, "sheets": names})
 
 
-def _load(source: Source) -> CalamineWorkbook:
+def _load_workbook(source: Source) -> CalamineWorkbook:
     # Calamine allocates every cell up to the last one used, so check the declared size first.
     for cell in _last_cells(source):
         row, column = xl_cell_to_rowcol(cell.decode())
@@ -93,7 +93,7 @@ def _last_cells(source: Source) -> Iterator[bytes]:
                         yield from re.findall(rb'<dimension ref="\w+:([A-Z]{1,3}\d+)"', sheet.read(4096))
 
 
-def _visible(workbook: CalamineWorkbook) -> list[str]:
+def _visible_sheets(workbook: CalamineWorkbook) -> list[str]:
     return [
         sheet.name
         for sheet in workbook.sheets_metadata
@@ -101,7 +101,7 @@ def _visible(workbook: CalamineWorkbook) -> list[str]:
     ]
 
 
-def _likely(name: str, workbook: CalamineWorkbook, names: Sequence[str]) -> CalamineSheet:
+def _default_sheet(name: str, workbook: CalamineWorkbook, names: Sequence[str]) -> CalamineSheet:
     """The first sheet, unless a later one has over twice its cells."""
     best = None
     for sheet in (workbook.get_sheet_by_name(each, load_merged_cells=True) for each in names):
@@ -131,13 +131,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
         yield (previous := row)
 
 
-def _columns(rows: list[list[Any]]) -> list[pa.Array]:
-    return [_text(cells) for cells in zip(*rows, strict=True)]
+def _text_columns(rows: list[list[Any]]) -> list[pa.Array]:
+    return [_cells_as_text(cells) for cells in zip(*rows, strict=True)]
 
 
-def _text(cells: Sequence[Any]) -> pa.Array:
+def _cells_as_text(cells: Sequence[Any]) -> pa.Array:
     numbers = as_text(pd.Series(np.array([cell if type(cell) is float else np.nan for cell in cells])))
-    # A cell that is a number is never in doubt, so 1.234 is written 1.2340.
+    # Write a numeric 1.234 as 1.2340, so that it cannot later be read as 1234.
     doubtful = matches(numbers, EITHER_MARK)
     if doubtful.any():
         numbers = pc.if_else(doubtful, pc.replace_substring_regex(numbers, "^(.*)$", r"\10"), numbers)

@@ -59,7 +59,7 @@ def parquet_batches(file: os.PathLike[str] | IO[bytes], *, rows: int = 65_536) -
 
 
 def _arrow(table: pd.DataFrame) -> pa.Table:
-    """With labels as text, so that each column has one type in every batch."""
+    """Categories become strings, so that each column has one type in every batch."""
     columns = []
     for _, column in table.items():
         if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
@@ -71,7 +71,7 @@ def _arrow(table: pd.DataFrame) -> pa.Table:
 def _write_csv(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
     stream.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
     for number, table in enumerate(tables):
-        names = _defused(pa.array(table.column_names)).to_pylist()
+        names = _escape_formulas(pa.array(table.column_names)).to_pylist()
         options = pyarrow.csv.WriteOptions(include_header=number == 0)
         pyarrow.csv.write_csv(pa.table(list(map(_for_csv, table.columns)), names=names), stream, options)
 
@@ -79,11 +79,11 @@ def _write_csv(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
-    return _defused(column) if column.type in (pa.string(), pa.large_string()) else column
+    return _escape_formulas(column) if column.type in (pa.string(), pa.large_string()) else column
 
 
-def _defused(text: Any) -> Any:
-    """A CSV file has no types, so a leading apostrophe is the one way to say that a cell is text."""
+def _escape_formulas(text: Any) -> Any:
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula (CSV injection)."""
     risky = pc.match_substring_regex(text, _FORMULA)
     if not pc.any(risky).as_py():
         return text
