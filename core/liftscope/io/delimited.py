@@ -170,7 +170,7 @@ def _check_separator(name: str, separator: str, rows: list[list[str]]) -> None:
 def _read_to_closing_quote(text: IO[str], so_far: str) -> list[str]:
     """Lines up to the end of an open quoted cell; at most 1,000, since an inch mark (5") never closes."""
     lines: list[str] = []
-    is_open = so_far.count('"') % 2
+    is_open = so_far.count('"') % 2 if '"' in so_far else 0
     while is_open and len(lines) < 1000 and (line := text.readline(_LONGEST_LINE)):
         lines.append(line)
         is_open ^= line.count('"') % 2
@@ -204,7 +204,8 @@ class _Parser:
 
     def _parse_with_arrow(self, piece: str) -> pa.Table | None:
         """The fast path. None unless each line is exactly one row of the usual width."""
-        if f'{self.separator} "' in piece or not piece.endswith("\n"):
+        # Searching for one character is much faster, and rules out most files.
+        if ('"' in piece and f'{self.separator} "' in piece) or not piece.endswith("\n"):
             return None
         names = [str(place) for place in range(self.width)]
         data = piece.encode()
