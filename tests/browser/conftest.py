@@ -1,6 +1,7 @@
 """A real server and a real Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess

@@ -51,11 +51,21 @@ def folder(tmp_path, monkeypatch):
 
 
 def in_python():
-    table = ls.join(ls.read_table("customers.csv"), ls.read_table("orders.xlsx"), on="customer_id", unmatched="drop")
-    table = ls.merge_arms(ls.filter_rows(table, "region", drop=["West"]), "offer", {"Voucher": ["Voucher 5", "Voucher 10"]})
+    table = ls.join(
+        ls.read_table("customers.csv"), ls.read_table("orders.xlsx"), on="customer_id", unmatched="drop"
+    )
+    table = ls.merge_arms(
+        ls.filter_rows(table, "region", drop=["West"]), "offer", {"Voucher": ["Voucher 5", "Voucher 10"]}
+    )
     analysis = ls.analyze(
-        table, treatment="offer", control="No offer", outcome="sales", id="customer_id", randomized=True,
-        features=["loyalty", "visits_before", "age", "region"], barred=["age"],
+        table,
+        treatment="offer",
+        control="No offer",
+        outcome="sales",
+        id="customer_id",
+        randomized=True,
+        features=["loyalty", "visits_before", "age", "region"],
+        barred=["age"],
     )
     return analysis.with_terms(cost={"Voucher": 0.75, "Gift": 0.9}, value=2, budget=300)
 
@@ -88,7 +98,9 @@ def test_pages_command_python_script_and_saved_file_give_the_same_figures_and_li
 
     page_list = listed(on_the_pages(tab, folder).download("the list as CSV", folder))
     ids = expected.people.loc[chosen.index, "customer_id"]
-    assert dict(zip(page_list["customer_id"], page_list["recommended_arm"], strict=True)) == dict(zip(ids, chosen, strict=True))
+    assert dict(zip(page_list["customer_id"], page_list["recommended_arm"], strict=True)) == dict(
+        zip(ids, chosen, strict=True)
+    )
     tab.go("Share")
     report, file = (tab.download(label, folder) for label in ("Download the report", "Save the analysis"))
     tab.page.get_by_role("tab", name="The Python for this").click()
@@ -105,7 +117,12 @@ def test_pages_command_python_script_and_saved_file_give_the_same_figures_and_li
     later, views = new_tab().visit(), json.loads(Path("out/summary.json").read_text())["views"]
     later.page.locator("input[type=file]").nth(1).set_input_files(file)
     expect(later.page).to_have_title("Effects · Liftscope")
-    titles = {"Effects": "What changed", "Trust": "The checks", "Segments": "Who responds", "Targeting": "The recommendation"}
+    titles = {
+        "Effects": "What changed",
+        "Trust": "The checks",
+        "Segments": "Who responds",
+        "Targeting": "The recommendation",
+    }
     for page, view in titles.items():
         for one in (tab, later):
             one.go(page).see(views[view][0])
@@ -138,7 +155,10 @@ def test_once_one_tab_forgets_the_data_another_has_nothing_to_download(targeting
 
 @pytest.fixture
 def busy_processors():
-    loops = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(multiprocessing.cpu_count())]
+    loops = [
+        subprocess.Popen([sys.executable, "-c", "while True: pass"])
+        for _ in range(multiprocessing.cpu_count())
+    ]
     yield
     for loop in loops:
         loop.kill()

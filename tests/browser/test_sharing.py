@@ -12,8 +12,6 @@ from liftscope.reporting.subject import units_of
 from liftscope.simulate import trial
 
 
-
-
 def open_saved(tab, path):
     tab.page.locator("input[type=file]").nth(1).set_input_files(path)
     expect(tab.page).to_have_title("Effects · Liftscope")
@@ -54,9 +52,7 @@ def test_from_upload_to_report_list_and_saved_file_and_back_with_one_average_eff
     pages = {"Effects": tab.settle().text}
     tab.go("Targeting").page.get_by_role("textbox", name="Cost of").first.fill("2")
     tab.page.keyboard.press("Enter")
-    listed = pd.read_csv(
-        tab.settle().download("the list as CSV", tmp_path), dtype={"customer_id": str}
-    )
+    listed = pd.read_csv(tab.settle().download("the list as CSV", tmp_path), dtype={"customer_id": str})
     pages["Share"] = tab.go("Share").text
     report, file = (tab.download(label, tmp_path) for label in ("Download the report", "Save the analysis"))
     scored = pd.read_csv(tab.download("CSV", tmp_path), dtype={"customer_id": str})

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-import pandas as pd
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 import liftscope as ls
 from liftscope.simulate import trial
@@ -79,7 +85,9 @@ class Session(RuleBasedStateMachine):
     @rule(name=st.sampled_from(["spring", "autumn"]), seed=st.integers(0, 1))
     def upload(self, name, seed):
         again = self.chosen is not None and self.chosen.name == name
-        files = {name: table_of(seed)} | ({"extra": table_of(0)[["id"]].assign(note="a")} if again and self.chosen.joined else {})
+        files = {name: table_of(seed)} | (
+            {"extra": table_of(0)[["id"]].assign(note="a")} if again and self.chosen.joined else {}
+        )
         self.visitor.upload(**files)
         if again:
             self.chosen.seed = seed
@@ -161,7 +169,9 @@ class Session(RuleBasedStateMachine):
     @rule()
     def open_saved(self):
         self.at("start").drop("A saved analysis", "saved.liftscope", self.saved[0]).wait()
-        self.chosen, self.fitted, self.entered = map(copy.deepcopy, (self.saved[1], self.saved[1], self.saved[2]))
+        self.chosen, self.fitted, self.entered = map(
+            copy.deepcopy, (self.saved[1], self.saved[1], self.saved[2])
+        )
         self.chosen.barred -= self.chosen.removed
         self.floor, self.page = max(self.floor, self.saved[3]), "effects"
 
@@ -177,7 +187,11 @@ class Session(RuleBasedStateMachine):
         assert (spec.roles.outcome, spec.roles.randomized) == (chosen.outcome, chosen.randomized)
         assert spec.roles.features == tuple(name for name in FEATURES if name not in chosen.removed)
         assert set(spec.roles.barred) == chosen.barred - chosen.removed
-        assert (spec.settings.method, spec.settings.base, spec.smallest) == (chosen.method, "linear", self.floor)
+        assert (spec.settings.method, spec.settings.base, spec.smallest) == (
+            chosen.method,
+            "linear",
+            self.floor,
+        )
         assert (len(spec.table.steps), len(spec.table.files)) == (chosen.filtered, 1 + chosen.joined)
 
     @invariant()
@@ -189,18 +203,32 @@ class Session(RuleBasedStateMachine):
         if self.current:
             analysis, value = self.space.run.analysis, self.entered.values.get(self.chosen.outcome)
             assert analysis.average_effects.equals(average_effects(self.chosen))
-            assert (analysis.spec.terms and (analysis.prices.costs[0], analysis.prices.value)) == (value and (self.entered.cost, value))
+            assert (analysis.spec.terms and (analysis.prices.costs[0], analysis.prices.value)) == (
+                value and (self.entered.cost, value)
+            )
             assert analysis.spec.smallest == self.floor
 
 
 def average_effects(chosen):
     table = table_of(chosen.seed)
     features = [name for name in FEATURES if name not in chosen.removed]
-    roles = {"treatment": "arm", "control": "control", "outcome": chosen.outcome, "randomized": chosen.randomized}
+    roles = {
+        "treatment": "arm",
+        "control": "control",
+        "outcome": chosen.outcome,
+        "randomized": chosen.randomized,
+    }
     rows = table[table["x1"] >= -1] if chosen.filtered else table
     return ls.analyze(rows, **roles, features=features, method="t", base="linear").average_effects
 
 
 def test_no_result_passes_for_current_unless_it_matches_and_no_choice_is_lost(new_visitor):
-    limits = settings(derandomize=True, max_examples=8, stateful_step_count=18, deadline=None, suppress_health_check=list(HealthCheck), phases=["generate"])
+    limits = settings(
+        derandomize=True,
+        max_examples=8,
+        stateful_step_count=18,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+        phases=["generate"],
+    )
     run_state_machine_as_test(lambda: Session(new_visitor()), settings=limits)
