@@ -58,7 +58,7 @@ def _summed(sources: Sources, homes: list[Probe], away: Probe) -> dict[str, floa
 
     def losses(probe: Probe, heads: tuple[int, ...]) -> np.ndarray:
         scores = probe.scores[np.arange(len(probe.y)), np.take(heads, probe.arm)][:, None]
-        scores = scores + level_shifts(scores, probe.y, np.ones(len(scores)), probe.link)
+        scores = scores + level_shifts(scores, probe.y, probe.link)
         return (probe.y - to_mean(scores[:, 0], probe.link)) ** 2
 
     def fisher(probe: Probe, heads: tuple[int, ...], noise: float) -> np.ndarray:

@@ -31,21 +31,18 @@ def assess(
     effects = np.clip(cate.effects, -predictor.limit, predictor.limit)
 
     def find(one: Comparison) -> ArmFindings:
-        return arm_findings(
-            one, effects[:, one.index - 1], folds, use_shares=nuisances.use_shares, seed=settings.seed
-        )
+        own = effects[:, one.index - 1]
+        return arm_findings(one, own, folds, use_shares=nuisances.use_shares, seed=settings.seed)
 
     findings, supports = tuple(parallel_map(find, comparisons)), tuple(one.support for one in comparisons)
-    checks = check_study(study, randomization) + [
-        one for found in findings for one in check_arm(design, found)
-    ]
+    arm_checks = [check for found in findings for check in check_arm(design, found)]
     limits, gaps = tuple(one.weight_limit for one in supports), tuple(one.gaps for one in supports)
     return Result(
         design=design,
         settings=settings,
         predictor=predictor,
         findings=findings,
-        checks=by_severity(checks),
+        checks=by_severity([*check_study(study, randomization), *arm_checks]),
         candidates=tuple(parallel_map(compare_candidates, cate.losses)),
         support_model=SupportModel(nuisances.propensity_models, limits, gaps),
         rows=Rows(

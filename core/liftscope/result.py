@@ -14,7 +14,7 @@ from liftscope.inference.candidates import CandidateComparison
 from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.support import Support, SupportModel
 from liftscope.regressors.folds import Folds
-from liftscope.regressors.models import Model, predict_new
+from liftscope.regressors.models import Model, predict_fold, predict_new
 from liftscope.spec import Label, Settings
 from liftscope.study.encoding import Encoding
 from liftscope.study.study import Design, Study
@@ -33,6 +33,9 @@ class Predictor:
 
     def on_matrix(self, x: np.ndarray) -> np.ndarray:
         return np.clip(predict_new(self.model, x), -self.limit, self.limit)
+
+    def on_fold(self, x: np.ndarray, fold: int) -> np.ndarray:
+        return np.clip(predict_fold(self.model, x, fold), -self.limit, self.limit)
 
     def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self.on_matrix(self.encoding(table)), index=table.index, columns=list(self.arms))

@@ -67,13 +67,9 @@ class CandidateLosses:
 
 def fit_auto(task: Task, nuisance: Nuisances) -> tuple[Model, list[CandidateLosses]]:
     arm, held_out = nuisance.study.arm, nuisance.held_out
-    members = nuisance.outcome_members | _more_outcome_models(
-        task.part(0.5, "Training networks"), arm, nuisance
-    )
-    best = blend_outcomes(task, arm, list(members.values()), held_out)
-    contrasts = {
-        name: Contrast(model) for name, model in (members | {OUTCOME_BLEND: best}).items() if name in PRIOR
-    }
+    members = nuisance.outcome_members | _more_outcome_models(task.part(0.5, "Training networks"), nuisance)
+    best = members[OUTCOME_BLEND] = blend_outcomes(task, arm, list(members.values()), held_out)
+    contrasts = {name: Contrast(model) for name, model in members.items() if name in PRIOR}
     usual = MarginalOutcome(best, np.bincount(arm) / len(arm))
     outcomes, held_usual = held_out(best), held_out(usual)[:, 0]
     room, favour = fit_outcome_scale(task, usual), column_prior(task.x, held_usual)
@@ -118,11 +114,11 @@ def fit_auto(task: Task, nuisance: Nuisances) -> tuple[Model, list[CandidateLoss
     return PerArm(models), list(contests)
 
 
-def _more_outcome_models(task: Task, arm: np.ndarray, nuisance: Nuisances) -> dict[str, Model]:
+def _more_outcome_models(task: Task, nuisance: Nuisances) -> dict[str, Model]:
     """Effort follows how much the features say about the outcome: faint signals do not repay it."""
     from liftscope.cate.tarnet import fit_tarnets
 
-    explained = nuisance.explained
+    arm, explained = nuisance.study.arm, nuisance.explained
     if explained < STRONG_SIGNAL:
         return {NETWORKS[0]: fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)[0]}
     networks = fit_tarnets(task, arm, arm_weighting=0, explained=explained)

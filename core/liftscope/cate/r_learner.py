@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from liftscope.nuisance.fit import Nuisances
+from liftscope.nuisance.propensity import pair_propensity
 from liftscope.regressors.bases import Base
 from liftscope.regressors.models import Model, PerArm
 from liftscope.regressors.parallel import parallel_map
@@ -16,7 +17,7 @@ def residual_task(
 ) -> Task:
     """The weighted regression whose squared error is the R-loss of one arm against control."""
     rows = np.flatnonzero((arm == 0) | (arm == index))
-    propensity = propensities[rows, index] / (propensities[rows, index] + propensities[rows, 0])
+    propensity = pair_propensity(propensities, index)[rows]
     marginal = propensity * outcomes[rows, index] + (1 - propensity) * outcomes[rows, 0]
     residual = (arm[rows] == index) - propensity
     residual = np.copysign(np.maximum(np.abs(residual), 1e-6), residual)

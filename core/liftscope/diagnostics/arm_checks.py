@@ -1,6 +1,7 @@
 """Checks of one arm against control."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from scipy import special
 
@@ -9,22 +10,22 @@ from liftscope.diagnostics.findings import ArmFindings
 from liftscope.io.names import quoted_list
 from liftscope.study.study import Design
 
+_TRY_A_TRIAL = (
+    "Ask what else decided who was treated, and add it as a column. A randomised test would settle it."
+)
+
 
 def check_arm(design: Design, found: ArmFindings) -> list[Check]:
     name, control = design.arm_name(found.arm), design.arm_name(design.arms[0])
-    return [
-        *_overlap(found, name, control, design.rows),
-        *_balance(found, name, control),
-        *_ranking(found, name),
-        *_hidden_cause(found, name),
-        *_placebo(found, name),
-    ]
+    checks = [*_overlap(found, name, control, design.rows), *_balance(found, name, control)]
+    checks += [_ranking(found, name), *_hidden_cause(found, name), *_placebo(found, name)]
+    return [replace(check, arm=found.arm) for check in checks]
 
 
 def _overlap(found: ArmFindings, name: str, control: str, rows: int) -> Iterator[Check]:
     pair, share = f"'{name}' and '{control}'", found.unsupported / rows
     if not found.unsupported:
-        yield Check("overlap", "ok", f"{pair} can be compared for everyone.", 0.0, arm=found.arm)
+        yield Check("overlap", "ok", f"{pair} can be compared for everyone.", 0.0)
         return
     whom = "that were treated" if found.average.covers == "treated" else "that can be compared"
     yield Check(
@@ -35,7 +36,6 @@ def _overlap(found: ArmFindings, name: str, control: str, rows: int) -> Iterator
         + f". The headline covers the {found.average.rows:,} rows {whom}.",
         share,
         "Do not carry the result over to those left out. To learn about them, give each arm to some of them.",
-        found.arm,
     )
 
 
@@ -48,40 +48,39 @@ def _balance(found: ArmFindings, name: str, control: str) -> Iterator[Check]:
         yield Check(
             "balance",
             "problem" if off["after"].abs().max() > 0.5 else "caution",
-            f"After weighting, '{name}' and '{control}' still differ in {quoted_list(off['column'].unique(), 3)}, "
-            f"by up to {off['after'].abs().max():.2f} standard deviations.",
+            f"After weighting, '{name}' and '{control}' still differ in "
+            f"{quoted_list(off['column'].unique(), 3)}, by up to {off['after'].abs().max():.2f} standard "
+            "deviations.",
             worst,
             "The answer leans on the outcome model there. Filter to people who are more alike, and see if "
             "it holds.",
-            found.arm,
         )
     else:
         message = (
             f"After weighting, '{name}' and '{control}' differ little in every column, or no more than "
             "chance."
         )
-        yield Check("balance", "ok", message, worst, arm=found.arm)
+        yield Check("balance", "ok", message, worst)
 
 
-def _ranking(found: ArmFindings, name: str) -> Iterator[Check]:
+def _ranking(found: ArmFindings, name: str) -> Check:
     test = found.heterogeneity
     if test.ranking_confirmed:
         message = f"On held-out rows, those predicted to benefit most from '{name}' did benefit more."
-        yield Check("ranking", "ok", message, test.ranking_p_value, arm=found.arm)
-    elif test.varies:
+        return Check("ranking", "ok", message, test.ranking_p_value)
+    if test.varies:
         message = (
             f"The effect of '{name}' varies with '{test.column}', but held-out rows do not confirm this "
             "model's ranking."
         )
         step = f"Rely on the measured effects along '{test.column}', or try another method."
-        yield Check("ranking", "caution", message, test.ranking_p_value, step, found.arm)
     else:
         message = (
             f"There is no evidence that the effect of '{name}' varies, so the spread of predicted effects "
             "may be noise."
         )
         step = "Decide on the average effect; a larger study could find smaller differences."
-        yield Check("ranking", "caution", message, test.ranking_p_value, step, found.arm)
+    return Check("ranking", "caution", message, test.ranking_p_value, step)
 
 
 def _hidden_cause(found: ArmFindings, name: str) -> Iterator[Check]:
@@ -93,7 +92,7 @@ def _hidden_cause(found: ArmFindings, name: str) -> Iterator[Check]:
             "The study is not declared randomised, so something unmeasured could hide an effect of "
             f"'{name}', or mimic one."
         )
-        yield Check("hidden_confounding", "caution", message, hidden.to_erase, _TRY_A_TRIAL, found.arm)
+        yield Check("hidden_confounding", "caution", message, hidden.to_erase, _TRY_A_TRIAL)
         return
     fragile = hidden.to_erase < max(hidden.strongest, 0.02)
     yield Check(
@@ -104,13 +103,7 @@ def _hidden_cause(found: ArmFindings, name: str) -> Iterator[Check]:
         f"'{hidden.strongest_column}', explains {hidden.strongest:.1%}.",
         hidden.to_erase,
         _TRY_A_TRIAL if fragile else "",
-        found.arm,
     )
-
-
-_TRY_A_TRIAL = (
-    "Ask what else decided who was treated, and add it as a column. A randomised test would settle it."
-)
 
 
 def _placebo(found: ArmFindings, name: str) -> Iterator[Check]:
@@ -123,16 +116,9 @@ def _placebo(found: ArmFindings, name: str) -> Iterator[Check]:
         f"{placebo.trials // 20} are expected by chance. This tests the method, not whether the real effect "
         "exists."
     )
-    step = (
-        ""
-        if placebo.passed
-        else "The intervals may be too narrow. Look for extreme outcomes and for a cluster."
-    )
-    yield Check(
-        "placebo",
-        "ok" if placebo.passed else "caution",
-        message,
-        placebo.alarms / placebo.trials,
-        step,
-        found.arm,
-    )
+    rate = placebo.alarms / placebo.trials
+    if placebo.passed:
+        yield Check("placebo", "ok", message, rate)
+    else:
+        step = "The intervals may be too narrow. Look for extreme outcomes and for a cluster."
+        yield Check("placebo", "caution", message, rate, step)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from liftscope.diagnostics.balance import balance_table
-from liftscope.diagnostics.overlap import propensity_histogram
+from liftscope.diagnostics.overlap import histograms, propensity_histogram
 from liftscope.diagnostics.sensitivity import Placebo, Sensitivity, hidden_confounding, placebo
 from liftscope.inference.average import Average, average_effect
 from liftscope.inference.heterogeneity import Heterogeneity, heterogeneity_test
@@ -15,6 +15,7 @@ from liftscope.nuisance.aipw import Comparison
 from liftscope.regressors.folds import Folds
 from liftscope.spec import Label
 
+BINS = 50
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
 
 
@@ -46,15 +47,14 @@ def arm_findings(
     roles = study.design.roles
     average = average_effect(comparison, use_shares=use_shares)
     ranking = rank(roles.sign * effects, supported, folds)
+    percentiles = np.percentile(effects[supported], PERCENTILES).tolist()
     return ArmFindings(
         arm=study.design.arms[index],
         index=index,
         average=average,
         heterogeneity=heterogeneity_test(comparison, ranking),
         distribution=_distribution(effects, supported, average),
-        percentiles=dict(
-            zip(PERCENTILES, np.percentile(effects[supported], PERCENTILES).tolist(), strict=True)
-        ),
+        percentiles=dict(zip(PERCENTILES, percentiles, strict=True)),
         groups=ranked_groups(comparison, effects, ranking),
         qini=qini_curve(comparison, ranking),
         overlap=propensity_histogram(study.arm, comparison.propensities[:, index], index),
@@ -66,16 +66,10 @@ def arm_findings(
     )
 
 
-def _distribution(
-    effects: np.ndarray, supported: np.ndarray, average: Average, bins: int = 50
-) -> pd.DataFrame:
+def _distribution(effects: np.ndarray, supported: np.ndarray, average: Average) -> pd.DataFrame:
     """The range takes in the average's interval, so that a flat answer looks flat. End bins hold tails."""
     low, high = np.quantile(effects, [0.001, 0.999])
     low, high = min(low, average.effect.low), max(high, average.effect.high)
-    edges = np.histogram_bin_edges([], bins, range=(low, high + 1e-9 * (abs(high) + 1e-9)))
+    edges = np.histogram_bin_edges([], BINS, range=(low, high + 1e-9 * (abs(high) + 1e-9)))
     within = np.clip(effects, edges[0], edges[-1])
-    counts = {
-        name: np.histogram(within[rows], edges)[0]
-        for name, rows in (("supported", supported), ("unsupported", ~supported))
-    }
-    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], **counts})
+    return histograms(edges, supported=within[supported], unsupported=within[~supported])

@@ -22,9 +22,8 @@ def randomization_test(study: Study) -> RandomizationTest | None:
     for index in range(1, len(study.design.arms)):
         paired = ((study.arm == 0) | (study.arm == index)).astype(float)
         treated = study.arm == index
-        scans.append(
-            max_score_test(study.x, treated - paired * treated.sum() / paired.sum(), paired, study.cluster)
-        )
+        residual = treated - paired * treated.sum() / paired.sum()
+        scans.append(max_score_test(study.x, residual, paired, study.cluster))
     clearest = min(scans, key=lambda one: one.p_value)
     column = study.design.encoding.slots[clearest.slot].feature.name
     return RandomizationTest(min(clearest.p_value * len(scans), 1.0), column)

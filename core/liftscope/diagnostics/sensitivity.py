@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from liftscope.nuisance.aipw import Comparison
+from liftscope.nuisance.outcomes import factual
+from liftscope.nuisance.propensity import pair_propensity
 from liftscope.nuisance.scores import Estimate, Scores
+from liftscope.study.encoding import Encoding
 
 SAMPLE_ROWS = 50_000  # a random sample of this size serves both checks
 PLACEBOS = 40
@@ -26,6 +29,10 @@ def _robustness(bias: float) -> float:
     return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2)
 
 
+def feature_slots(encoding: Encoding) -> dict[str, np.ndarray]:
+    return {one.name: encoding.slots_of([one.name]) for one in encoding.features if one.width}
+
+
 def _sample(rows: np.ndarray, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(np.flatnonzero(rows))[:SAMPLE_ROWS]
 
@@ -35,7 +42,7 @@ def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> S
     study, index = comparison.study, comparison.index
     for_treated = comparison.support.covers == "treated"
     weights = sum(comparison.weights(arm, for_treated=for_treated) for arm in (0, index))
-    error = study.y - comparison.outcomes[np.arange(len(study.y)), study.arm]
+    error = study.y - factual(comparison.outcomes, study.arm)
     reach = np.linalg.norm(error[weights > 0]) * np.linalg.norm(weights) / comparison.covered.sum() or 1.0
     nearest = min(abs(effect.low), abs(effect.high)) if effect.excludes_zero else 0.0
 
@@ -44,8 +51,7 @@ def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> S
     table -= table.mean(axis=0)
     table /= np.maximum(table.std(axis=0), 1e-12)
     products = table.T @ table / len(rows) + 1e-6 * np.eye(table.shape[1])
-    encoding = study.design.encoding
-    groups = {one.name: encoding.slots_of([one.name]) for one in encoding.features if one.width}
+    groups = feature_slots(study.design.encoding)
     on_treatment, on_outcome = _gains(products[:-1, :-1], groups), _gains(products, groups)
     biases = {
         name: np.sqrt(on_treatment[name] * on_outcome[name] / (1 + on_outcome[name])) for name in groups
@@ -89,23 +95,17 @@ def placebo(comparison: Comparison, seed: int) -> Placebo | None:
     """
     study, random = comparison.study, np.random.default_rng(seed)
     rows = _sample(comparison.supported & (study.arm == 0), seed)
-    pair = comparison.propensities[rows][:, [0, comparison.index]]
-    chance, error = pair[:, 1] / pair.sum(axis=1), study.y[rows] - comparison.outcomes[rows, 0]
-    unit = (
-        np.arange(len(rows))
-        if study.cluster is None
-        else np.unique(study.cluster[rows], return_inverse=True)[1]
-    )
+    chance = pair_propensity(comparison.propensities[rows], comparison.index)
+    error = study.y[rows] - comparison.outcomes[rows, 0]
+    cluster = None if study.cluster is None else np.unique(study.cluster[rows], return_inverse=True)[1]
+    unit = np.arange(len(rows)) if cluster is None else cluster
     units = unit.max() + 1
     if units * min(chance.mean(), 1 - chance.mean()) < 5:
         return None
-    cluster, overlap = None if study.cluster is None else unit, chance * (1 - chance)
+    overlap = chance * (1 - chance)
     trials = [
         Scores(((random.random(units)[unit] < chance) - chance) * error, overlap, cluster).mean()
         for _ in range(PLACEBOS)
     ]
-    return Placebo(
-        trials=PLACEBOS,
-        alarms=sum(trial.excludes_zero for trial in trials),
-        effect=float(np.mean([trial.estimate for trial in trials])),
-    )
+    alarms = sum(trial.excludes_zero for trial in trials)
+    return Placebo(trials=PLACEBOS, alarms=alarms, effect=float(np.mean([one.estimate for one in trials])))

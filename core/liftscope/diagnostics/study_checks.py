@@ -13,13 +13,8 @@ from liftscope.study.suggest import suggest_cluster
 
 
 def check_study(study: Study, assignment: RandomizationTest | None) -> list[Check]:
-    return [
-        *_reading(study.design),
-        *_columns(study),
-        *_rows(study),
-        *_clusters(study),
-        *_assignment(assignment),
-    ]
+    of_data = [*_reading(study.design), *_columns(study), *_rows(study)]
+    return [*of_data, *_clusters(study), *_assignment(assignment)]
 
 
 def _reading(design: Design) -> Iterator[Check]:
@@ -32,9 +27,8 @@ def _reading(design: Design) -> Iterator[Check]:
         yield Check("file_note", "caution", note, None, step)
     if left_out := design.reading.get("left_out"):
         reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in left_out.items())
-        yield Check(
-            "file_rows", "ok", f"Rows set aside in reading the file: {reasons}.", sum(left_out.values())
-        )
+        message = f"Rows set aside in reading the file: {reasons}."
+        yield Check("file_rows", "ok", message, sum(left_out.values()))
 
 
 def _columns(study: Study) -> Iterator[Check]:
@@ -42,13 +36,8 @@ def _columns(study: Study) -> Iterator[Check]:
     unused = [one.name for one in design.encoding.features if not one.width]
     for name in design.treatment_copies:
         message = f"'{name}' is a copy of the treatment, so it was not used."
-        yield Check(
-            "treatment_copy",
-            "problem",
-            message,
-            None,
-            "Take it out of the features. If it decided who was treated, the arms cannot be compared.",
-        )
+        step = "Take it out of the features. If it decided who was treated, the arms cannot be compared."
+        yield Check("treatment_copy", "problem", message, None, step)
     for name in unused:
         message = f"'{name}' was not used: like an id or a constant, it has no groups of people to compare."
         yield Check("unused_column", "caution", message, None, "Take it out of the features.")
@@ -61,16 +50,11 @@ def _columns(study: Study) -> Iterator[Check]:
     )
     for name, reason in doubts.items():
         step = "Unless it was known before treatment, take it out of the features and fit again."
-        yield Check(
-            "doubtful_column", "problem", f"'{name}' may not belong among the features. {reason}", None, step
-        )
+        message = f"'{name}' may not belong among the features. {reason}"
+        yield Check("doubtful_column", "problem", message, None, step)
     if not (doubts or design.treatment_copies or unused):
-        yield Check(
-            "doubtful_column",
-            "ok",
-            "No feature looks like an id, a copy of the treatment or a later outcome.",
-            0,
-        )
+        message = "No feature looks like an id, a copy of the treatment or a later outcome."
+        yield Check("doubtful_column", "ok", message, 0)
     for feature in design.encoding.features:
         if isinstance(feature, Category) and feature.width and (share := 1 - sum(feature.shares)) > 0.1:
             yield Check(
@@ -95,9 +79,8 @@ def _rows(study: Study) -> Iterator[Check]:
         blanks = np.array([lost.get(arm, 0) for arm in design.arms])
         sizes = blanks + design.arm_rows
         rates, rate = blanks / sizes, blanks.sum() / sizes.sum()
-        uneven = np.ptp(rates) > max(
-            0.01, 3 * np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
-        )
+        se = np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
+        uneven = np.ptp(rates) > max(0.01, 3 * se)
         share = 1 - design.rows / len(study.table)
         yield Check(
             "rows_left_out",
@@ -121,18 +104,12 @@ def _rows(study: Study) -> Iterator[Check]:
                 f"In '{design.arm_name(design.arms[rarer.argmin()])}' fewer than ten rows have the rarer "
                 "outcome, so intervals are rough."
             )
-            yield Check(
-                "rare_outcome",
-                "caution",
-                message,
-                rarer.min(),
-                "Add rows, or use an outcome that is more common.",
-            )
+            step = "Add rows, or use an outcome that is more common."
+            yield Check("rare_outcome", "caution", message, rarer.min(), step)
     elif (share := _largest_share(study.y)) > 0.25 and design.rows >= 100:
         message = f"One row accounts for {share:.0%} of the variation in '{design.roles.outcome}'."
-        yield Check(
-            "extreme_outcome", "caution", message, share, "Check that its value is not a typing error."
-        )
+        step = "Check that its value is not a typing error."
+        yield Check("extreme_outcome", "caution", message, share, step)
 
 
 def _largest_share(values: np.ndarray) -> float:
@@ -159,12 +136,8 @@ def _assignment(assignment: RandomizationTest | None) -> Iterator[Check]:
     if assignment is None:
         return
     if is_even(assignment):
-        yield Check(
-            "randomisation",
-            "ok",
-            "Treatment rates are alike across groups, as in a randomised study.",
-            assignment.p_value,
-        )
+        message = "Treatment rates are alike across groups, as in a randomised study."
+        yield Check("randomisation", "ok", message, assignment.p_value)
         return
     yield Check(
         "randomisation",

@@ -47,9 +47,6 @@ def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
 
 def _plain_difference(comparison: Comparison) -> Estimate:
     study = comparison.study
-    treated, control = study.arm == comparison.index, study.arm == 0
-    scores = [
-        study.y[rows].mean() + rows * (study.y - study.y[rows].mean()) / rows.mean()
-        for rows in (treated, control)
-    ]
-    return Scores.of(scores[0] - scores[1], study.cluster).mean()
+    y, arms = study.y, (study.arm == comparison.index, study.arm == 0)
+    treated, control = (y[rows].mean() + rows * (y - y[rows].mean()) / rows.mean() for rows in arms)
+    return Scores.of(treated - control, study.cluster).mean()

@@ -26,9 +26,8 @@ def group_effects(
     """
     study, supported = comparison.study, comparison.supported
     cell = np.where(supported, (study.arm == 0) + 2 * (study.arm == comparison.index), 3)
-    other, control, treated, unsupported = (
-        np.bincount(group * np.int64(4) + cell, minlength=4 * groups).reshape(-1, 4).T
-    )
+    counts = np.bincount(group * np.int64(4) + cell, minlength=4 * groups)
+    other, control, treated, unsupported = counts.reshape(-1, 4).T
     rows = other + control + treated
     shown = (treated + control >= smallest) & (np.minimum(treated, control) >= FEWEST_IN_AN_ARM)
     level = 1 - (1 - LEVEL) / max(shown.sum(), 1) if simultaneous else LEVEL

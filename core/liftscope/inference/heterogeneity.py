@@ -46,7 +46,7 @@ def heterogeneity_test(comparison: Comparison, ranking: Ranking) -> Heterogeneit
     ranking_p = float(special.ndtr(-z / FOLD_DEPENDENCE))
     columns = max_score_test(study.x, residual, variance, study.cluster)
 
-    threshold = -special.ndtri(LEVEL / 4 / columns.tests)
+    threshold = -special.ndtri(LEVEL / 4 / study.x.shape[1])
     halves_se = 2 * comparison.effect.mean().se
     clear = columns.p_value < LEVEL / 2
     return Heterogeneity(

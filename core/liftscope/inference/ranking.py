@@ -13,6 +13,8 @@ from liftscope.regressors.folds import Folds
 # Each fold's ranking was learned from the other folds' outcomes, so the folds' results move together.
 # That at most doubles the variance of their mean.
 FOLD_DEPENDENCE = np.sqrt(2)
+QINI_POINTS = 20
+MOST_GROUPS = 5
 ROWS_A_GROUP = 10  # of the smaller arm
 
 
@@ -43,16 +45,14 @@ def rank(priority: np.ndarray, rows: np.ndarray, folds: Folds) -> Ranking:
     return Ranking(starts, ends)
 
 
-def ranked_groups(
-    comparison: Comparison, effects: np.ndarray, ranking: Ranking, most: int = 5
-) -> pd.DataFrame:
+def ranked_groups(comparison: Comparison, effects: np.ndarray, ranking: Ranking) -> pd.DataFrame:
     """Observed against predicted effect, from the best-ranked group down.
 
     The columns are those of group_effects, with `lowest` and `highest` predicted effects.
     """
     arm, supported = comparison.study.arm, comparison.supported
     smaller = min(np.sum(supported & (arm == index)) for index in (0, comparison.index))
-    for groups in range(int(np.clip(smaller // ROWS_A_GROUP, 1, most)), 0, -1):
+    for groups in range(int(np.clip(smaller // ROWS_A_GROUP, 1, MOST_GROUPS)), 0, -1):
         group = np.minimum(ranking.middles * groups, groups - 1).astype(np.int64)
         table = group_effects(comparison, group, groups, effects, smallest=1)
         table = table[table["rows"] > 0]
@@ -62,7 +62,7 @@ def ranked_groups(
     return table.join(spans).reset_index(drop=True)
 
 
-def qini_curve(comparison: Comparison, ranking: Ranking, points: int = 20) -> pd.DataFrame:
+def qini_curve(comparison: Comparison, ranking: Ranking) -> pd.DataFrame:
     """What treating the best `share` adds to the outcome's total over the supported rows.
 
     `gain` is that of the ranking, `random` that of a random share, and `low` to `high` the band for `gain`
@@ -73,7 +73,7 @@ def qini_curve(comparison: Comparison, ranking: Ranking, points: int = 20) -> pd
     average = comparison.effect.point
     centred = comparison.effect.values - average
     lines = [(0.0, 0.0, 0.0, 0.0, 0.0)]
-    for share in np.linspace(0, 1, points + 1)[1:]:
+    for share in np.linspace(0, 1, QINI_POINTS + 1)[1:]:
         extra = Scores.of(centred * (ranking.top(share) - share), cluster, supported).mean().times(rows)
         extra, random = extra.widened(FOLD_DEPENDENCE), share * average * rows
         lines.append((share, random + extra.estimate, random + extra.low, random + extra.high, random))

@@ -28,27 +28,20 @@ def z_scores(
     # A small group in which a rare outcome never showed would otherwise look certain.
     expected = variance @ squares * (residual @ residual) / variance.sum()
     spread = np.sqrt(np.maximum(observed, expected))
-    return np.divide(
-        residual @ centred,
-        spread,
-        out=np.zeros(len(spread)),
-        where=(variance @ squares > 1e-9) & (spread > 0),
-    )
+    testable = (variance @ squares > 1e-9) & (spread > 0)
+    return np.divide(residual @ centred, spread, out=np.zeros(len(spread)), where=testable)
 
 
 @dataclass(frozen=True)
 class MaxScoreTest:
     p_value: float
     slot: int  # the clearest column
-    tests: int
 
 
 def max_score_test(
     x: np.ndarray, residual: np.ndarray, variance: np.ndarray, cluster: np.ndarray | None
 ) -> MaxScoreTest:
-    blocks = (x[:, start : start + COLUMNS_AT_A_TIME] for start in range(0, x.shape[1], COLUMNS_AT_A_TIME))
-    z = np.concatenate(
-        [z_scores(np.clip(block, -CLIP, CLIP), residual, variance, cluster) for block in blocks]
-    )
+    blocks = np.hsplit(x, range(COLUMNS_AT_A_TIME, x.shape[1], COLUMNS_AT_A_TIME))
+    z = np.hstack([z_scores(np.clip(block, -CLIP, CLIP), residual, variance, cluster) for block in blocks])
     clearest = int(np.argmax(np.abs(z)))
-    return MaxScoreTest(min(float(two_sided_p(z[clearest])) * len(z), 1.0), clearest, len(z))
+    return MaxScoreTest(min(float(two_sided_p(z[clearest])) * len(z), 1.0), clearest)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from liftscope.nuisance.fit import Nuisances
+from liftscope.nuisance.propensity import pair_propensity
 from liftscope.nuisance.scores import Scores
 from liftscope.nuisance.support import Support, find_support
 from liftscope.regressors.parallel import parallel_map
@@ -45,10 +46,8 @@ class Comparison:
         in_arm, chances = self.study.arm == arm, self.propensities
         if for_treated:
             rows = self.support.with_controls
-            weights, size = (
-                chances[:, self.index] / chances[:, arm],
-                np.sum(rows & (self.study.arm == self.index)),
-            )
+            weights = chances[:, self.index] / chances[:, arm]
+            size = np.sum(rows & (self.study.arm == self.index))
         else:
             rows = self.supported
             weights, size = 1 / chances[:, arm], rows.sum()
@@ -86,7 +85,7 @@ class Comparison:
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         """A - e(x) and y - m(x) within the pair of arms (Robinson 1988); zero for other rows."""
         arm, index = self.study.arm, self.index
-        chance = self.propensities[:, index] / (self.propensities[:, index] + self.propensities[:, 0])
+        chance = pair_propensity(self.propensities, index)
         expected = chance * self.outcomes[:, index] + (1 - chance) * self.outcomes[:, 0]
         rows = self.supported & ((arm == 0) | (arm == index))
         return rows * ((arm == index) - chance), rows * (self.study.y - expected)

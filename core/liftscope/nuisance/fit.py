@@ -47,9 +47,8 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
     outcome_model = blend_outcomes(task, arm, list(members.values()), held_out)
     outcomes = held_out(outcome_model)
     for levels in study.pooled_levels():
-        outcomes = (
-            outcomes + _level_shifts(task.y - factual(outcomes, arm), None, levels, task.folds)[:, None]
-        )
+        residual = task.y - factual(outcomes, arm)
+        outcomes = outcomes + _level_shifts(residual, None, levels, folds)[:, None]
 
     counts = np.bincount(arm)
     if use_shares:

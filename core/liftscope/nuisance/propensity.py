@@ -19,10 +19,7 @@ from liftscope.regressors.trees import boost
 def fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
     pair = replace(task, y=(arm == index).astype(float), binary=True)[np.isin(arm, (0, index))]
     share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
-    if (
-        pair.cluster is not None
-        and np.isin(pd.Series(pair.y).groupby(pair.cluster).mean(), (0, 1)).mean() > 0.9
-    ):
+    if pair.cluster is not None and pd.Series(pair.y).groupby(pair.cluster).mean().isin((0, 1)).mean() > 0.9:
         # A cluster that was assigned whole is one toss of the coin, however many rows it has.
         shuffled = np.random.default_rng(task.seed).permutation(len(pair.y))
         pair = pair[shuffled[np.unique(pair.cluster[shuffled], return_index=True)[1]]]
@@ -39,3 +36,8 @@ def propensities_from_pairs(pairs: np.ndarray) -> np.ndarray:
     """Every arm's chance, from each treated arm's chance against control alone."""
     odds = np.column_stack([np.ones(len(pairs)), np.exp(to_score(pairs, "logit"))])
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def pair_propensity(propensities: np.ndarray, index: int) -> np.ndarray:
+    """P(A = a | x, A in {0, a}): the inverse of `propensities_from_pairs` for one arm."""
+    return propensities[:, index] / (propensities[:, index] + propensities[:, 0])

@@ -22,9 +22,8 @@ class Estimate:
 
     def widened(self, factor: float) -> "Estimate":
         margin = float(factor * (self.high - self.estimate))
-        return Estimate(
-            self.estimate, self.estimate - margin, self.estimate + margin, float(factor * self.se)
-        )
+        se = float(factor * self.se)
+        return replace(self, low=self.estimate - margin, high=self.estimate + margin, se=se)
 
     @property
     def excludes_zero(self) -> bool:
@@ -72,11 +71,7 @@ class Scores:
         numerator, denominator, cluster = self.values, self.weights, self.cluster
 
         def total(values: np.ndarray) -> np.ndarray:
-            return (
-                np.bincount(group, values, groups)
-                if groups > 1
-                else np.atleast_1d(np.sum(values, dtype=float))
-            )
+            return np.bincount(group, values, groups) if groups > 1 else np.array([values.sum(dtype=float)])
 
         with np.errstate(divide="ignore", invalid="ignore"):
             size = total(denominator)
@@ -86,23 +81,17 @@ class Scores:
             counted = (numerator != 0) | (denominator != 0)
             if cluster is not None:
                 cell, cells = pd.factorize(cluster * np.int64(groups) + group)
-                influence, counted, group = (
-                    np.bincount(cell, influence),
-                    np.bincount(cell, counted) > 0,
-                    cells % groups,
-                )
+                influence, counted = np.bincount(cell, influence), np.bincount(cell, counted) > 0
+                group = cells % groups
             units, squares = total(counted), influence * influence
             spread = total(squares)
             se = np.sqrt(np.maximum(spread * units / (units - 1), floor)) / np.abs(size)
             # Satterthwaite: a variance that rests on a few large scores has few degrees of freedom.
-            freedom = np.nan_to_num(
-                2 / (total(squares * squares) / spread**2 - 1 / units), nan=1e9, neginf=1e9
-            )
-            freedom = np.maximum(np.minimum(np.abs(freedom), units - 1), 1)
+            freedom = 2 / (total(squares * squares) / spread**2 - 1 / units)
+            freedom = np.maximum(np.minimum(np.abs(np.nan_to_num(freedom, nan=1e9)), units - 1), 1)
             margin = special.stdtrit(freedom, (1 + level) / 2) * se
-        return pd.DataFrame(
-            {"estimate": estimate, "low": estimate - margin, "high": estimate + margin, "se": se}
-        )
+        low, high = estimate - margin, estimate + margin
+        return pd.DataFrame({"estimate": estimate, "low": low, "high": high, "se": se})
 
 
 def two_sided_p(z: float | np.ndarray) -> np.ndarray:

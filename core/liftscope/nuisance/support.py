@@ -105,9 +105,8 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
                 feature = slots[slot].feature
                 labelled = isinstance(feature, Category) or feature.flag or slots[slot].level is not None
                 condition = Condition(int(slot), float(edges[slot]), above)
-                if (labelled or beyond[slot] >= SMALLEST_TAIL * len(x)) and units(
-                    condition.holds(x) & paired
-                ) >= needed:
+                large = labelled or beyond[slot] >= SMALLEST_TAIL * len(x)
+                if large and units(condition.holds(x) & paired) >= needed:
                     gaps.append(Gap(condition, lacks_control=arm == 0))
     return tuple(gaps)
 

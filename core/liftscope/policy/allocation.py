@@ -38,9 +38,8 @@ class RowPredictions:
 
     def gains(self, prices: Prices) -> Gains:
         cost = np.where(prices.on_redemption, self.redemption, 1) * np.array(prices.costs)
-        return Gains(
-            np.where(self.supported, prices.value * self.benefit.astype(float) - cost, -np.inf), cost
-        )
+        net = prices.value * self.benefit.astype(float) - cost
+        return Gains(np.where(self.supported, net, -np.inf), cost)
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,6 @@ def _arms(steps: Steps, cutoff: Cutoff, start: int) -> np.ndarray:
 
 def allocate(gains: Gains, prices: Prices) -> np.ndarray:
     steps = find_steps(gains, prices)
-    cutoff = (
-        Cutoff() if prices.limit == np.inf else find_cutoff(*offers(steps, gains, prices), limit=prices.limit)
-    )
-    return _arms(steps, cutoff, 0)
+    if prices.limit == np.inf:
+        return _arms(steps, Cutoff(), 0)
+    return _arms(steps, find_cutoff(*offers(steps, gains, prices), limit=prices.limit), 0)

@@ -7,7 +7,7 @@ import xgboost as xgb
 
 from liftscope.inference.heterogeneity import heterogeneity_test
 from liftscope.inference.ranking import rank
-from liftscope.regressors.models import Model, PerArm, predict_fold
+from liftscope.regressors.models import Model, PerArm
 from liftscope.regressors.parallel import parallel_map
 from liftscope.regressors.trees import Trees
 from liftscope.result import Predictor, Rows
@@ -36,16 +36,11 @@ def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
     """
     study, random = rows.study, np.random.default_rng(seed)
     drawn = np.resize(subsample(LESSONS, np.flatnonzero(rows.supported.any(axis=1)), seed), LESSONS)
-    full, barred = (
-        predictor.encoding(table_of(study, drawn)),
-        predictor.encoding.slots_of(study.design.roles.barred),
-    )
+    full = predictor.encoding(table_of(study, drawn))
+    barred = predictor.encoding.slots_of(study.design.roles.barred)
     full[:, barred] = random.permutation(full[:, barred])
     x = study.x[drawn][:, allowed_slots(study.design)]
-    taught = np.array(
-        parallel_map(lambda fold: predict_fold(predictor.model, full, fold), range(rows.folds.count))
-    )
-    taught = np.clip(taught, -predictor.limit, predictor.limit)
+    taught = np.array(parallel_map(lambda fold: predictor.on_fold(full, fold), range(rows.folds.count)))
 
     def copy(effects: np.ndarray) -> Trees:
         starts, scales = effects.mean(axis=1), effects.std(axis=1) + 1e-300
@@ -61,14 +56,9 @@ def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
 def varies_on_allowed(rows: Rows, effects: np.ndarray) -> list[bool]:
     """The test of variation, for each treated arm, as if the study had only the allowed columns."""
     design = rows.study.design
-    study = replace(
-        rows.study,
-        x=rows.study.x[:, allowed_slots(design)],
-        design=replace(design, encoding=allowed_encoding(design)),
-    )
-    return [
-        heterogeneity_test(
-            replace(one, study=study), rank(design.roles.sign * effect, one.supported, rows.folds)
-        ).varies
-        for one, effect in zip(rows.comparisons, effects.T, strict=True)
-    ]
+    allowed = replace(design, encoding=allowed_encoding(design))
+    study, varies = replace(rows.study, x=rows.study.x[:, allowed_slots(design)], design=allowed), []
+    for comparison, effect in zip(rows.comparisons, effects.T, strict=True):
+        ranking = rank(design.roles.sign * effect, comparison.supported, rows.folds)
+        varies.append(heterogeneity_test(replace(comparison, study=study), ranking).varies)
+    return varies

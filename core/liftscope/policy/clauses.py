@@ -66,14 +66,12 @@ class Among:
         if self.others and later.others:
             return replace(self, levels=(*self.levels, *later.levels))
         named, other = (later, self) if self.others else (self, later)
-        return replace(
-            named, levels=tuple(one for one in named.levels if (one in other.levels) != other.others)
-        )
+        kept = [one for one in named.levels if (one in other.levels) != other.others]
+        return replace(named, levels=tuple(kept))
 
     def __str__(self) -> str:
-        *first, last = sorted(
-            (self.feature.levels[one] for one in self.levels), key=lambda one: (not one, one)
-        )
+        names = [self.feature.levels[one] for one in self.levels]
+        *first, last = sorted(names, key=lambda name: (not name, name))
         labels = " or ".join(filter(None, [", ".join(first), last or "blank"]))
         return f"{self.feature.name} is {'not ' if self.others else ''}{labels}"
 

@@ -57,19 +57,14 @@ def decide(result: Result, borrowed: Result | None = None) -> Decisions:
     return replace(own, borrowed=replace(lent, rows=people))
 
 
+@single_threaded_blas()
 def _decide(result: Result) -> Decisions:
     rows, seed = result.with_rows("Finding segments and a policy"), result.settings.seed
-    with single_threaded_blas():
-        policy, predictions = fit_policy(result)
-        segments = parallel_map(
-            lambda one: find_segments(one, result.findings[one.index - 1], seed), rows.comparisons
-        )
-        return Decisions(
-            policy=policy,
-            segments=tuple(segments),
-            drivers=find_drivers(result),
-            rows=StudiedRows(_on_table(policy, predictions, rows), profit_scores(rows, predictions, seed)),
-        )
+    policy, predictions = fit_policy(result)
+    pairs = zip(rows.comparisons, result.findings, strict=True)
+    segments = tuple(parallel_map(lambda pair: find_segments(*pair, seed), pairs))
+    studied = StudiedRows(_on_table(policy, predictions, rows), profit_scores(rows, predictions, seed))
+    return Decisions(policy=policy, segments=segments, drivers=find_drivers(result), rows=studied)
 
 
 def _on_table(policy: Policy, studied: RowPredictions, rows: Rows) -> RowPredictions:
@@ -79,7 +74,5 @@ def _on_table(policy: Policy, studied: RowPredictions, rows: Rows) -> RowPredict
         return studied
     left_out = np.delete(np.arange(len(table)), kept)
     new = policy.predictions(table.iloc[left_out])
-    both = RowPredictions(
-        *(np.vstack(pair) for pair in zip(vars(studied).values(), vars(new).values(), strict=True))
-    )
+    both = RowPredictions(*map(np.vstack, zip(vars(studied).values(), vars(new).values(), strict=True)))
     return both[np.argsort(np.append(kept, left_out))]

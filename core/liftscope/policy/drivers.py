@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from liftscope.diagnostics.sensitivity import feature_slots
 from liftscope.inference.heterogeneity import LEVEL
 from liftscope.inference.ranking import FOLD_DEPENDENCE
 from liftscope.policy.segments import calibration_z
-from liftscope.regressors.models import predict_fold
+from liftscope.regressors.models import HeldOut
 from liftscope.regressors.parallel import parallel_map
-from liftscope.result import Predictor, Result
-from liftscope.study.encoding import Encoding
+from liftscope.result import Result
 from liftscope.study.sampling import subsample, table_of
 
 SCREEN_CELLS = 20_000  # rows times columns, to rank all the columns
@@ -42,14 +42,6 @@ class Explanation:
     moves: pd.DataFrame  # column, value, move; the largest first
 
 
-def _slots(encoding: Encoding) -> dict[str, np.ndarray]:
-    return {one.name: encoding.slots_of([one.name]) for one in encoding.features if one.width}
-
-
-def _of_fold(predictor: Predictor, x: np.ndarray, fold: int) -> np.ndarray:
-    return np.clip(predict_fold(predictor.model, x, fold), -predictor.limit, predictor.limit)
-
-
 def _shuffler(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """For some slots, what the drawn rows' held-out effects lose when those are taken from other rows."""
     rows, predictor = result.with_rows("Finding the drivers"), result.predictor
@@ -57,10 +49,7 @@ def _shuffler(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.nd
     donors = np.random.default_rng(result.settings.seed).permutation(len(x))
 
     def held_out(matrix: np.ndarray) -> np.ndarray:
-        effects = np.empty((len(matrix), len(predictor.arms)))
-        for fold in np.unique(folds.of_row).tolist():
-            effects[folds.held(fold)] = _of_fold(predictor, matrix[folds.held(fold)], fold)
-        return effects
+        return np.clip(HeldOut(matrix, folds)(predictor.model), -predictor.limit, predictor.limit)
 
     own = held_out(x)
 
@@ -77,11 +66,8 @@ def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
     varies = np.array([found.heterogeneity.varies for found in result.findings])
     if not varies.any():
         return ((),) * len(varies)
-    rows, seed, slots = (
-        result.with_rows("Finding the drivers"),
-        result.settings.seed,
-        _slots(result.predictor.encoding),
-    )
+    rows, seed = result.with_rows("Finding the drivers"), result.settings.seed
+    slots = feature_slots(result.predictor.encoding)
     comparable, names = np.flatnonzero(rows.supported.any(axis=1)), list(slots)
     screen = _shuffler(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
     # Half the mean squared change is the column's total Sobol variance.
@@ -118,18 +104,14 @@ def explain(result: Result, row: int, index: int) -> Explanation:
     Other people are turned into this one a column at a time, in random orders, and each change is noted.
     """
     rows, predictor = result.with_rows("One person's effect"), result.predictor
-    slots, random = _slots(predictor.encoding), np.random.default_rng(result.settings.seed)
-    others = subsample(
-        max(PERSON_CELLS // len(slots), 32), np.arange(len(rows.effects)), result.settings.seed
-    )
+    slots, seed = feature_slots(predictor.encoding), result.settings.seed
+    others = subsample(max(PERSON_CELLS // len(slots), 32), np.arange(len(rows.effects)), seed)
     table = table_of(rows.study, np.append(row, others))
     x = predictor.encoding(table)
-    turn = random.permuted(np.tile(np.arange(len(slots)), (len(others), 1)), axis=1)
-    slot_turn = turn[
-        :, pd.Index(list(slots)).get_indexer([one.feature.name for one in predictor.encoding.slots])
-    ]
+    turn = np.random.default_rng(seed).permuted(np.tile(np.arange(len(slots)), (len(others), 1)), axis=1)
+    slot_turn = turn[:, [list(slots).index(slot.feature.name) for slot in predictor.encoding.slots]]
     paths = np.where(slot_turn[:, None] < np.arange(len(slots) + 1)[:, None], x[0], x[1:, None])
-    effects = _of_fold(predictor, paths.reshape(-1, x.shape[1]), int(rows.folds.of_row[row]))
+    effects = predictor.on_fold(paths.reshape(-1, x.shape[1]), int(rows.folds.of_row[row]))
     effects = effects[:, index - 1].reshape(len(others), -1)
     moves = pd.DataFrame(
         {

@@ -1,6 +1,6 @@
 """All that targeting needs to know of a row. It reads no barred column and holds no studied row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,8 @@ class Policy:
         if predictor is None:
             effects = self.averages
         elif effects is None:
-            effects = predictor.on_matrix(
-                x if predictor.encoding == self.encoding else predictor.encoding(table)
-            )
+            same_encoding = predictor.encoding == self.encoding
+            effects = predictor.on_matrix(x if same_encoding else predictor.encoding(table))
         return self.assemble(effects, predict_new(self.redemption, x), self.supported(x))
 
     def gains(self, table: pd.DataFrame, prices: Prices) -> Gains:
@@ -78,9 +77,7 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
     held_out, predictor, effects = HeldOut(x, rows.folds), result.predictor, rows.effects
     varies = np.array([found.heterogeneity.varies for found in result.findings]) & (len(slots) > 0)
     if varies.any() and len(predictor.encoding.slots_of(design.roles.barred)):
-        predictor = Predictor(
-            encoding, distill_on_allowed(predictor, rows, seed), predictor.arms, predictor.limit
-        )
+        predictor = replace(predictor, encoding=encoding, model=distill_on_allowed(predictor, rows, seed))
         effects = held_out(predictor.model)
         varies &= varies_on_allowed(rows, effects)
     if varies.any():

@@ -77,16 +77,17 @@ class _Queue:
         taken = self.order.top(place)
         stopping = taken - np.pad(taken[:, 1:], ((0, 0), (0, 1)))
         cells = np.arange(len(taken))[:, None] * (arms + 1) + self.steps.arm
-        return np.bincount(cells.ravel(), stopping.ravel(), len(taken) * (arms + 1)).reshape(-1, arms + 1)[
-            :, 1:
-        ]
+        shares = np.bincount(cells.ravel(), stopping.ravel(), len(taken) * (arms + 1))
+        return shares.reshape(-1, arms + 1)[:, 1:]
 
 
 class _Measure:
     """Measures (lines, treated arms) shares, and scales the answer to `people`."""
 
-    def __init__(self, scores: ProfitScores, prices: Prices, people: int, smallest: int) -> None:
-        self.scores, self.people, self.smallest = scores, people, smallest
+    def __init__(
+        self, scores: ProfitScores, prices: Prices, people: int, smallest: int, learned: bool
+    ) -> None:
+        self.scores, self.people, self.smallest, self.learned = scores, people, smallest, learned
         self.gains, self.profits = scores.predictions.gains(prices), scores.profits(prices)
         self.stands_for = scores.people * people / scores.people.sum()
 
@@ -103,23 +104,10 @@ class _Measure:
         found = Scores(profits, scores.people, scores.cluster).mean(level).times(self.people)
         return found.widened(FOLD_DEPENDENCE) if learned else found
 
-    def option(
-        self,
-        shares: np.ndarray,
-        kind: Kind,
-        *,
-        learned: bool = False,
-        arm: Label = None,
-        allowed: bool = True,
-    ) -> Option:
-        return Option(
-            kind=kind,
-            arm=arm,
-            treated=self.total(shares),
-            spend=self.total(shares * self.gains.cost),
-            profit=self.profit(shares, learned=learned),
-            allowed=allowed,
-        )
+    def option(self, shares: np.ndarray, kind: Kind, arm: Label = None, *, allowed: bool = True) -> Option:
+        treated, spend = self.total(shares), self.total(shares * self.gains.cost)
+        profit = self.profit(shares, learned=self.learned and kind == "targeted")
+        return Option(kind=kind, arm=arm, treated=treated, spend=spend, profit=profit, allowed=allowed)
 
 
 @single_threaded_blas()
@@ -129,13 +117,14 @@ def make_plan(
     """The limit in `prices` is shared by `people`."""
     if people < 1:
         raise InputError("A plan needs at least one person.")
-    measure, arms = _Measure(scores, prices, people, smallest), policy.arms[1:]
-    queue, studied = _Queue(scores, measure.gains, prices), scores.people.sum()
     varies = any(policy.varies)
     learned = varies or any(prices.on_redemption)
+    measure, arms = _Measure(scores, prices, people, smallest, learned), policy.arms[1:]
+    queue, studied = _Queue(scores, measure.gains, prices), scores.people.sum()
+
     stop = queue.stop(prices.limit * studied / people)
     shares = queue.shares(stop, len(arms))
-    targeted = measure.option(shares, "targeted", learned=learned)
+    targeted = measure.option(shares, "targeted")
 
     simple = _simple_options(measure, arms, prices, targeted.treated)
     rivals = [(one, measure.profit(shares - its, learned=learned)) for one, its in simple if one.allowed]
@@ -144,7 +133,7 @@ def make_plan(
     # Neighbouring points differ by a whole group, so that no few people's outcomes can be read off.
     places = np.linspace(0, queue.places[-1], int(np.clip(queue.places[-1] // smallest, 1, POINTS)) + 1)
     places = places[np.abs(places - stop) >= smallest]
-    points = [measure.option(queue.shares(at, len(arms)), "targeted", learned=learned) for at in places]
+    points = [measure.option(queue.shares(at, len(arms)), "targeted") for at in places]
     points.insert(int(np.sum(places < stop)), targeted)
     curve = pd.DataFrame(
         [(one.treated, one.spend, one.profit.estimate, one.profit.low, one.profit.high) for one in points],
@@ -192,6 +181,5 @@ def with_counts_of(plan: Plan, listing: pd.DataFrame) -> Plan:
     new = replace(old, treated=int(listing["treat"].sum()), spend=float(listing["cost"].sum()))
     curve = plan.curve.astype(float)
     curve.loc[curve["treated"] == old.treated, ["treated", "spend"]] = new.treated, new.spend
-    return replace(
-        plan, targeted=new, by_arm={arm: int(counts.get(arm, 0)) for arm in plan.by_arm}, curve=curve
-    )
+    by_arm = {arm: int(counts.get(arm, 0)) for arm in plan.by_arm}
+    return replace(plan, targeted=new, by_arm=by_arm, curve=curve)

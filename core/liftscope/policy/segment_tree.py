@@ -61,9 +61,8 @@ def _round_edges(feature: Quantity, known: np.ndarray) -> np.ndarray:
     marks = np.unique(np.quantile(known, np.linspace(0, 1, THRESHOLDS + 1), method="nearest"))
     if feature.kind == "date":
         days = np.floor(marks[1:]).astype("int64").astype("datetime64[D]")
-        return np.unique([days.astype(f"datetime64[{unit}]").astype(days.dtype) for unit in "YMD"]).astype(
-            float
-        )
+        starts = [days.astype(f"datetime64[{unit}]").astype(days.dtype) for unit in "YMD"]
+        return np.unique(starts).astype(float)
     # Halving finds 75 and 2.5, which are as round to a reader as 80 and 3.
     edges = np.array([roundest(by * low, by * high) / by for low, high in pairwise(marks) for by in (1, 2)])
     return np.unique(np.ceil(edges) + 0.0 if feature.whole else edges)
@@ -114,12 +113,8 @@ def _split(
     sums = np.array([np.bincount(codes, term, column.bins) for term in terms])
     sides = _label_sides(sums) if isinstance(feature, Category) else _range_sides(column, feature)
     one, total = sums @ sides.T, sums.sum(axis=1, keepdims=True)
-    fits = np.logical_and.reduce(
-        [
-            (part[3:].min(axis=0) >= FEWEST_IN_AN_ARM) & (part[3:].sum(axis=0) >= smallest)
-            for part in (one, total - one)
-        ]
-    )
+    counts = np.array([one[3:], (total - one)[3:]])  # (sides, arms, splits)
+    fits = (counts.min(axis=(0, 1)) >= FEWEST_IN_AN_ARM) & (counts.sum(axis=1).min(axis=0) >= smallest)
     if not fits.any():
         return None
     sides, one, other = sides[fits], one[:, fits], (total - one)[:, fits]

@@ -66,9 +66,8 @@ def find_segments(comparison: Comparison, findings: ArmFindings, seed: int) -> S
     if not rules:
         return Segmentation(findings.arm, "unconfirmed")
     group = np.argmax([selects(rule, study.table)[study.kept] for rule in rules], axis=0)
-    measured = group_effects(
-        comparison, np.where(searched, len(rules), group), len(rules) + 1, simultaneous=True
-    )[:-1]
+    honest_group = np.where(searched, len(rules), group)
+    measured = group_effects(comparison, honest_group, len(rules) + 1, simultaneous=True)[:-1]
     # One level is shared by all the arms, so that more arms bring no more false segments.
     needed = -special.ndtri(LEVEL / len(study.design.treated_arms))
     agreement = calibration_z(found[group], treatment * ~searched, outcome, study.cluster)

@@ -38,10 +38,8 @@ def merge(shortlists: Iterable[Shortlist], prices: Prices) -> Shortlist:
 
 
 def _joined(parts: list[Shortlist], prices: Prices) -> Shortlist:
-    rate, load, ticket = (
-        np.concatenate([getattr(one, name) for one in parts]) for name in ("rate", "load", "ticket")
-    )
-    return _best(rate, load, ticket, prices=prices)
+    columns = zip(*((one.rate, one.load, one.ticket) for one in parts), strict=True)
+    return _best(*map(np.concatenate, columns), prices=prices)
 
 
 def _best(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, *, prices: Prices) -> Shortlist:

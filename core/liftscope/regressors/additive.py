@@ -6,14 +6,13 @@ might have been, and noise shrinks to nothing with no penalty to tune.
 """
 
 from collections.abc import Callable, Sized
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from liftscope.regressors.folds import FOLDS
 from liftscope.regressors.linear import Linear, Sums, fit_linear
-from liftscope.regressors.ramps import Ramps, fit_ramps, ramps_within
+from liftscope.regressors.ramps import Ramps, fit_ramps, ramps_for_size
 from liftscope.regressors.task import Task
 
 MOST_TERMS = 40
@@ -72,21 +71,17 @@ def _patterns(outputs: int) -> tuple[np.ndarray, np.ndarray]:
         return np.ones((1, 1)), np.ones(1)
     alone = np.eye(outputs)
     patterns = np.vstack([np.ones(outputs), 1 - alone[0], alone])
-    chance = np.concatenate([[0.6, 0.2, 0.05], np.full(outputs - 1, 0.15 / (outputs - 1))])
     if outputs == 2:
         return patterns[:3], np.array([0.6, 0.35, 0.05])
-    return patterns, chance
+    return patterns, np.concatenate([[0.6, 0.2, 0.05], np.full(outputs - 1, 0.15 / (outputs - 1))])
 
 
-@dataclass
 class _SumOfShapes:
     """The solver. It keeps its terms from one Newton step to the next."""
 
-    ramps: Ramps
-    known_noise: bool
-
-    def __post_init__(self) -> None:
-        self.shapes, self.shape_chance = shapes_of(self.ramps)
+    def __init__(self, ramps: Ramps, *, known_noise: bool) -> None:
+        self.known_noise = known_noise
+        self.shapes, self.shape_chance = shapes_of(ramps)
         self.terms: list[np.ndarray] = []
         self.prior: np.ndarray | None = None
 
@@ -97,10 +92,8 @@ class _SumOfShapes:
         """(sizes, folds, 1, shapes) variances of a shape's height; zero for one that hardly varies."""
         # Over held-out rows too: a shape that only they reach must not be scaled up to the others' spread.
         lengths = np.array([self._lengths(gram) for gram in (sums.bb + held.bb).sum(axis=1)])
-        weight, rows = (
-            (own + other).sum(axis=1)[:, None]
-            for own, other in ((sums.weight, held.weight), (sums.rows, held.rows))
-        )
+        weight = (sums.weight + held.weight).sum(axis=1)[:, None]
+        rows = (sums.rows + held.rows).sum(axis=1)[:, None]
         usable = lengths / weight > 1e-5 * abs(self.shapes).sum(axis=1) ** 2
         return SIZES[:, None, None, None] ** 2 / np.where(usable, lengths / rows, np.inf)[:, None]
 
@@ -127,9 +120,8 @@ class _SumOfShapes:
                 return np.ones(folds)
             total = sums.zz.sum(axis=1)
             residual = total - (sum(self.terms) * (sums.bz + left)).sum(axis=(1, 2))
-            return np.maximum(residual, 1e-6 * total + 1e-300) / np.maximum(
-                sums.rows.sum(axis=1) - outputs, 1
-            )
+            freedom = np.maximum(sums.rows.sum(axis=1) - outputs, 1)
+            return np.maximum(residual, 1e-6 * total + 1e-300) / freedom
 
         def refit(index: int) -> float:
             nonlocal left
@@ -159,11 +151,7 @@ class _SumOfShapes:
 
 def fit_additive(task: Task, *, output: np.ndarray | None = None) -> Linear:
     """With `output` as each row's arm, one model of all arms whose terms are shared or an arm's own."""
-    rows = len(task.y)
-    # The cost is rows times width squared.
-    ramps = ramps_within(
-        task.x, most=int(np.clip(rows**0.33, 4, 20)), total=np.clip(5e4 / rows**0.5, 130, 500)
-    )
+    ramps = ramps_for_size(task.x, most=20, budget=5e4, widths=(130, 500))
     return fit_linear(task, ramps, _SumOfShapes(ramps, known_noise=task.binary), output=output)
 
 

@@ -13,18 +13,14 @@ from liftscope.regressors.trees import fit_boosting, fit_forest
 
 @dataclass(frozen=True)
 class Base:
-    name: str
     fit: Learner
     linear: bool = False  # it needs arm-by-feature terms to let an effect vary
 
 
 BASES = {
-    base.name: base
-    for base in (
-        Base("boosting", fit_boosting),
-        Base("forest", fit_forest),
-        Base("linear", fit_penalised, linear=True),
-    )
+    "boosting": Base(fit_boosting),
+    "forest": Base(fit_forest),
+    "linear": Base(fit_penalised, linear=True),
 }
 
 
@@ -33,7 +29,8 @@ def choose_base(base: Any, *, binary: bool) -> Base:
         return BASES[base]
     if isinstance(base, type) or not (hasattr(base, "fit") and hasattr(base, "get_params")):
         raise InputError(
-            f"Unknown base {base!r}. Choose {', '.join(BASES)}. A scikit-learn estimator must be passed again each time, in Python."
+            f"Unknown base {base!r}. Choose {', '.join(BASES)}. "
+            "A scikit-learn estimator must be passed again each time, in Python."
         )
     check_estimator(base, binary=binary)
-    return Base(type(base).__name__, partial(fit_estimator, base), is_linear(base))
+    return Base(partial(fit_estimator, base), is_linear(base))

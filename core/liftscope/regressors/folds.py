@@ -1,11 +1,14 @@
 """Which rows are held out together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 FOLDS = 5
 MOST_DEALS = 20
+
+Record = TypeVar("Record", bound=Any)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +49,9 @@ def best_by_other_folds(losses: np.ndarray) -> np.ndarray:
     A fold has no say in its own setting, so that its rows' predictions do not follow their outcomes.
     """
     return np.argmin(losses.sum(axis=0) - losses, axis=1)
+
+
+def take_rows(record: Record, rows: np.ndarray, *fields: str) -> Record:
+    """A copy of a dataclass with these array fields indexed by `rows`. A field that is None stays None."""
+    arrays = {name: getattr(record, name) for name in fields}
+    return replace(record, **{name: array[rows] for name, array in arrays.items() if array is not None})

@@ -11,7 +11,7 @@ from sklearn.linear_model import enet_path
 
 from liftscope.regressors.folds import best_by_other_folds
 from liftscope.regressors.links import Link, slope, to_mean, to_score
-from liftscope.regressors.models import Batch, Model
+from liftscope.regressors.models import Batch, Model, in_chunks
 from liftscope.regressors.parallel import parallel_map
 from liftscope.regressors.ramps import Ramps, fit_ramps
 from liftscope.regressors.task import Task
@@ -36,8 +36,7 @@ class Linear:
 
     def predict(self, batch: Batch) -> np.ndarray:
         slopes = self.slopes[batch.fold].T.astype(np.float32)
-        starts = range(0, max(len(batch.x), 1), CHUNK)
-        score = np.concatenate([self.ramps(batch.x[start : start + CHUNK]) @ slopes for start in starts])
+        score = in_chunks(lambda x: self.ramps(x) @ slopes, batch.x, CHUNK)
         return self.mean(score + self.intercepts[batch.fold])
 
 
@@ -57,15 +56,9 @@ class Sums:
         """The same sums about the means of `centre`."""
         mean_b, mean_z = centre.means()
         b, z = self.b - self.weight[..., None] * mean_b, self.z - self.weight * mean_z
-        return Sums(
-            bb=self.bb - self.b[..., None] * mean_b[..., None, :] - mean_b[..., None] * b[..., None, :],
-            bz=self.bz - self.b * mean_z[..., None] - mean_b * z[..., None],
-            zz=self.zz - self.z * mean_z - mean_z * z,
-            b=b,
-            z=z,
-            weight=self.weight,
-            rows=self.rows,
-        )
+        bb = self.bb - self.b[..., None] * mean_b[..., None, :] - mean_b[..., None] * b[..., None, :]
+        bz = self.bz - self.b * mean_z[..., None] - mean_b * z[..., None]
+        return replace(self, bb=bb, bz=bz, zz=self.zz - self.z * mean_z - mean_z * z, b=b, z=z)
 
     def means(self) -> tuple[np.ndarray, np.ndarray]:
         return self.b / self.weight[..., None], self.z / self.weight
@@ -79,9 +72,8 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
     """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
     folds, outputs, width = model.slopes.shape
     targets, weights = task.targets, task.weights
-    least = (
-        task.binary / 2 / len(output)
-    )  # of the curvature, or a step would run off where a column tells yes from no
+    # A floor on the IRLS weight keeps the step finite under complete separation.
+    least = task.binary / 2 / len(output)
 
     def one(cell: tuple[int, int]) -> list[np.ndarray]:
         fold, index = cell
@@ -102,14 +94,8 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             z = moved * root + pull * (targets[at] - mean) / root
             basis *= root.astype(np.float32)
             against = np.hstack([z, root]).T.astype(np.float32) @ basis
-            parts = [
-                basis.T @ basis,
-                against[:-1],
-                (z**2).sum(0),
-                against[-1],
-                (z * root).sum(0),
-                curvature.sum(),
-            ]
+            bb, bz, b = basis.T @ basis, against[:-1], against[-1]
+            parts = [bb, bz, (z**2).sum(0), b, (z * root).sum(0), curvature.sum()]
             for total, part in zip(totals, parts, strict=True):
                 total += part
         return [*totals, np.array(len(rows))]
@@ -160,9 +146,8 @@ def fit_linear(
 
 def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
     """A path of penalties for each fold, and the one that the other folds prefer."""
-    spread = np.sqrt(
-        np.maximum(np.diagonal((training.bb + held.bb)[:, 0], axis1=1, axis2=2), 1e-6 * training.weight)
-    )
+    squares = np.diagonal((training.bb + held.bb)[:, 0], axis1=1, axis2=2)
+    spread = np.sqrt(np.maximum(squares, 1e-6 * training.weight))
     scale = np.sqrt(np.maximum(training.zz, 1e-300))
 
     def path(fold: int) -> np.ndarray:

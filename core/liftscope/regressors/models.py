@@ -1,5 +1,6 @@
 """Cross-fitted models. Each is a frozen record of plain data that holds one fit for every fold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,10 +47,13 @@ class HeldOut:
         return np.concatenate(parallel_map(lambda batch: batch.of(model), self._batches))[self._place]
 
 
+def in_chunks(predict: Callable[[np.ndarray], np.ndarray], x: np.ndarray, size: int) -> np.ndarray:
+    return np.concatenate([predict(x[start : start + size]) for start in range(0, max(len(x), 1), size)])
+
+
 @single_threaded_blas()
 def predict_fold(model: Model, x: np.ndarray, fold: int) -> np.ndarray:
-    starts = range(0, max(len(x), 1), CHUNK)
-    return np.concatenate([Batch(x[start : start + CHUNK], fold).of(model) for start in starts])
+    return in_chunks(lambda chunk: Batch(chunk, fold).of(model), x, CHUNK)
 
 
 @single_threaded_blas()

@@ -1,6 +1,7 @@
 """Stacks of TARNets. Folds, penalties and source studies are the leading axis of every weight."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -48,22 +49,12 @@ def fit_inputs(x: np.ndarray, ramps_a_column: int) -> NetworkInputs:
 def initial_weights(networks: int, inputs: int, arms: int, seed: int) -> Weights:
     """Heads start equal, so that an effect appears only as the data ask for it."""
     random = np.random.default_rng(seed)
-    layers = [
-        (inputs, SHARED_WIDTH),
-        (SHARED_WIDTH, SHARED_WIDTH),
-        (SHARED_WIDTH, HEAD_WIDTH),
-        (HEAD_WIDTH, 1),
-    ]
     weights = []
-    for depth, (before, after) in enumerate(layers):
-        for array in (
-            random.normal(0, 0.5 / np.sqrt(before), (networks, before, after)),
-            np.zeros((networks, 1, after)),
-        ):
-            weights.append(
-                (array if depth < 2 else np.repeat(array[:, None], arms, axis=1)).astype(np.float32)
-            )
-    return tuple(weights)
+    for depth, (before, after) in enumerate(pairwise([inputs, SHARED_WIDTH, SHARED_WIDTH, HEAD_WIDTH, 1])):
+        matrix = random.normal(0, 0.5 / np.sqrt(before), (networks, before, after))
+        layer = [matrix, np.zeros((networks, 1, after))]
+        weights += layer if depth < 2 else [np.repeat(array[:, None], arms, axis=1) for array in layer]
+    return tuple(weight.astype(np.float32) for weight in weights)
 
 
 def represent(weights: list[torch.Tensor], inputs: torch.Tensor) -> torch.Tensor:

@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.adam import adam
 
 from liftscope.progress import Tracker
+from liftscope.regressors.folds import take_rows
 from liftscope.regressors.network import Weights, heads, represent, select
 from liftscope.regressors.parallel import parallel_map
 from liftscope.regressors.sinkhorn import wasserstein
@@ -84,21 +85,13 @@ def train(start: Weights, lesson: TrainingSet, schedule: Schedule, seed: int, tr
     parts = np.array_split(np.arange(networks), 2 if networks >= FEWEST_TO_HALVE else 1)
 
     def train_part(part: np.ndarray) -> Weights:
-        own = replace(
-            lesson,
-            pools=[lesson.pools[at] for at in part],
-            centres=lesson.centres[part],
-            scales=lesson.scales[part],
-        )
-        anchors = None if schedule.anchors is None else schedule.anchors[part]
-        plan = replace(schedule, penalties=schedule.penalties[part], anchors=anchors)
+        own = replace(take_rows(lesson, part, "centres", "scales"), pools=[lesson.pools[at] for at in part])
+        plan, progress = take_rows(schedule, part, "penalties", "anchors"), track.part(1 / len(parts))
         torch.set_num_threads(1)  # see regressors.parallel
         # Weights that the penalty drives to zero would otherwise pass through slow subnormal numbers.
         torch.set_flush_denormal(True)
         try:
-            return _train(
-                select(start, part), own, plan, drawn[:, part], shares[part], track.part(1 / len(parts))
-            )
+            return _train(select(start, part), own, plan, drawn[:, part], shares[part], progress)
         finally:
             torch.set_flush_denormal(False)
 
@@ -135,9 +128,8 @@ def _train(
         shared = represent(weights, batch.view(networks, -1, batch.shape[1])).unflatten(1, (arms, -1))
         output = heads(weights, shared)
         if lesson.binary:
-            losses = binary_cross_entropy_with_logits(
-                offsets + gains * output, targets[step], reduction="none"
-            )
+            logits = offsets + gains * output
+            losses = binary_cross_entropy_with_logits(logits, targets[step], reduction="none")
             loss = (row_weights * losses).sum()
         else:
             loss = ((row_weights * (output - targets[step]) ** 2).sum(dim=(1, 2)) + 1e-8).sqrt().sum()

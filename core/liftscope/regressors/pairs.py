@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from liftscope.regressors.additive import SHARE_SEEN, odds_of_absence, shapes_of, sweep
-from liftscope.regressors.models import Batch
+from liftscope.regressors.models import Batch, in_chunks
 from liftscope.regressors.parallel import parallel_map
-from liftscope.regressors.ramps import Ramps, ramps_within
+from liftscope.regressors.ramps import Ramps, ramps_for_size, ramps_within
 from liftscope.regressors.task import Task
 
 MOST_TERMS = 12
@@ -33,14 +33,13 @@ class Quadratic:
     forms: np.ndarray  # (folds, coarse + 1, coarse + 1); the last entry multiplies a constant
 
     def predict(self, batch: Batch) -> np.ndarray:
-        parts = (batch.x[start : start + CHUNK] for start in range(0, max(len(batch.x), 1), CHUNK))
         slopes, form = self.slopes[batch.fold], self.forms[batch.fold]
-        values = [_value(self.fine(x), _with_constant(self.coarse(x)), slopes, form) for x in parts]
-        return np.concatenate(values).astype(float)[:, None]
+        values = in_chunks(lambda x: _value(*_bases(self.fine, self.coarse, x), slopes, form), batch.x, CHUNK)
+        return values.astype(float)[:, None]
 
 
-def _with_constant(basis: np.ndarray) -> np.ndarray:
-    return np.hstack([basis, np.ones((len(basis), 1), dtype=basis.dtype)])
+def _bases(fine: Ramps, coarse: Ramps, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return fine(x), np.hstack([coarse(x), np.ones((len(x), 1), dtype=x.dtype)])
 
 
 def _value(fine: np.ndarray, coarse: np.ndarray, slopes: np.ndarray, form: np.ndarray) -> np.ndarray:
@@ -63,11 +62,8 @@ def _factors(ramps: Ramps) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         columns.append(np.full(len(blocks[-1]), column))
     rising = block_diag(*blocks)
     factors = np.block([[rising, np.zeros((len(rising), 1))], [-rising, np.ones((len(rising), 1))]])
-    return (
-        factors.astype(np.float32),
-        np.tile(np.concatenate(chances), 2),
-        np.tile(np.concatenate(columns), 2),
-    )
+    prior, column_of = (np.tile(np.concatenate(parts), 2) for parts in (chances, columns))
+    return factors.astype(np.float32), prior, column_of
 
 
 class _Terms:
@@ -75,9 +71,7 @@ class _Terms:
 
     def __init__(self, task: Task, favour: np.ndarray) -> None:
         rows = len(task.y)
-        self.fine = ramps_within(
-            task.x, most=int(np.clip(rows**0.33, 4, 16)), total=np.clip(3e4 / rows**0.5, 100, 300)
-        )
+        self.fine = ramps_for_size(task.x, most=16, budget=3e4, widths=(100, 300))
         # The cost is rows times the coarse width squared, so only the likeliest columns pair up.
         width = np.clip(1.5e4 / rows**0.5, 50, 120)
         likely = np.sort(np.argsort(-favour, kind="stable")[: int(width / 2)])
@@ -94,9 +88,6 @@ class _Terms:
         self.chance = np.concatenate([(1 - PAIR_CHANCE) * shape_chance, pair_chance]).astype(np.float32)
         self.unit = self._units(task)
 
-    def bases(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.fine(x), _with_constant(self.coarse(x))
-
     def sums(self, fine: np.ndarray, coarse: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Each term's sum of products with `values`."""
         products = self.factors @ (coarse.T @ (coarse * values[:, None])) @ self.factors.T
@@ -112,7 +103,7 @@ class _Terms:
         """One over each term's spread, or zero where it hardly varies. No outcome enters it."""
         rows = np.random.default_rng(0).permutation(len(task.y))[:SPREAD_ROWS]
         weights = (task.weights[rows] / task.weights[rows].sum()).astype(np.float32)
-        fine, coarse = self.bases(task.x[rows])
+        fine, coarse = _bases(self.fine, self.coarse, task.x[rows])
         squares = (coarse @ self.factors.T) ** 2
         singles = (self.shapes * (self.shapes @ ((fine.T * weights) @ fine))).sum(axis=1)
         doubles = ((squares.T * weights) @ squares)[self.pairs]
@@ -123,7 +114,8 @@ class _Terms:
 
 def _fit_fold(task: Task, fold: int, dictionary: _Terms) -> tuple[np.ndarray, np.ndarray]:
     rows = task.folds.training(fold)
-    weight, bases = task.weights[rows].astype(np.float32), dictionary.bases(task.x[rows])
+    weight = task.weights[rows].astype(np.float32)
+    bases = _bases(dictionary.fine, dictionary.coarse, task.x[rows])
     total, target = weight.sum(), task.targets[rows, fold]
     mean = np.average(target, weights=weight)
     scale = np.sqrt(np.average((target - mean) ** 2, weights=weight)) or 1.0

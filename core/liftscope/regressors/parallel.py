@@ -30,9 +30,8 @@ def single_threaded_blas() -> Iterator[None]:
         if not _holders:
             # Only the thread that set the process-wide limit can lift it.
             owner = undo.enter_context(ThreadPoolExecutor(1))
-            undo.callback(
-                owner.submit, owner.submit(threadpool_limits, 1, "blas").result().restore_original_limits
-            )
+            limits = owner.submit(threadpool_limits, 1, "blas").result()
+            undo.callback(owner.submit, limits.restore_original_limits)
         _holders.append(undo)
     try:
         yield

@@ -59,3 +59,9 @@ def ramps_within(x: np.ndarray, *, most: int, total: float) -> Ramps:
     sample = x[:: max(len(x) // 2_000, 1)]
     graded = int(np.sum(((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0)))
     return fit_ramps(x, int(np.clip((total - x.shape[1]) // max(graded, 1) + 1, 1, most)))
+
+
+def ramps_for_size(x: np.ndarray, *, most: int, budget: float, widths: tuple[int, int]) -> Ramps:
+    """More rows support more knots, but fitting costs rows * width^2, so width is budget / sqrt(rows)."""
+    rows = len(x)
+    return ramps_within(x, most=int(np.clip(rows**0.33, 4, most)), total=np.clip(budget / rows**0.5, *widths))

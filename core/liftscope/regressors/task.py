@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from liftscope.progress import Tracker
-from liftscope.regressors.folds import Folds
+from liftscope.regressors.folds import Folds, take_rows
 from liftscope.regressors.links import Link
 from liftscope.regressors.models import Constant, Model
 
@@ -23,14 +23,7 @@ class Task:
     track: Tracker = field(default_factory=Tracker)
 
     def __getitem__(self, rows: np.ndarray) -> "Task":
-        return replace(
-            self,
-            x=self.x[rows],
-            y=self.y[rows],
-            folds=self.folds[rows],
-            weight=None if self.weight is None else self.weight[rows],
-            cluster=None if self.cluster is None else self.cluster[rows],
-        )
+        return take_rows(self, rows, "x", "y", "folds", "weight", "cluster")
 
     def part(self, share: float, stage: str = "") -> "Task":
         """The same task, reporting as a share of this one's progress."""

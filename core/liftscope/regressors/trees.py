@@ -69,14 +69,10 @@ class _Grower:
             target = (target - mean) / self.scale
         self.target, self.added = target.astype(np.float32), np.zeros(len(target), dtype=np.float32)
         in_rows = {name: settings[name] * row_weight for name in ("min_child_weight", "reg_lambda")}
-        common = {
-            "base_score": 0,
-            "max_bin": BINS,
-            "max_delta_step": 2 if link == "logit" else 0,
-            "nthread": 1,
-        }
-        seeded = {"seed": task.seed + fold, "seed_per_iteration": True}
-        self.booster = xgb.Booster(settings | in_rows | common | seeded, [binned])
+        common = {"base_score": 0, "max_bin": BINS, "nthread": 1, "seed_per_iteration": True}
+        own = {"seed": task.seed + fold, "max_delta_step": 2 if link == "logit" else 0}
+        sampling = {"colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0}
+        self.booster = xgb.Booster(settings | in_rows | common | own | sampling, [binned])
         # XGBoost caches a booster's predictions for each thread, and after a move it trains on stale ones.
         self.thread = ThreadPoolExecutor(1)
 
@@ -95,9 +91,8 @@ class _Grower:
             self.added = self.booster.predict(self.binned, output_margin=True, validate_features=False)
         added, target = self.added[self.held].astype(float), self.target[self.held]
         if self.link == "logit":
-            return float(
-                self.held_weights @ (np.logaddexp(0, added + self.start) - target * (added + self.start))
-            )
+            logit = added + self.start
+            return float(self.held_weights @ (np.logaddexp(0, logit) - target * logit))
         return float(self.held_weights @ (added - target) ** 2) * self.scale**2
 
 
@@ -120,7 +115,6 @@ def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_sca
         "min_child_weight": leaf_rows,
         "reg_lambda": leaf_rows,
         "subsample": 0.7 if rows < 10_000 else 1.0,
-        "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
     binned = binned or _binned(task.x)
     growers = [_Grower(task, fold, task.link, binned, settings) for fold in range(task.folds.count)]
@@ -153,7 +147,6 @@ def _forest(task: Task, leaf_rows: float, binned: xgb.DMatrix) -> Trees:
         "min_child_weight": leaf_rows,
         "reg_lambda": 0,
         "subsample": min(0.6, 20_000 / len(task.y)),
-        "colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0,
     }
     growers = [_Grower(task, fold, "identity", binned, settings) for fold in range(task.folds.count)]
 

@@ -16,7 +16,9 @@ from itertools import permutations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from liftscope.nuisance.outcomes import factual
 from liftscope.nuisance.scores import Scores
+from liftscope.regressors.folds import take_rows
 from liftscope.regressors.links import Link, slope, to_mean, to_score
 from liftscope.regressors.network import SHARED_WIDTH, Weights
 from liftscope.transfer.fisher import Gradients
@@ -40,15 +42,7 @@ class Probe:
     link: Link
 
     def __getitem__(self, rows: np.ndarray) -> "Probe":
-        return Probe(
-            inputs=self.inputs[rows],
-            heard=self.heard,
-            scores=self.scores[rows],
-            arm=self.arm[rows],
-            y=self.y[rows],
-            cluster=None if self.cluster is None else self.cluster[rows],
-            link=self.link,
-        )
+        return take_rows(self, rows, "inputs", "scores", "arm", "y", "cluster")
 
     @property
     def arm_means(self) -> np.ndarray:
@@ -91,9 +85,8 @@ class Measurement:
 
     def on(self, rows: np.ndarray) -> float:
         """The distance as used, from the outcomes of the marked rows alone."""
-        return _distance(
-            self.gap, self.size, float(self.misfits[rows].sum() * len(rows) / max(rows.sum(), 1))
-        )
+        misfit = self.misfits[rows].sum() * len(rows) / max(rows.sum(), 1)
+        return _distance(self.gap, self.size, float(misfit))
 
 
 def own_fisher(weights: Weights, probe: Probe, heads: Sequence[int]) -> Fisher:
@@ -102,14 +95,21 @@ def own_fisher(weights: Weights, probe: Probe, heads: Sequence[int]) -> Fisher:
     return Fisher(np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts]))
 
 
-def level_shifts(scores: np.ndarray, y: np.ndarray, weights: np.ndarray, link: Link) -> np.ndarray:
-    """For each column of scores, the shift that leaves its residuals a weighted mean of zero."""
-    weights = weights / weights.sum()
+def level_shifts(
+    scores: np.ndarray, y: np.ndarray, link: Link, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """For each column of scores, the intercept that gives its residuals a weighted mean of zero."""
+    weights = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
     shifts = to_score(np.asarray(weights @ y), link) - weights @ scores
     for _ in range(0 if link == "identity" else 4):
         means = to_mean(scores + shifts, link)
         shifts += np.clip((weights @ y - weights @ means) / (weights @ slope(means, link)), -1, 1)
     return shifts
+
+
+def recalibrated(scores: np.ndarray, arm: np.ndarray, y: np.ndarray, link: Link) -> np.ndarray:
+    """(rows, arms) outcomes from scores, with one intercept refitted to the observed arms' outcomes."""
+    return to_mean(scores + level_shifts(factual(scores, arm)[:, None], y, link), link)
 
 
 def measure(
@@ -122,7 +122,7 @@ def measure(
     losses = {}
     for name, found in heads.items():
         scores = probe.scores[everyone[:, None], np.asarray(found)[orders[name]].T[probe.arm]]
-        shifted = scores + level_shifts(scores, probe.y, row_weights, probe.link)
+        shifted = scores + level_shifts(scores, probe.y, probe.link, row_weights)
         losses[name] = (probe.y[:, None] - to_mean(shifted, probe.link)) ** 2
     # What the best model of the study cannot explain is its noise.
     every = np.column_stack([*losses.values(), _losses_alone(probe, gradients.shared)])
@@ -130,9 +130,8 @@ def measure(
     variance = max(row_weights @ noise, 1e-300)
 
     def one(name: str) -> Measurement:
-        shared, head, norms = map(
-            np.array, zip(*(gradients.squares(h, lines) for h in heads[name]), strict=True)
-        )
+        by_head = [gradients.squares(head, lines) for head in heads[name]]
+        shared, head, norms = map(np.array, zip(*by_head, strict=True))
         heard = np.ones(shared.shape[-1], dtype=bool)
         heard[: len(probe.heard) * SHARED_WIDTH] = np.repeat(probe.heard, SHARED_WIDTH)
         home = np.concatenate([own[name].shared.sum(axis=0) * heard, own[name].head.ravel()]) / len(lines)
@@ -171,7 +170,7 @@ def _relabellings(probe: Probe, heads: list[int]) -> np.ndarray:
     if len(heads) <= MOST_ARMS_TO_LIST:
         return np.array(list(permutations(arms)))
     lines, scores = probe.arm_means, probe.scores[:, heads]
-    shift = level_shifts(scores.mean(axis=1, keepdims=True), probe.y, lines.mean(axis=0), probe.link)
+    shift = level_shifts(scores.mean(axis=1, keepdims=True), probe.y, probe.link, lines.mean(axis=0))
     costs = lines @ (probe.y[:, None] - to_mean(scores + shift, probe.link)) ** 2
     return np.array([arms, linear_sum_assignment(costs)[1]])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from liftscope.nuisance.outcomes import factual
 from liftscope.regressors.links import slope, to_mean
 from liftscope.regressors.models import predict_fold
 from liftscope.regressors.network_training import Schedule, TrainingSet, train
@@ -38,11 +39,6 @@ class FoldSample:
         """(rows, sources, arms)"""
         return self.values[:, self.first_head :].reshape(len(self.y), self.sources, -1)
 
-    @property
-    def factual(self) -> np.ndarray:
-        """(rows, sources)"""
-        return self.scores[np.arange(len(self.y)), :, self.arm]
-
 
 def make_pools(task: Task, arm: np.ndarray, basis: Basis, sources: int) -> list[FoldSample]:
     pools = []
@@ -59,7 +55,9 @@ def shifted(task: Task, basis: Basis, pools: Sequence[FoldSample], mixes: np.nda
     arms = pools[0].scores.shape[2]
     weights = np.zeros((len(pools), pools[0].values.shape[1], arms))
     for line, pool, mix in zip(weights, pools, mixes, strict=True):
-        line[0] = level_shifts(pool.factual @ mix[:, None], pool.y, np.ones(len(pool.y)), task.link)
+        line[0] = level_shifts(
+            factual(pool.scores.swapaxes(1, 2), pool.arm) @ mix[:, None], pool.y, task.link
+        )
         line[pool.first_head :] = np.kron(mix[:, None], np.eye(arms))
     return Readout(basis, weights, task.link)
 
@@ -101,7 +99,7 @@ def _directions(pool: FoldSample, start: np.ndarray) -> list[np.ndarray]:
 def _correction(task: Task, pool: FoldSample, start: np.ndarray) -> np.ndarray:
     groups = _directions(pool, start)
     ways = np.concatenate(groups, axis=2)
-    means = to_mean((pool.values @ start)[np.arange(len(pool.y)), pool.arm], task.link)
+    means = to_mean(factual(pool.values @ start, pool.arm), task.link)
     curvature, residual = np.maximum(slope(means, task.link), 1 / len(means)), pool.y - means
     products, targets = np.zeros((ways.shape[2],) * 2), np.zeros(ways.shape[2])
     for arm in range(start.shape[1]):

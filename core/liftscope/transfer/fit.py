@@ -31,11 +31,8 @@ def find_source(sources: Sources, picked: str | None) -> str | None:
     found = None if picked is None else match_column(sources.studies, picked)
     if picked is not None and found is None:
         reasons = [note.message for note in sources.notes if note.set_aside and note.study == picked]
-        raise InputError(
-            " ".join(
-                [*reasons, f"There is no source '{picked}'. Pick one of {quoted_list(sources.studies)}."]
-            )
-        )
+        refusal = f"There is no source '{picked}'. Pick one of {quoted_list(sources.studies)}."
+        raise InputError(" ".join([*reasons, refusal]))
     return found
 
 
@@ -75,8 +72,7 @@ def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[R
             rivals["pooled"] = pooled, pooled[:, 1:] - pooled[:, :1]
 
     def weigh() -> PooledEvidence | str:
-        part = track.part(0.55, "Weighing the close studies")
-        return _second_answer(result, sources, match, found, effects, part)
+        return _second_answer(fit, result, effects, track.part(0.55, "Weighing the close studies"))
 
     jobs: list[Callable[[], PooledEvidence | str | None]] = [pool, weigh]
     second, names = run_parallel(*jobs)[1], [*effects, TARGET]
@@ -99,14 +95,10 @@ def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[R
 
 
 def _second_answer(
-    result: Result,
-    sources: Sources,
-    match: Match,
-    found: Borrowing,
-    effects: dict[str, np.ndarray],
-    track: Tracker,
+    fit: TransferFit, result: Result, effects: dict[str, np.ndarray], track: Tracker
 ) -> PooledEvidence | str:
-    """Or the reason why there is none."""
+    """The pooled evidence, or the reason why there is none."""
+    sources, match, found = fit.sources, fit.everyone.only(result.settings.source), fit.borrowing
     if sources.rows is None:
         return "It needs the earlier studies' rows, and they were saved without them."
     losses = {
@@ -116,10 +108,9 @@ def _second_answer(
     }
     if not losses:
         return "The earlier studies fit only with their arms exchanged. Check the labels first."
+    close = close_studies(losses, len(result.design.arms))
     try:
-        return pooled_evidence(
-            result, sources, match.feed, close_studies(losses, len(result.design.arms)), effects, track
-        )
+        return pooled_evidence(result, sources, match.feed, close, effects, track)
     except InputError as error:
         return f"The close studies' own rows give no answer. {error.message}"
 

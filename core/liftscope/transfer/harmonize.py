@@ -42,15 +42,13 @@ def harmonized_study(name: str, table: pd.DataFrame, roles: Roles) -> tuple[Stud
     if match_column(arms, control) is None and roles.blank_treatment != "control":
         likely = suggest_control(arms)
         if likely is not None:
-            notes.append(
-                Note(name, f"{name} has no arm '{control}', so '{likely}' was taken as its control.")
-            )
+            message = f"{name} has no arm '{control}', so '{likely}' was taken as its control."
+            notes.append(Note(name, message))
             control = likely
     cluster = roles.cluster and match_column(table.columns, roles.cluster)
     if roles.cluster and not cluster:
-        notes.append(
-            Note(name, f"{name} lacks '{roles.cluster}', so its people count as assigned one by one.")
-        )
+        message = f"{name} lacks '{roles.cluster}', so its people count as assigned one by one."
+        notes.append(Note(name, message))
     success = roles.success
     if says_yes(success) is not None and (pair := yes_no(table[outcome].dropna().unique().tolist())):
         success = pair[bool(says_yes(success))]
@@ -106,7 +104,8 @@ def _refuse_small(study: Study) -> None:
     if design.rows < FEWEST_SOURCE_ROWS or min(design.arm_rows) < FEWEST_ROWS_AN_ARM:
         raise InputError(
             f"It has {design.rows:,} rows, {min(design.arm_rows):,} in its smallest arm, and a source "
-            f"needs {FEWEST_SOURCE_ROWS}, with {FEWEST_ROWS_AN_ARM} in each arm. Merge it with a similar study."
+            f"needs {FEWEST_SOURCE_ROWS}, with {FEWEST_ROWS_AN_ARM} in each arm. "
+            "Merge it with a similar study."
         )
 
 

@@ -9,6 +9,7 @@ from liftscope.nuisance.fit import fit_nuisances
 from liftscope.nuisance.outcomes import factual
 from liftscope.nuisance.scores import Scores
 from liftscope.progress import Progress, Tracker
+from liftscope.regressors.folds import take_rows
 from liftscope.regressors.models import HeldOut
 from liftscope.regressors.parallel import single_threaded_blas
 from liftscope.result import Result
@@ -37,14 +38,7 @@ def learning_curve(result: Result, transfer: Transfer, progress: Progress | None
         for size in sizes:
             # Every fold keeps a row of each arm.
             chosen = np.sort(order[: max(size, folds.count * len(study.design.arms))])
-            part = replace(
-                study,
-                kept=study.kept[chosen],
-                x=study.x[chosen],
-                arm=study.arm[chosen],
-                y=study.y[chosen],
-                cluster=None if study.cluster is None else study.cluster[chosen],
-            )
+            part = take_rows(study, chosen, "kept", "x", "arm", "y", "cluster")
             nuisances = fit_nuisances(part, folds[chosen], seed, Tracker(), use_shares=True)
             nuisances = replace(nuisances, propensities=rows.propensities[chosen])
             task = replace(nuisances.task, track=track.part(1 / len(sizes), f"Learning from {size:,} rows"))

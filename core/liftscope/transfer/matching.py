@@ -9,11 +9,10 @@ from liftscope.errors import InputError
 from liftscope.io.labels import label_key
 from liftscope.io.names import find_column, quoted_list
 from liftscope.regressors.folds import FOLDS, Folds
-from liftscope.regressors.links import to_mean
 from liftscope.regressors.network import NetworkInputs, scores, select
 from liftscope.study.encoding import Category, Encoding, Feature, Quantity
 from liftscope.study.study import Study
-from liftscope.transfer.cita import Distance, Measurement, Probe, level_shifts, measure
+from liftscope.transfer.cita import Distance, Measurement, Probe, measure, recalibrated
 from liftscope.transfer.harmonize import (
     Note,
     column_kind,
@@ -49,9 +48,7 @@ class InputMap:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Match:
-    encoding: (
-        Encoding  # the target's own features, then those it shares with the sources, as they encode them
-    )
+    encoding: Encoding  # the target's features, then the shared ones as the sources encode them
     x: np.ndarray
     feed: InputMap
     heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
@@ -74,14 +71,11 @@ class Match:
 
     def effects(self, network: Network, study: Study) -> dict[str, np.ndarray]:
         """Each untouched source's (rows, treated arms) effects for the target's rows."""
-        inputs, everyone, effects = self.feed(self.x), np.arange(len(study.y)), {}
+        inputs, effects = self.feed(self.x), {}
         outputs = sum(scores(select(network.weights, [fold]), inputs)[0] for fold in range(FOLDS))
         for name, heads in self.heads.items():
             found = network.scale / FOLDS * np.take(outputs, heads, axis=1).astype(float)
-            found += level_shifts(
-                found[everyone, study.arm, None], study.y, np.ones(len(found)), network.link
-            )
-            outcomes = to_mean(found, network.link)
+            outcomes = recalibrated(found, study.arm, study.y, network.link)
             effects[name] = outcomes[:, 1:] - outcomes[:, :1]
         return effects
 
@@ -120,21 +114,17 @@ def match_target(sources: Sources, study: Study) -> Match:
     # Under the target's spelling, a column that is barred or shuffled is so in both of its encodings.
     shared = tuple(replace(one, name=find_column(design.roles.features, one.name)) for one in shared)
     probed = sample_rows(study.arm, PROBE_ROWS, 0)
-    found = measure(
-        network.weights, probe_target(network, study, feed, x, probed), heads, sources.fishers(heads)
-    )
+    probe = probe_target(network, study, feed, x, probed)
+    found = measure(network.weights, probe, heads, sources.fishers(heads))
+    known = np.isin(range(len(network.encoding.slots)), feed.slots)
     return Match(
         encoding=Encoding((*design.encoding.features, *shared)),
         x=x,
         feed=feed,
-        heads={
-            name: tuple(heads[name][place] for place in one.distance.order) for name, one in found.items()
-        },
+        heads={name: tuple(heads[name][at] for at in one.distance.order) for name, one in found.items()},
         probed=probed,
         measurements=found,
-        profile=profile(
-            study, x[:, study.x.shape[1] :], np.isin(range(len(network.encoding.slots)), feed.slots)
-        ),
+        profile=profile(study, x[:, study.x.shape[1] :], known),
         notes=tuple(notes),
     )
 
@@ -188,8 +178,8 @@ def _arm_notes(sources: Sources, study: Study, heads: dict[str, tuple[int, ...]]
     for name, source in sources.studies.items():
         if name not in heads:
             reason = (
-                f"Its treatments ({quoted_list(source.arms[1:])}) do not match the target's ({quoted_list(arms[1:])}). "
-                "Give the same arms the same names."
+                f"Its treatments ({quoted_list(source.arms[1:])}) do not match the target's "
+                f"({quoted_list(arms[1:])}). Give the same arms the same names."
             )
             notes.append(set_aside(name, reason))
             continue
@@ -205,6 +195,5 @@ def affinity_table(sources: Sources, distances: dict[str, Distance], size: int) 
     lines = [
         (one.value, one.swapped, one.as_used, sources.floor(name, size)) for name, one in distances.items()
     ]
-    return pd.DataFrame(
-        lines, pd.Index(list(distances), name="source"), ["distance", "swapped", "as_used", "floor"]
-    )
+    index = pd.Index(list(distances), name="source")
+    return pd.DataFrame(lines, index, ["distance", "swapped", "as_used", "floor"])

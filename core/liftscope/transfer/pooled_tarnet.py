@@ -26,11 +26,10 @@ def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) ->
     lent = np.flatnonzero((lent_arm >= 0) & (random.random(len(lent_arm)) < share))
     own = random.random(len(arm)) < share
     inputs = match.feed(match.x)
-    levels = (np.bincount(rows.study, rows.y) / np.bincount(rows.study))[rows.study[lent]]
+    levels = rows.study_means[lent]
+    lent_inputs = network.inputs(network.encoding(rows.features.iloc[lent])) * match.feed.heard
     lesson = TrainingSet(
-        inputs=np.vstack(
-            [inputs, network.inputs(network.encoding(rows.features.iloc[lent])) * match.feed.heard]
-        ),
+        inputs=np.vstack([inputs, lent_inputs]),
         columns=network.inputs.columns,
         arm=np.concatenate([arm, lent_arm[lent]]),
         y=np.concatenate([task.y, rows.y[lent] + (0 if task.binary else task.y.mean() - levels)]),
@@ -49,6 +48,6 @@ def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) ->
     for fold in range(folds.count):
         found = network.scale * scores(select(weights, [fold]), inputs)[0].astype(float)
         seen, held = folds.training(fold), folds.held(fold)
-        shift = level_shifts(found[seen, arm[seen], None], task.y[seen], np.ones(len(seen)), task.link)
+        shift = level_shifts(found[seen, arm[seen], None], task.y[seen], task.link)
         outcomes[held] = to_mean(found[held] + shift, task.link)
     return outcomes

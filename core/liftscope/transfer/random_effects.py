@@ -43,9 +43,8 @@ def new_study(estimates: np.ndarray, errors: np.ndarray, everywhere: np.ndarray)
     `everywhere`, and from the effect's own size where there are few of those too.
     """
     size = (np.mean(estimates) ** 2 + np.mean(errors**2)) / len(everywhere) ** 2
-    spreads = (
-        CLOSENESS * np.sqrt(np.var(everywhere) + size) * special.ndtri(np.linspace(0.5, 1, SPREADS)[1:-1])
-    )
+    scale = CLOSENESS * np.sqrt(np.var(everywhere) + size)
+    spreads = scale * special.ndtri(np.linspace(0.5, 1, SPREADS)[1:-1])
     precisions = 1 / np.maximum(errors**2 + spreads[:, None] ** 2, 1e-300)
     total = precisions.sum(axis=1)
     centres = precisions @ estimates / total

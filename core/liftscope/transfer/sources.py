@@ -9,9 +9,10 @@ from sklearn.linear_model import RidgeCV
 
 from liftscope.errors import InputError
 from liftscope.io.labels import label_key
+from liftscope.nuisance.outcomes import factual
 from liftscope.progress import Tracker
 from liftscope.regressors.folds import FOLDS, Folds, make_folds
-from liftscope.regressors.links import Link, to_mean, to_score
+from liftscope.regressors.links import Link, to_score
 from liftscope.regressors.network import (
     CLIP,
     NetworkInputs,
@@ -26,7 +27,7 @@ from liftscope.regressors.parallel import parallel_map
 from liftscope.spec import AnalysisSpec, Label, Roles
 from liftscope.study.encoding import Encoding, fit_encoding
 from liftscope.study.study import Study
-from liftscope.transfer.cita import Distance, Fisher, Probe, level_shifts, measure, own_fisher
+from liftscope.transfer.cita import Distance, Fisher, Probe, measure, own_fisher, recalibrated
 from liftscope.transfer.harmonize import Note, match_arms, pool_features, read_sources, sample_rows
 
 MOST_ROWS = 300_000  # of all studies together
@@ -80,6 +81,11 @@ class SourceRows:
     cluster: np.ndarray | None
     folds: Folds
 
+    @property
+    def study_means(self) -> np.ndarray:
+        """For each row, the mean outcome of its study."""
+        return (np.bincount(self.study, self.y) / np.bincount(self.study))[self.study]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Network:
@@ -120,10 +126,8 @@ class Network:
         found = np.take_along_axis(self.probe(rows, chosen).scores, heads, axis=1)
         for number in np.unique(rows.study[chosen]):
             own = np.flatnonzero(rows.study[chosen] == number)
-            found[own] += level_shifts(
-                found[own, arm[own], None], rows.y[chosen[own]], np.ones(len(own)), self.link
-            )
-        return to_mean(found, self.link)
+            found[own] = recalibrated(found[own], arm[own], rows.y[chosen[own]], self.link)
+        return found
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -201,8 +205,7 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
     def describe(number: int, name: str, study: Study) -> Source:
         heads, own = tuple(range(firsts[number], firsts[number + 1])), x[rows.study == number]
         probe = network.probe(rows, _probe_rows(rows, number, PROBE_ROWS, seed))
-        factual = probe.scores[np.arange(len(probe.y)), heads[0] + probe.arm][:, None]
-        factual = factual + level_shifts(factual, probe.y, np.ones(len(probe.y)), network.link)
+        fitted = factual(recalibrated(probe.scores[:, heads], probe.arm, probe.y, network.link), probe.arm)
         known = np.array([slot.feature.name not in lacking[name] for slot in encoding.slots])
         return Source(
             name=name,
@@ -210,7 +213,7 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
             heads=heads,
             size=len(study.y),
             trained_on=len(own),
-            error=float(np.sqrt(np.mean((probe.y - to_mean(factual[:, 0], network.link)) ** 2))),
+            error=float(np.sqrt(np.mean((probe.y - fitted) ** 2))),
             profile=profile(study, own[:, known], known),
             fisher=own_fisher(network.weights, probe, heads),
         )
@@ -229,9 +232,7 @@ def _stacked(
     arm = np.concatenate([study.arm[rows] for study, rows in parts])
     cluster = None
     if any(study.cluster is not None for study in studies):
-        codes = np.concatenate(
-            [rows if study.cluster is None else study.cluster[rows] for study, rows in parts]
-        )
+        codes = np.hstack([rows if study.cluster is None else study.cluster[rows] for study, rows in parts])
         cluster = pd.factorize(codes * len(studies) + number)[0]
     folds = [
         make_folds(arm[own], None if cluster is None else pd.factorize(cluster[own])[0], seed).of_row
@@ -253,9 +254,8 @@ def _kinship(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) -> float
     """How hard to pull the heads of one arm together, so that a small study does not lend its noise."""
     rows = sample_rows(np.zeros(len(y), dtype=int), 2 * PROBE_ROWS, seed)
     usual = np.bincount(head, y)[head[rows]] / np.bincount(head)[head[rows]]
-    ridge = RidgeCV(np.logspace(0, 4, 5)).fit(
-        np.column_stack([np.clip(x[rows], -CLIP, CLIP), usual]), y[rows]
-    )
+    design = np.column_stack([np.clip(x[rows], -CLIP, CLIP), usual])
+    ridge = RidgeCV(np.logspace(0, 4, 5)).fit(design, y[rows])
     noise = -ridge.best_score_
     return float(KINSHIP * noise / max(y[rows].var() - noise, KINSHIP * noise / MOST_KINSHIP, 1e-300))
 
@@ -272,7 +272,7 @@ def _train(
 ) -> Network:
     link: Link = "logit" if binary else "identity"
     inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), int(head.max()) + 1
-    levels = (np.bincount(rows.study, rows.y) / np.bincount(rows.study))[rows.study]
+    levels = rows.study_means
     scale = 1.0 if binary else float(np.std(rows.y - levels))
     lesson = TrainingSet(
         inputs=inputs(x),
@@ -287,15 +287,14 @@ def _train(
     start = initial_weights(FOLDS, len(inputs.columns), heads, seed)
     if binary:
         start[-1][:] = to_score(np.bincount(head, levels) / np.bincount(head), link)[:, None, None]
+    centring = np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)
     schedule = Schedule(
         penalties=np.full(FOLDS, default_penalty(len(x))),
         steps=int(np.clip(len(x) / 40, 900, 1_500)),
         rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
         arm_weighting=0.0,  # a small study must not count for as much as a large one
-        ties=_kinship(x, head, rows.y - levels, seed)
-        / len(x)
-        * (np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)),
+        ties=_kinship(x, head, rows.y - levels, seed) / len(x) * centring,
     )
     weights = train(start, lesson, schedule, seed, track.part(1, "Training on the earlier studies"))
     return Network(encoding=encoding, inputs=inputs, weights=weights, scale=scale, link=link)

@@ -49,7 +49,7 @@ class SourceCandidates:
     corrected: Candidate  # the best mix of the sources
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class TargetSample:
     """The target's rows, on which candidates are fitted and compared. The task's matrix is a Match's."""
 
@@ -81,20 +81,15 @@ class Borrowing:
 def borrow(task: Task, nuisance: Nuisances, sources: Sources, match: Match, alpha: float) -> Borrowing:
     """`task` and `nuisance` are the target's own."""
     wide, columns = replace(task, x=match.x).part(0.3, "Fine-tuning"), task.x.shape[1]
-    arm = nuisance.study.arm
-    bench = TargetSample(
-        task=wide, arm=arm, propensities=nuisance.propensities, held_out=HeldOut(wide.x, task.folds)
-    )
+    bench = TargetSample(wide, nuisance.study.arm, nuisance.propensities, HeldOut(wide.x, task.folds))
     jobs: list[Callable[[], Any]] = [
         partial(fit_auto, task.part(0.4, "Learning from the target alone"), nuisance),
         partial(fit_tarnet, task.part(0.3, "Learning from the target alone"), nuisance, alpha),
         partial(lend, bench, sources, match),
     ]
     (auto, _), network, lent = run_parallel(*jobs)
-    own, effects = (
-        [TargetOnly(network, columns), TargetOnly(nuisance.outcome_model, columns)],
-        TargetOnly(auto, columns),
-    )
+    own = [TargetOnly(network, columns), TargetOnly(nuisance.outcome_model, columns)]
+    effects = TargetOnly(auto, columns)
     nothing = np.zeros((2, len(match.heads)))
     alone = Fit(make_blend(own, bench.weights(own)), effects, nothing)
     return Borrowing(bench, lent, own[0], alone, blend_all(bench, lent, own, effects))
