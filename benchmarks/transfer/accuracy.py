@@ -50,7 +50,7 @@ class Fitted:
         models = {
             "small": Contrast(found.network),
             "auto": found.alone.effects,
-            "untouched": Contrast(found.lent.closest.outcomes),
+            "untouched": Contrast(found.adapted.closest.outcomes),
             "paper's recipe": found.by("closest").effects,
             "blend": found.blended.effects,
         }

@@ -12,9 +12,9 @@ from liftscope.regressors.links import to_mean
 from liftscope.simulate import market, tasks
 from liftscope.spec import Roles
 from liftscope.study.study import make_study
-from liftscope.transfer.cita import Probe, level_shifts
+from liftscope.transfer.cita import CitaSample, fit_intercepts
 from liftscope.transfer.fisher import Gradients
-from liftscope.transfer.matching import match_target, probe_target
+from liftscope.transfer.matching import match_target, target_sample
 from liftscope.transfer.sources import Sources, train_sources
 
 DRAWS = 20
@@ -34,7 +34,7 @@ def levels_and_noise(seed: int) -> Iterator[Line]:
         sources = train_sources({name: one.table for name, one in studies.items()}, roles, 0, Tracker())
         assert sources.rows is not None
         homes = [
-            sources.network.probe(sources.rows, np.flatnonzero(sources.rows.study == at))
+            sources.network.cita_sample(sources.rows, np.flatnonzero(sources.rows.study == at))
             for at in range(len(ways))
         ]
         for rows in (2000, 200):
@@ -46,24 +46,24 @@ def levels_and_noise(seed: int) -> Iterator[Line]:
                     "summed": _summed(
                         sources,
                         homes,
-                        probe_target(sources.network, study, match.feed, match.x, match.probed),
+                        target_sample(sources.network, study, match.input_map, match.x, match.probed),
                     ),
                 }
                 ranked = {form: max(found, key=found.__getitem__) == "other" for form, found in forms.items()}
                 yield {"outcome": "yes/no" if binary else "numeric", "rows": rows, **ranked}
 
 
-def _summed(sources: Sources, homes: list[Probe], away: Probe) -> dict[str, float]:
+def _summed(sources: Sources, homes: list[CitaSample], away: CitaSample) -> dict[str, float]:
     """For comparison: noise and misfit in one Fisher diagonal, with level and noise removed."""
 
-    def losses(probe: Probe, heads: tuple[int, ...]) -> np.ndarray:
-        scores = probe.scores[np.arange(len(probe.y)), np.take(heads, probe.arm)][:, None]
-        scores = scores + level_shifts(scores, probe.y, probe.link)
-        return (probe.y - to_mean(scores[:, 0], probe.link)) ** 2
+    def losses(sample: CitaSample, heads: tuple[int, ...]) -> np.ndarray:
+        scores = sample.scores[np.arange(len(sample.y)), np.take(heads, sample.arm)][:, None]
+        scores = scores + fit_intercepts(scores, sample.y, sample.link)
+        return (sample.y - to_mean(scores[:, 0], sample.link)) ** 2
 
-    def fisher(probe: Probe, heads: tuple[int, ...], noise: float) -> np.ndarray:
-        gradients = Gradients(sources.network.weights, probe.inputs)
-        lines = probe.arm_means * losses(probe, heads) / noise
+    def fisher(sample: CitaSample, heads: tuple[int, ...], noise: float) -> np.ndarray:
+        gradients = Gradients(sources.network.weights, sample.inputs)
+        lines = sample.arm_means * losses(sample, heads) / noise
         parts = [gradients.squares(head, line[None]) for head, line in zip(heads, lines, strict=True)]
         return np.hstack([sum(part[0] for part in parts), *(parts[at][1] for at in np.argsort(heads))])
 

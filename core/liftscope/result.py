@@ -29,7 +29,7 @@ class Predictor:
     encoding: Encoding
     model: Model  # an output for each treated arm
     arms: tuple[Label, ...]  # the treated arms
-    limit: float = np.inf  # a difference of two chances is at most 1
+    limit: float = np.inf  # of an effect's size: 1 for a binary outcome
 
     def on_matrix(self, x: np.ndarray) -> np.ndarray:
         return np.clip(predict_new(self.model, x), -self.limit, self.limit)

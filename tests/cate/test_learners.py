@@ -49,9 +49,9 @@ def test_the_x_learner_matches_its_formula_worked_by_hand():
             control, treated = seen & (arm == 0), seen & (arm == index)
             on_treated = neighbours(treated, y - neighbours(control, y))
             on_controls = neighbours(control, neighbours(treated, y) - y)
-            chances = analysis.propensities
-            chance = chances[label] / (chances[label] + chances["control"])
-            by_hand = chance * on_controls + (1 - chance) * on_treated
+            propensities = analysis.propensities
+            propensity = propensities[label] / (propensities[label] + propensities["control"])
+            by_hand = propensity * on_controls + (1 - propensity) * on_treated
             np.testing.assert_allclose(analysis.effects[label][~seen], by_hand[~seen], atol=1e-6)
 
 

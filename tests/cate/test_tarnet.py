@@ -13,7 +13,7 @@ ROWS = 600
 
 
 def learn(arm, y, inputs, networks=1, penalties=None, **schedule):
-    lesson = TrainingSet(
+    data = TrainingSet(
         inputs=inputs.astype(np.float32),
         columns=np.arange(inputs.shape[1]),
         arm=arm,
@@ -25,7 +25,7 @@ def learn(arm, y, inputs, networks=1, penalties=None, **schedule):
     )
     start = select(initial_weights(1, inputs.shape[1], 2, 0), [0] * networks)
     penalties = np.full(networks, 0.004) if penalties is None else np.array(penalties)
-    return train(start, lesson, Schedule(penalties=penalties, steps=200, **schedule), 0, Tracker())
+    return train(start, data, Schedule(penalties=penalties, steps=200, **schedule), 0, Tracker())
 
 
 @pytest.fixture

@@ -55,8 +55,8 @@ def test_a_department_that_nobody_treated_is_named_and_left_out():
 
 def test_extreme_propensities_are_shown_as_they_are_and_the_trimmed_are_counted():
     analysis = fit(trial(3000, confounding=1, seed=3))
-    found, chance = analysis.result.findings[0], analysis.propensities["treated"]
-    assert chance.min() < 0.001 < 0.999 < chance.max()
+    found, propensity = analysis.result.findings[0], analysis.propensities["treated"]
+    assert propensity.min() < 0.001 < 0.999 < propensity.max()
     assert found.overlap[["treated", "control"]].sum(axis=None) == 3000
     assert (
         found.unsupported == (~analysis.supported["treated"]).sum() == 3000 - headline(analysis).rows > 1000

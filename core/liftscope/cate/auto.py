@@ -1,4 +1,4 @@
-"""Auto: many models of the effect, blended by how well they predict held-out rows."""
+"""Auto: a stack of CATE learners, weighted by held-out R-loss."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ NETWORKS = ("TARNet", "TARNet, heavily penalised")
 EACH_ARM = "Outcomes from sums or factors, by arm"
 OUTCOME_BLEND = "Blend of outcome models"
 
-# What each candidate is believed in before the held-out rows speak.
+# Prior stacking weights.
 PRIOR = {
     CONSTANT: 2.5,
     PAIRS: 6.0,
@@ -52,12 +52,12 @@ PRIOR = {
     EACH_ARM: 0.2,
 }
 MOST_ROWS_FOR_SMALL_MODELS = 200_000  # beyond this, trees find the same at a small part of the cost
-STRONG_SIGNAL = 0.25  # of the outcome's variance, explained
+STRONG_SIGNAL = 0.25  # held-out R squared of the outcome
 
 
 @dataclass(frozen=True, eq=False)
 class CandidateLosses:
-    """One arm's candidates on its held-out rows."""
+    """The stacking weights and held-out R-losses of one arm's candidates."""
 
     names: tuple[str, ...]
     weights: np.ndarray
@@ -65,71 +65,74 @@ class CandidateLosses:
     cluster: np.ndarray | None
 
 
-def fit_auto(task: Task, nuisance: Nuisances) -> tuple[Model, list[CandidateLosses]]:
-    arm, held_out = nuisance.study.arm, nuisance.held_out
-    members = nuisance.outcome_members | _more_outcome_models(task.part(0.5, "Training networks"), nuisance)
+def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLosses]]:
+    """The CATE as sum_k w_k tau_k(x), where w on the simplex is fitted to the held-out R-loss, sum ((y -
+    m(x)) - (A - e(x)) tau(x))^2, under a Dirichlet prior (R-stacking; Nie and Wager 2021).
+    """
+    arm, held_out = nuisances.study.arm, nuisances.held_out
+    members = nuisances.outcome_members | _more_outcome_models(task.part(0.5, "Training networks"), nuisances)
     best = members[OUTCOME_BLEND] = blend_outcomes(task, arm, list(members.values()), held_out)
     contrasts = {name: Contrast(model) for name, model in members.items() if name in PRIOR}
-    usual = MarginalOutcome(best, np.bincount(arm) / len(arm))
-    outcomes, held_usual = held_out(best), held_out(usual)[:, 0]
-    room, favour = fit_outcome_scale(task, usual), column_prior(task.x, held_usual)
+    marginal = MarginalOutcome(best, np.bincount(arm) / len(arm))
+    outcomes, held_marginal = held_out(best), held_out(marginal)[:, 0]
+    scale, prior = fit_outcome_scale(task, marginal), column_prior(task.x, held_marginal)
 
     def one(index: int) -> tuple[Model, CandidateLosses]:
         paired = (arm == 0) | (arm == index)
-        plain = residual_task(task.part(0.5 / arm.max()), arm, outcomes, nuisance.propensities, index)
-        variance = np.ones(len(plain.y)) if room is None else room.of(held_usual[paired])
-        # Full weights would let those who seldom say yes set the effect for everyone.
-        steady = replace(plain, weight=plain.weights / variance ** (0.7 if task.binary else 1))
+        r_task = residual_task(task.part(0.5 / arm.max()), arm, outcomes, nuisances.propensities, index)
+        variance = np.ones(len(r_task.y)) if scale is None else scale.of(held_marginal[paired])
+        # Tempered for a binary outcome, or rows with rare events would dominate the fit.
+        tempered = replace(r_task, weight=r_task.weights / variance ** (0.7 if task.binary else 1))
 
         def extended(learner: Callable[[Task], Model], part: Task) -> Model:
-            return Augmented(learner(replace(part, x=extend(part.x, held_usual[paired]))), usual)
+            return Augmented(learner(replace(part, x=extend(part.x, held_marginal[paired]))), marginal)
 
         def curves(part: Task) -> Model:
-            if room is None:
-                return fit_smooth(part, favour)
-            unweighted = replace(part, weight=plain.weight)
-            return fit_scaled(unweighted, lambda scaled: fit_smooth(scaled, favour), room, variance)
+            if scale is None:
+                return fit_smooth(part, prior)
+            unweighted = replace(part, weight=r_task.weight)
+            return fit_scaled(unweighted, lambda scaled: fit_smooth(scaled, prior), scale, variance)
 
         learners: dict[str, Callable[[Task], Model]] = {
-            CONSTANT: lambda _: fit_constant(plain),
-            PAIRS: lambda part: extended(lambda wide: fit_pairs(wide, np.append(favour, 3)), part),
+            CONSTANT: lambda _: fit_constant(r_task),
+            PAIRS: lambda part: extended(lambda wide: fit_pairs(wide, np.append(prior, 3)), part),
             SHAPES: lambda part: extended(fit_additive, part),
             CURVES: curves,
             LINEAR: fit_penalised,
             TREES: lambda part: boost(part, depth=2 if len(part.y) < 100_000 else 4),
         }
-        if len(plain.y) > MOST_ROWS_FOR_SMALL_MODELS:
+        if len(r_task.y) > MOST_ROWS_FOR_SMALL_MODELS:
             del learners[PAIRS]
-        fitted = parallel_map(lambda learner: learner(steady.part(1 / len(learners))), learners.values())
+        fitted = parallel_map(lambda learner: learner(tempered.part(1 / len(learners))), learners.values())
         candidates = dict(zip(learners, fitted, strict=True))
         candidates |= {name: Output(model, index - 1) for name, model in contrasts.items()}
         predictions = np.array([held_out(model)[paired, 0] for model in candidates.values()])
-        judged = replace(plain, weight=plain.weights / variance)
-        weights = blend_weights(judged, predictions.T, np.array([PRIOR[name] for name in candidates]))
-        losses = judged.weights * (predictions - judged.y) ** 2
-        contest = CandidateLosses(tuple(candidates), weights.mean(axis=0), losses, judged.cluster)
-        return make_blend(list(candidates.values()), weights), contest
+        standardised = replace(r_task, weight=r_task.weights / variance)
+        weights = blend_weights(standardised, predictions.T, np.array([PRIOR[name] for name in candidates]))
+        losses = standardised.weights * (predictions - standardised.y) ** 2
+        model = make_blend(list(candidates.values()), weights)
+        return model, CandidateLosses(tuple(candidates), weights.mean(axis=0), losses, standardised.cluster)
 
-    models, contests = zip(*parallel_map(one, range(1, arm.max() + 1)), strict=True)
-    return PerArm(models), list(contests)
+    models, by_arm = zip(*parallel_map(one, range(1, arm.max() + 1)), strict=True)
+    return PerArm(models), list(by_arm)
 
 
-def _more_outcome_models(task: Task, nuisance: Nuisances) -> dict[str, Model]:
-    """Effort follows how much the features say about the outcome: faint signals do not repay it."""
+def _more_outcome_models(task: Task, nuisances: Nuisances) -> dict[str, Model]:
+    """Further outcome models. The costly ones are fitted only where the outcome is predictable."""
     from liftscope.cate.tarnet import fit_tarnets
 
-    arm, explained = nuisance.study.arm, nuisance.explained
+    arm, explained = nuisances.study.arm, nuisances.explained
     if explained < STRONG_SIGNAL:
         return {NETWORKS[0]: fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)[0]}
     networks = fit_tarnets(task, arm, arm_weighting=0, explained=explained)
     members: dict[str, Model] = dict(zip(NETWORKS, networks, strict=True))
     if not task.binary and len(arm) <= MOST_ROWS_FOR_SMALL_MODELS:
-        members[EACH_ARM] = fit_each_arm(task.part(0), arm, _adding_or_multiplying)
+        members[EACH_ARM] = fit_each_arm(task.part(0), arm, _additive_or_log_linear)
     return members
 
 
-def _adding_or_multiplying(task: Task) -> Model:
-    """Sales and earnings often grow by factors, which trees and networks follow poorly to the extremes."""
+def _additive_or_log_linear(task: Task) -> Model:
+    """Stacks in a log-linear model for a positive outcome, whose tails other models fit poorly."""
     if np.mean(task.y > 0) < 0.6 or task.means().min() < 0.3 * task.y.std():
         return fit_additive(task)
     return blend(task, [fit_additive(task), fit_multiplicative(task)])

@@ -1,7 +1,7 @@
-"""Effects that go with a person's usual outcome.
+"""The marginal outcome m(x), as an aid to modelling the effect.
 
-A campaign tends to add most where people were likely to buy anyway. So the usual outcome serves an effect
-model as a further column, as a scale, and as a sign of which columns matter.
+Effects often grow with the baseline, so m(x) serves as an extra feature, as a scale, and as a prior on which
+columns matter.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ SAMPLE_ROWS = 8_000
 
 @dataclass(frozen=True, eq=False)
 class MarginalOutcome:
-    """The expected outcome over the study's mix of arms."""
+    """m(x) = sum_a share_a mu_a(x)."""
 
     outcomes: Model
     shares: np.ndarray
@@ -28,26 +28,26 @@ class MarginalOutcome:
 
 @dataclass(frozen=True, eq=False)
 class OutcomeScale:
-    """How far a change in odds, or in rate, moves an outcome. Its noise variance goes the same way."""
+    """The variance function: m (1 - m), or m. A constant odds or rate ratio gives an effect in proportion."""
 
-    usual: Model
+    marginal: Model
     floor: float
     binary: bool
 
-    def of(self, usual: np.ndarray) -> np.ndarray:
-        return np.maximum(usual * (1 - usual) if self.binary else usual, self.floor)
+    def of(self, marginal: np.ndarray) -> np.ndarray:
+        return np.maximum(marginal * (1 - marginal) if self.binary else marginal, self.floor)
 
     def predict(self, batch: Batch) -> np.ndarray:
-        return self.of(batch.of(self.usual))
+        return self.of(batch.of(self.marginal))
 
 
-def fit_outcome_scale(task: Task, usual: Model) -> OutcomeScale | None:
-    """For yes/no outcomes, and for those such as spend that are often zero and never less."""
+def fit_outcome_scale(task: Task, marginal: Model) -> OutcomeScale | None:
+    """For binary outcomes and zero-inflated non-negative ones, such as spend; otherwise None."""
     mean = float(task.y.mean())
     if task.binary:
-        return OutcomeScale(usual, mean * (1 - mean) / 5, True)
+        return OutcomeScale(marginal, mean * (1 - mean) / 5, True)
     if np.mean(task.y == 0) > 0.2 and np.mean(task.y < 0) < 0.01 and mean > 0:
-        return OutcomeScale(usual, mean / 5, False)
+        return OutcomeScale(marginal, mean / 5, False)
     return None
 
 
@@ -61,7 +61,7 @@ class Product:
 
 
 def fit_scaled(task: Task, learner: Learner, scale: Model, held_scale: np.ndarray) -> Model:
-    """The target as a multiple of `scale`, whose held-out values are also its variance."""
+    """Fit target = scale(x) g(x), with a noise variance proportional to the scale."""
     return Product(learner(replace(task, y=task.y / held_scale, weight=task.weights * held_scale)), scale)
 
 
@@ -80,11 +80,11 @@ def extend(x: np.ndarray, column: np.ndarray) -> np.ndarray:
     return np.column_stack([x, column.astype(np.float32)])
 
 
-def column_prior(x: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Each column's prior weight, with a mean of one. A third is even; the rest follows the outcome."""
+def column_prior(x: np.ndarray, marginal: np.ndarray) -> np.ndarray:
+    """Each column's prior weight, with mean one: a third uniform, the rest by its importance for m(x)."""
     rows = np.random.default_rng(0).permutation(len(x))[:SAMPLE_ROWS]
     ramps = ramps_within(x[rows], most=5, total=200)
-    basis, target = ramps(x[rows]).astype(float), usual[rows] - usual[rows].mean()
+    basis, target = ramps(x[rows]).astype(float), marginal[rows] - marginal[rows].mean()
     basis -= basis.mean(axis=0)
     gram = basis.T @ basis
     slopes = np.linalg.solve(gram + 0.01 * np.sqrt(len(rows)) * np.eye(len(ramps)), basis.T @ target)

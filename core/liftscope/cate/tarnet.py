@@ -26,15 +26,14 @@ def fit_tarnets(
 ) -> list[TarnetModel]:
     """A cross-fitted network for each strength of penalty.
 
-    The schedule follows the study's size unless given. It is longer where other models `explained` most of
-    the outcome, since fine detail then shows through the noise.
+    By default, training is longer for more rows and where the outcome's R squared, `explained`, is high.
     """
     rows, folds = len(arm), task.folds.count
     inputs = fit_inputs(task.x, (8 if rows > 3_000 else 0) if ramps is None else ramps)
     pools = [task.folds.training(fold) for fold in range(folds)]
     centres = to_score(task.means(), task.link)
     scales = np.array([1.0 if task.binary else task.y[pool].std() or 1.0 for pool in pools])
-    lesson = TrainingSet(
+    data = TrainingSet(
         inputs=inputs(task.x),
         columns=inputs.columns,
         arm=arm,
@@ -44,7 +43,7 @@ def fit_tarnets(
         centres=np.tile(centres, len(strengths)),
         scales=np.tile(scales, len(strengths)),
     )
-    # Weighting up a small arm leaves fewer effective rows to hold the noise down.
+    # Kish's effective sample size: weighting up a small arm calls for a larger penalty.
     counts = np.bincount(arm)
     row_weights = counts ** -float(arm_weighting)
     effective = (counts @ row_weights) ** 2 / (counts @ row_weights**2)
@@ -55,17 +54,17 @@ def fit_tarnets(
         alpha=alpha,
         arm_weighting=arm_weighting,
     )
-    start = initial_weights(len(lesson.pools), len(inputs.columns), int(arm.max()) + 1, task.seed)
-    weights = train(start, lesson, schedule, task.seed, task.track)
+    start = initial_weights(len(data.pools), len(inputs.columns), int(arm.max()) + 1, task.seed)
+    weights = train(start, data, schedule, task.seed, task.track)
     return [
         TarnetModel(inputs, select(weights, slice(first, first + folds)), centres, scales, task.link)
-        for first in range(0, len(lesson.pools), folds)
+        for first in range(0, len(data.pools), folds)
     ]
 
 
 def fit_tarnet(task: Task, nuisances: Nuisances, alpha: float) -> Model:
-    """Each arm's outcome as mu_a(x) = h_a(phi(x)): a shared representation and a head for each arm, so that the
-    CATE is h_a(phi(x)) - h_0(phi(x)) (Shalit, Johansson and Sontag 2017). `alpha` weighs the Wasserstein
+    """Each arm's outcome as mu_a(x) = h_a(phi(x)): a shared representation and a head for each arm, so that
+    the CATE is h_a(phi(x)) - h_0(phi(x)) (Shalit, Johansson and Sontag 2017). `alpha` weighs the Wasserstein
     distance between the arms' representations.
     """
     arm = nuisances.study.arm

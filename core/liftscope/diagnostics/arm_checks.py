@@ -18,7 +18,7 @@ _TRY_A_TRIAL = (
 def check_arm(design: Design, found: ArmFindings) -> list[Check]:
     name, control = design.arm_name(found.arm), design.arm_name(design.arms[0])
     checks = [*_overlap(found, name, control, design.rows), *_balance(found, name, control)]
-    checks += [_ranking(found, name), *_hidden_cause(found, name), *_placebo(found, name)]
+    checks += [_ranking(found, name), *_unmeasured_confounding(found, name), *_placebo(found, name)]
     return [replace(check, arm=found.arm) for check in checks]
 
 
@@ -41,10 +41,10 @@ def _overlap(found: ArmFindings, name: str, control: str, rows: int) -> Iterator
 
 def _balance(found: ArmFindings, name: str, control: str) -> Iterator[Check]:
     table = found.balance
-    gaps = table["after"].abs()
-    beyond_chance = gaps > -special.ndtri(0.025 / len(table)) * table["chance"]
-    worst = float(gaps.max())
-    if not (off := table[beyond_chance & (gaps > 0.1)]).empty:
+    smd = table["after"].abs()
+    significant = smd > -special.ndtri(0.025 / len(table)) * table["chance"]
+    worst = float(smd.max())
+    if not (off := table[significant & (smd > 0.1)]).empty:
         yield Check(
             "balance",
             "problem" if off["after"].abs().max() > 0.5 else "caution",
@@ -83,25 +83,25 @@ def _ranking(found: ArmFindings, name: str) -> Check:
     return Check("ranking", "caution", message, test.ranking_p_value, step)
 
 
-def _hidden_cause(found: ArmFindings, name: str) -> Iterator[Check]:
-    hidden = found.sensitivity
-    if hidden is None:
+def _unmeasured_confounding(found: ArmFindings, name: str) -> Iterator[Check]:
+    sensitivity = found.sensitivity
+    if sensitivity is None:
         return
     if not found.average.effect.excludes_zero:
         message = (
             "The study is not declared randomised, so something unmeasured could hide an effect of "
             f"'{name}', or mimic one."
         )
-        yield Check("hidden_confounding", "caution", message, hidden.to_erase, _TRY_A_TRIAL)
+        yield Check("hidden_confounding", "caution", message, sensitivity.to_erase, _TRY_A_TRIAL)
         return
-    fragile = hidden.to_erase < max(hidden.strongest, 0.02)
+    fragile = sensitivity.to_erase < max(sensitivity.strongest, 0.02)
     yield Check(
         "hidden_confounding",
         "caution" if fragile else "ok",
-        f"To erase the effect of '{name}', something unmeasured would have to explain {hidden.to_erase:.1%} "
-        "of what is left in both who was treated and the outcome. The strongest measured column, "
-        f"'{hidden.strongest_column}', explains {hidden.strongest:.1%}.",
-        hidden.to_erase,
+        f"To erase the effect of '{name}', something unmeasured would have to explain "
+        f"{sensitivity.to_erase:.1%} of what is left in both who was treated and the outcome. The strongest "
+        f"measured column, '{sensitivity.strongest_column}', explains {sensitivity.strongest:.1%}.",
+        sensitivity.to_erase,
         _TRY_A_TRIAL if fragile else "",
     )
 

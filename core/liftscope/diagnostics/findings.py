@@ -42,7 +42,7 @@ class ArmFindings:
 def arm_findings(
     comparison: Comparison, effects: np.ndarray, folds: Folds, *, use_shares: bool, seed: int
 ) -> ArmFindings:
-    """From one arm's held-out effects. `use_shares` is for a study whose arms' shares are its propensities."""
+    """From one arm's held-out effects. `use_shares` means a known, constant propensity."""
     study, index, supported = comparison.study, comparison.index, comparison.supported
     roles = study.design.roles
     average = average_effect(comparison, use_shares=use_shares)
@@ -67,7 +67,7 @@ def arm_findings(
 
 
 def _distribution(effects: np.ndarray, supported: np.ndarray, average: Average) -> pd.DataFrame:
-    """The range takes in the average's interval, so that a flat answer looks flat. End bins hold tails."""
+    """A histogram that spans the average's interval too, so that a constant effect looks constant."""
     low, high = np.quantile(effects, [0.001, 0.999])
     low, high = min(low, average.effect.low), max(high, average.effect.high)
     edges = np.histogram_bin_edges([], BINS, range=(low, high + 1e-9 * (abs(high) + 1e-9)))

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+BINS = 40
 
-def propensity_histogram(arm: np.ndarray, chance: np.ndarray, index: int, bins: int = 40) -> pd.DataFrame:
-    """`low`, `high` and the `treated` and `control` rows in each bin of one arm's chance."""
-    top = min(1.0, max(1.25 * chance.max(), 0.01))
-    edges = np.linspace(0, top if top < 0.4 else 1, bins + 1)
-    return histograms(edges, treated=chance[arm == index], control=chance[arm == 0])
+
+def propensity_histogram(arm: np.ndarray, propensity: np.ndarray, index: int) -> pd.DataFrame:
+    """`low`, `high` and the `treated` and `control` rows in each bin of the propensity."""
+    top = min(1.0, max(1.25 * propensity.max(), 0.01))
+    edges = np.linspace(0, top if top < 0.4 else 1, BINS + 1)
+    return histograms(edges, treated=propensity[arm == index], control=propensity[arm == 0])
 
 
 def histograms(edges: np.ndarray, **samples: np.ndarray) -> pd.DataFrame:

@@ -15,7 +15,7 @@ class RandomizationTest:
 
 
 def randomization_test(study: Study) -> RandomizationTest | None:
-    """Score tests of a constant propensity along each column, with Bonferroni's correction. None unless randomised."""
+    """Score tests of a constant propensity along each column, Bonferroni-corrected; None if observational."""
     if not study.design.roles.randomized:
         return None
     scans = []

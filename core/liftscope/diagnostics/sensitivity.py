@@ -1,4 +1,4 @@
-"""What could be wrong although the arms look alike: a hidden cause, or the adjustment itself."""
+"""Sensitivity to unmeasured confounding, and a placebo test of the adjustment."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ PLACEBOS = 40
 
 @dataclass(frozen=True, kw_only=True)
 class Sensitivity:
-    """Shares of the unexplained variation, in both treatment and outcome, that a cause accounts for."""
+    """Robustness values: a confounder's partial R squared with both the treatment and the outcome."""
 
     to_erase: float  # would bring the effect to zero
     to_doubt: float  # would bring its interval to zero
@@ -24,8 +24,8 @@ class Sensitivity:
     strongest: float  # that measured column's share
 
 
-def _robustness(bias: float) -> float:
-    """The share r, on both sides, at which r / sqrt(1 - r) is `bias` (Cinelli and Hazlett 2020)."""
+def _robustness_value(bias: float) -> float:
+    """The robustness value: the r at which r / sqrt(1 - r) equals `bias` (Cinelli and Hazlett 2020)."""
     return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2)
 
 
@@ -38,12 +38,14 @@ def _sample(rows: np.ndarray, seed: int) -> np.ndarray:
 
 
 def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> Sensitivity:
-    """The bias bound of Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis (2022)."""
+    """Robustness values from |bias| <= S r / sqrt(1 - r), with S^2 = E[(y - mu)^2] E[w^2] for the weights w
+    (Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis 2022), benchmarked by the strongest feature.
+    """
     study, index = comparison.study, comparison.index
     for_treated = comparison.support.covers == "treated"
     weights = sum(comparison.weights(arm, for_treated=for_treated) for arm in (0, index))
-    error = study.y - factual(comparison.outcomes, study.arm)
-    reach = np.linalg.norm(error[weights > 0]) * np.linalg.norm(weights) / comparison.covered.sum() or 1.0
+    residual = study.y - factual(comparison.outcomes, study.arm)
+    scale = np.linalg.norm(residual[weights > 0]) * np.linalg.norm(weights) / comparison.covered.sum() or 1.0
     nearest = min(abs(effect.low), abs(effect.high)) if effect.excludes_zero else 0.0
 
     rows = _sample((study.arm == 0) | (study.arm == index), seed)
@@ -52,26 +54,26 @@ def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> S
     table /= np.maximum(table.std(axis=0), 1e-12)
     products = table.T @ table / len(rows) + 1e-6 * np.eye(table.shape[1])
     groups = feature_slots(study.design.encoding)
-    on_treatment, on_outcome = _gains(products[:-1, :-1], groups), _gains(products, groups)
+    on_treatment, on_outcome = _partial_f2(products[:-1, :-1], groups), _partial_f2(products, groups)
     biases = {
         name: np.sqrt(on_treatment[name] * on_outcome[name] / (1 + on_outcome[name])) for name in groups
     }
     strongest = max(biases, key=lambda name: biases[name])
     return Sensitivity(
-        to_erase=_robustness(abs(effect.estimate) / reach),
-        to_doubt=_robustness(nearest / reach),
+        to_erase=_robustness_value(abs(effect.estimate) / scale),
+        to_doubt=_robustness_value(nearest / scale),
         strongest_column=strongest,
-        strongest=_robustness(biases[strongest]),
+        strongest=_robustness_value(biases[strongest]),
     )
 
 
-def _gains(products: np.ndarray, groups: dict[str, np.ndarray]) -> dict[str, float]:
-    """By what share the last column's residual variance would grow without each group of the others."""
+def _partial_f2(products: np.ndarray, groups: dict[str, np.ndarray]) -> dict[str, float]:
+    """Cohen's partial f squared of each group of columns, in the regression of the last column."""
     inverse = np.linalg.inv(products[:-1, :-1])
     slopes = inverse @ products[:-1, -1]
-    left = max(products[-1, -1] - slopes @ products[:-1, -1], 1e-9)
+    unexplained = max(products[-1, -1] - slopes @ products[:-1, -1], 1e-9)
     return {
-        name: max(float(slopes[at] @ np.linalg.solve(inverse[np.ix_(at, at)], slopes[at]) / left), 0.0)
+        name: max(float(slopes[at] @ np.linalg.solve(inverse[np.ix_(at, at)], slopes[at]) / unexplained), 0.0)
         for name, at in groups.items()
     }
 
@@ -89,22 +91,22 @@ class Placebo:
 
 
 def placebo(comparison: Comparison, seed: int) -> Placebo | None:
-    """Pretend to treat some control rows, picked as the real ones were, and estimate that "effect".
+    """Assign a placebo to control rows by their propensity, and estimate its effect, which is truly zero.
 
     None where control is too small to split.
     """
     study, random = comparison.study, np.random.default_rng(seed)
     rows = _sample(comparison.supported & (study.arm == 0), seed)
-    chance = pair_propensity(comparison.propensities[rows], comparison.index)
-    error = study.y[rows] - comparison.outcomes[rows, 0]
+    propensity = pair_propensity(comparison.propensities[rows], comparison.index)
+    residual = study.y[rows] - comparison.outcomes[rows, 0]
     cluster = None if study.cluster is None else np.unique(study.cluster[rows], return_inverse=True)[1]
     unit = np.arange(len(rows)) if cluster is None else cluster
     units = unit.max() + 1
-    if units * min(chance.mean(), 1 - chance.mean()) < 5:
+    if units * min(propensity.mean(), 1 - propensity.mean()) < 5:
         return None
-    overlap = chance * (1 - chance)
+    overlap = propensity * (1 - propensity)
     trials = [
-        Scores(((random.random(units)[unit] < chance) - chance) * error, overlap, cluster).mean()
+        Scores(((random.random(units)[unit] < propensity) - propensity) * residual, overlap, cluster).mean()
         for _ in range(PLACEBOS)
     ]
     alarms = sum(trial.excludes_zero for trial in trials)

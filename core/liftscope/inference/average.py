@@ -1,4 +1,4 @@
-"""The average effect, and the ways in which a manager says it."""
+"""The average effect: absolute, relative, on the treated and in total."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ from liftscope.nuisance.support import Covers
 @dataclass(frozen=True, kw_only=True)
 class Average:
     covers: Covers
-    rows: int  # that the headline covers
-    effect: Estimate  # the headline
-    baseline: Estimate  # what the same people would average under control
+    rows: int  # in the estimand's population
+    effect: Estimate  # the ATE, or the ATT where `covers` is "treated"
+    baseline: Estimate  # E[Y(0)] in the same population
     lift: Estimate | None  # effect over baseline; None unless the baseline is clearly above zero
     on_treated: Estimate
     treated_rows: int  # those with comparable controls
@@ -25,7 +25,7 @@ class Average:
 def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
     """The mean AIPW score: the ATE over the supported rows, or the ATT where support covers only the treated.
 
-    With `use_shares` the treated are a random part of everyone, so the two are one.
+    With `use_shares` the propensity is constant, so the two are equal.
     """
     covers, treated = comparison.support.covers, comparison.on_treated()
     scores, baselines = treated if covers == "treated" else (comparison.effect, comparison.baseline)
@@ -41,11 +41,11 @@ def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
         on_treated=on_treated,
         treated_rows=treated_rows,
         total=on_treated.times(treated_rows),
-        plain=_plain_difference(comparison),
+        plain=_difference_in_means(comparison),
     )
 
 
-def _plain_difference(comparison: Comparison) -> Estimate:
+def _difference_in_means(comparison: Comparison) -> Estimate:
     study = comparison.study
     y, arms = study.y, (study.arm == comparison.index, study.arm == 0)
     treated, control = (y[rows].mean() + rows * (y - y[rows].mean()) / rows.mean() for rows in arms)

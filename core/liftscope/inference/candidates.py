@@ -1,4 +1,4 @@
-"""What Auto tried, with the uncertainty of each score."""
+"""Auto's candidates, compared by held-out R-loss."""
 
 from dataclasses import dataclass
 
@@ -30,13 +30,14 @@ class CandidateComparison:
         return bool(self.table["behind"].iloc[1])
 
 
-def compare_candidates(contest: CandidateLosses) -> CandidateComparison:
-    losses = contest.losses / (contest.losses[0].mean() or 1.0)
+def compare_candidates(candidates: CandidateLosses) -> CandidateComparison:
+    """Each candidate's R-score, 1 - R-loss / R-loss of a constant effect, with a paired interval."""
+    losses = candidates.losses / (candidates.losses[0].mean() or 1.0)
     best = losses[np.argmin(losses.sum(axis=1))]
     lines = []
-    for name, weight, loss in zip(contest.names, contest.weights, losses, strict=True):
+    for name, weight, loss in zip(candidates.names, candidates.weights, losses, strict=True):
         gains = (losses[0] - loss, loss - best)
-        score, gap = (Scores.of(gain, contest.cluster).mean().widened(FOLD_DEPENDENCE) for gain in gains)
+        score, gap = (Scores.of(gain, candidates.cluster).mean().widened(FOLD_DEPENDENCE) for gain in gains)
         lines.append((name, score.estimate, score.low, score.high, weight, gap.low > 0))
     table = pd.DataFrame(lines, columns=["candidate", "score", "low", "high", "weight", "behind"])
     return CandidateComparison(table.sort_values("score", ascending=False, kind="stable", ignore_index=True))

@@ -1,4 +1,4 @@
-"""Measured effects of groups: by a column, or by predicted effect."""
+"""Group average treatment effects (GATEs): the mean AIPW score within each group."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ def group_effects(
 ) -> pd.DataFrame:
     """For each group code: `rows`, `unsupported`, `treated`, `control`, `estimate`, `low`, `high` and `se`.
 
-    With `effects`, also their mean as `predicted`. With `simultaneous`, all the intervals hold at once.
+    With `effects`, also their mean as `predicted`. With `simultaneous`, the intervals are Bonferroni's.
     A group that is too small to measure, or to show without exposing its people, has no estimate.
     """
     study, supported = comparison.study, comparison.supported

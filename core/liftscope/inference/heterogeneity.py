@@ -1,4 +1,4 @@
-"""Does the effect vary from one person to the next?"""
+"""The test of a constant treatment effect."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,10 +16,10 @@ POWER = 0.8
 @dataclass(frozen=True, kw_only=True)
 class Heterogeneity:
     p_value: float  # of the two tests below together
-    ranking_p_value: float  # do held-out outcomes follow the model's order of people?
-    column_p_value: float  # does the effect move with any one column?
+    ranking_p_value: float  # of the test along the predicted ranking
+    column_p_value: float  # of the test along each column
     column: str | None  # that column, where it clearly does
-    detectable: float  # the gap between two halves of the people that would be found four times in five
+    detectable: float  # the minimum detectable difference between two halves of the rows, at POWER
 
     @property
     def varies(self) -> bool:
@@ -35,12 +35,16 @@ class Heterogeneity:
 
 
 def heterogeneity_test(comparison: Comparison, ranking: Ranking) -> Heterogeneity:
-    """Two score tests of a constant effect, each at half the level. `ranking` is by benefit."""
+    """Two score tests of a constant CATE on Robinson's residuals, combined by Bonferroni.
+
+    One is one-sided along the held-out rank of predicted benefit, the weighting of the Qini RATE (Yadlowsky,
+    Fleming, Shah, Brunskill and Wager 2025). The other takes the largest statistic over the columns.
+    """
     study = comparison.study
     treatment, outcome = comparison.residuals()
     residual = treatment * partial_out_constant(treatment, outcome)
-    expected = comparison.propensities[:, [0, comparison.index]]
-    variance = (treatment != 0) * expected.prod(axis=1) / expected.sum(axis=1) ** 2
+    pair = comparison.propensities[:, [0, comparison.index]]
+    variance = (treatment != 0) * pair.prod(axis=1) / pair.sum(axis=1) ** 2
     benefit = study.design.roles.sign * residual
     z = z_scores(-ranking.middles[:, None], benefit, variance, study.cluster)[0]
     ranking_p = float(special.ndtr(-z / FOLD_DEPENDENCE))

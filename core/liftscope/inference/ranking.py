@@ -1,4 +1,4 @@
-"""How well predicted effects order people, judged by held-out scores."""
+"""Held-out evaluation of a ranking by predicted effect: sorted GATEs and the Qini curve."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.scores import Scores
 from liftscope.regressors.folds import Folds
 
-# Each fold's ranking was learned from the other folds' outcomes, so the folds' results move together.
+# Each fold's ranking is fitted to the other folds' outcomes, so the folds' results are correlated.
 # That at most doubles the variance of their mean.
 FOLD_DEPENDENCE = np.sqrt(2)
 QINI_POINTS = 20
@@ -46,7 +46,7 @@ def rank(priority: np.ndarray, rows: np.ndarray, folds: Folds) -> Ranking:
 
 
 def ranked_groups(comparison: Comparison, effects: np.ndarray, ranking: Ranking) -> pd.DataFrame:
-    """Observed against predicted effect, from the best-ranked group down.
+    """Sorted GATEs, best-ranked group first (Chernozhukov, Demirer, Duflo and Fernández-Val 2018).
 
     The columns are those of group_effects, with `lowest` and `highest` predicted effects.
     """
@@ -63,10 +63,9 @@ def ranked_groups(comparison: Comparison, effects: np.ndarray, ranking: Ranking)
 
 
 def qini_curve(comparison: Comparison, ranking: Ranking) -> pd.DataFrame:
-    """What treating the best `share` adds to the outcome's total over the supported rows.
+    """The Qini curve (Radcliffe 2007): the sum of AIPW scores over the best-ranked `share` of supported rows.
 
-    `gain` is that of the ranking, `random` that of a random share, and `low` to `high` the band for `gain`
-    against `random`.
+    `random` is the gain of a random share, and `low` to `high` the band for `gain` against `random`.
     """
     supported, cluster = comparison.supported, comparison.study.cluster
     rows = supported.sum()

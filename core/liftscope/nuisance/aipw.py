@@ -14,8 +14,8 @@ from liftscope.study.study import Study
 
 
 def aipw_scores(y: np.ndarray, mu: np.ndarray, weights: np.ndarray, population: np.ndarray) -> np.ndarray:
-    """Scores whose mean over the `population` estimates E[Y(a)]: mu_a + w (y - mu_a), where w is 1[A = a] / e_a
-    scaled to the population's size (Robins, Rotnitzky and Zhao 1994).
+    """Scores whose mean over the `population` estimates E[Y(a)]: mu_a + w (y - mu_a), where w is 1[A = a] /
+    e_a scaled to the population's size (Robins, Rotnitzky and Zhao 1994).
     """
     return population * mu + weights * (y - mu)
 
@@ -36,21 +36,21 @@ class Comparison:
 
     @property
     def covered(self) -> np.ndarray:
-        """The rows that the headline is about."""
+        """The estimand's population: the supported rows (ATE), or the treated with controls (ATT)."""
         if self.support.covers == "treated":
             return self.support.with_controls & (self.study.arm == self.index)
         return self.supported
 
     def weights(self, arm: int, *, for_treated: bool = False) -> np.ndarray:
-        """Weights that make one arm's rows stand for the supported rows, or for the treated."""
-        in_arm, chances = self.study.arm == arm, self.propensities
+        """One arm's normalised (Hajek) inverse-propensity weights, for the ATE or for the ATT."""
+        in_arm, propensities = self.study.arm == arm, self.propensities
         if for_treated:
             rows = self.support.with_controls
-            weights = chances[:, self.index] / chances[:, arm]
+            weights = propensities[:, self.index] / propensities[:, arm]
             size = np.sum(rows & (self.study.arm == self.index))
         else:
             rows = self.supported
-            weights, size = 1 / chances[:, arm], rows.sum()
+            weights, size = 1 / propensities[:, arm], rows.sum()
         weights = weights * (in_arm & rows)
         return weights * size / weights.sum()
 
@@ -72,8 +72,8 @@ class Comparison:
         """Each score's variance by the outcome model, where the outcome is yes or no."""
         if not self.study.design.binary:
             return None
-        chances = np.clip(self.outcomes, 0, 1)
-        variances = chances * (1 - chances)
+        means = np.clip(self.outcomes, 0, 1)
+        variances = means * (1 - means)
         return np.sum([self.weights(arm) ** 2 * variances[:, arm] for arm in (0, self.index)], axis=0)
 
     def on_treated(self) -> tuple[Scores, Scores]:
@@ -85,14 +85,14 @@ class Comparison:
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         """A - e(x) and y - m(x) within the pair of arms (Robinson 1988); zero for other rows."""
         arm, index = self.study.arm, self.index
-        chance = pair_propensity(self.propensities, index)
-        expected = chance * self.outcomes[:, index] + (1 - chance) * self.outcomes[:, 0]
+        propensity = pair_propensity(self.propensities, index)
+        marginal = propensity * self.outcomes[:, index] + (1 - propensity) * self.outcomes[:, 0]
         rows = self.supported & ((arm == 0) | (arm == index))
-        return rows * ((arm == index) - chance), rows * (self.study.y - expected)
+        return rows * ((arm == index) - propensity), rows * (self.study.y - marginal)
 
 
 def partial_out_constant(treatment: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    """Of the two `residuals`, what one effect for everyone leaves of the outcome's."""
+    """The outcome residual, less its least-squares fit by a constant effect."""
     return outcome - treatment * (treatment @ outcome) / (treatment @ treatment)
 
 

@@ -1,4 +1,4 @@
-"""The outcome and propensity models behind the evidence. They do not depend on the chosen method."""
+"""The nuisance models: outcome regression and propensity. They do not depend on the CATE learner."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Nuisances:
     explained: float  # held-out R squared of the outcome
     outcome_model: Model
     outcome_members: dict[str, Model]
-    propensity_models: tuple[Model, ...]  # for each treated arm, its chance against control alone
+    propensity_models: tuple[Model, ...]  # for each treated arm a, P(a | x, A in {0, a})
 
 
 def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_shares: bool) -> Nuisances:
@@ -48,7 +48,7 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
     outcomes = held_out(outcome_model)
     for levels in study.pooled_levels():
         residual = task.y - factual(outcomes, arm)
-        outcomes = outcomes + _level_shifts(residual, None, levels, folds)[:, None]
+        outcomes = outcomes + _random_intercepts(residual, None, levels, folds)[:, None]
 
     counts = np.bincount(arm)
     if use_shares:
@@ -60,11 +60,14 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
         models = [fit_propensity(task.part(share, stage), arm, index) for index in range(1, len(counts))]
         pairs = np.hstack([held_out(model) for model in models])
         for levels in study.pooled_levels():
-            for index, chance in enumerate(pairs.T, start=1):
+            for index, propensity in enumerate(pairs.T, start=1):
                 paired = np.isin(arm, (0, index))
-                surprise, curvature = paired * ((arm == index) - chance), paired * slope(chance, "logit")
-                shifts = _level_shifts(surprise, curvature, levels, task.folds)
-                chance[:] = to_mean(to_score(chance, "logit") + shifts, "logit")
+                residual, curvature = (
+                    paired * ((arm == index) - propensity),
+                    paired * slope(propensity, "logit"),
+                )
+                shifts = _random_intercepts(residual, curvature, levels, task.folds)
+                propensity[:] = to_mean(to_score(propensity, "logit") + shifts, "logit")
         propensities = propensities_from_pairs(pairs)
     return Nuisances(
         study=study,
@@ -91,20 +94,20 @@ def _outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
     return dict(zip(library, run_parallel(*library.values()), strict=True))
 
 
-def _level_shifts(
-    surprise: np.ndarray, curvature: np.ndarray | None, levels: np.ndarray, folds: Folds
+def _random_intercepts(
+    residual: np.ndarray, curvature: np.ndarray | None, levels: np.ndarray, folds: Folds
 ) -> np.ndarray:
-    """Each row's shift from the other folds' rows of its category, shrunk as a random effect.
+    """Each row's random intercept for its category, from the other folds: sum r / (sum w + 1 / variance).
 
-    It adjusts for categories that are too many to have a column each.
+    This is the best linear unbiased predictor (Robinson 1991), for categories too many to one-hot encode.
     """
     if curvature is None:
-        noise = max(float(surprise.var()), 1e-60)
-        surprise, curvature = surprise / noise, np.full(len(surprise), 1 / noise)
+        noise = max(float(residual.var()), 1e-60)
+        residual, curvature = residual / noise, np.full(len(residual), 1 / noise)
     cells = levels * folds.count + folds.of_row
     size = (levels.max() + 1) * folds.count
-    sums, weights = (np.bincount(cells, one, size).reshape(-1, folds.count) for one in (surprise, curvature))
-    # Only products of rows in different folds count, so a cluster's shared shock is not mistaken for one.
+    sums, weights = (np.bincount(cells, one, size).reshape(-1, folds.count) for one in (residual, curvature))
+    # A moment estimate from products across folds, so that cluster effects do not inflate it.
     pairs = (weights.sum(axis=1) ** 2).sum() - (weights**2).sum()
     variance = ((sums.sum(axis=1) ** 2).sum() - (sums**2).sum()) / pairs if pairs > 0 else 0.0
     if variance <= 0:

@@ -12,16 +12,16 @@ from liftscope.regressors.task import Learner, Task
 
 
 def _with_arm(x: np.ndarray, arm: np.ndarray, arms: int, interactions: bool) -> np.ndarray:
-    marks = [(arm == index)[:, None] for index in range(1, arms)]
+    indicators = [(arm == index)[:, None] for index in range(1, arms)]
     if arms > 2 and not interactions:
-        marks.append((arm > 0)[:, None])  # lets trees share what the treated arms have in common
-    products = [x * mark for mark in marks] if interactions else []
-    return np.hstack([x, *marks, *products], dtype=np.float32)
+        indicators.append((arm > 0)[:, None])  # lets trees share what the treated arms have in common
+    products = [x * indicator for indicator in indicators] if interactions else []
+    return np.hstack([x, *indicators, *products], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class AllArms:
-    """One model of the features and the arm, asked about each arm in turn."""
+    """One model of the features and arm indicators, evaluated at every arm."""
 
     model: Model
     arms: int
@@ -51,6 +51,6 @@ def factual(outcomes: np.ndarray, arm: np.ndarray) -> np.ndarray:
 
 
 def blend_outcomes(task: Task, arm: np.ndarray, members: Sequence[Model], held_out: HeldOut) -> Blend:
-    """The blend of outcome models with the least held-out error on what was observed."""
+    """Stack outcome models on their held-out factual error."""
     predictions = np.column_stack([factual(held_out(member), arm) for member in members])
     return make_blend(members, blend_weights(task, predictions))

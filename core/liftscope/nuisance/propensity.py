@@ -17,10 +17,11 @@ from liftscope.regressors.trees import boost
 
 
 def fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
+    """P(A = a | x, A in {0, a}), as a stack of a constant, boosted trees, SuSiE and an elastic net."""
     pair = replace(task, y=(arm == index).astype(float), binary=True)[np.isin(arm, (0, index))]
     share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
     if pair.cluster is not None and pd.Series(pair.y).groupby(pair.cluster).mean().isin((0, 1)).mean() > 0.9:
-        # A cluster that was assigned whole is one toss of the coin, however many rows it has.
+        # Under cluster assignment each cluster is one observation, so keep one row of each.
         shuffled = np.random.default_rng(task.seed).permutation(len(pair.y))
         pair = pair[shuffled[np.unique(pair.cluster[shuffled], return_index=True)[1]]]
     members: list[Model] = run_parallel(
@@ -28,16 +29,16 @@ def fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
         partial(fit_additive, pair.part(0.25)),
         partial(fit_penalised, pair.part(0.15)),
     )
-    # On the log-odds scale a little weight on the constant cannot hide a chance near zero.
+    # Stacked on the logit scale, where a little weight on the constant cannot mask a propensity near zero.
     return blend(pair, [share, *members], link="logit")
 
 
 def propensities_from_pairs(pairs: np.ndarray) -> np.ndarray:
-    """Every arm's chance, from each treated arm's chance against control alone."""
+    """e_a = odds_a / sum of odds, from each arm's odds against control (Begg and Gray 1984)."""
     odds = np.column_stack([np.ones(len(pairs)), np.exp(to_score(pairs, "logit"))])
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def pair_propensity(propensities: np.ndarray, index: int) -> np.ndarray:
-    """P(A = a | x, A in {0, a}): the inverse of `propensities_from_pairs` for one arm."""
+    """P(A = a | x, A in {0, a}) = e_a / (e_a + e_0)."""
     return propensities[:, index] / (propensities[:, index] + propensities[:, 0])

@@ -34,8 +34,8 @@ class Estimate:
 class Scores:
     """Held-out scores of one estimand, estimated as sum(values) / sum(weights).
 
-    The standard error is the sandwich's, from the influence values - estimate * weights summed within clusters
-    (Liang and Zeger 1986). Rows outside the estimand's support have a value and a weight of zero.
+    The standard error is the cluster-robust sandwich of the influence, values - estimate * weights (Liang and
+    Zeger 1986). Rows outside the estimand's support have a value and a weight of zero.
     """
 
     values: np.ndarray

@@ -1,4 +1,4 @@
-"""For whom an arm can be compared with control."""
+"""Common support (positivity): the rows for which an arm can be compared with control."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -17,7 +17,7 @@ from liftscope.study.study import Study
 
 Covers = Literal["everyone", "treated", "comparable"]
 
-BY_CHANCE = 0.002  # that any group lacks an arm in a study with even rates
+GAP_LEVEL = 0.002  # family-wise rate of false gaps under a constant propensity
 SMALLEST_TAIL = 0.02  # of the rows; every column's last few values lack some arm
 NEARLY_ALL = 0.9
 TREE_ROWS = 20_000
@@ -33,23 +33,23 @@ class Gap:
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    covers: Covers  # whom the headline is about
-    supported: np.ndarray  # rows whose own effect the data can speak to
+    covers: Covers  # the population of the average effect
+    supported: np.ndarray  # rows whose CATE is identified
     with_controls: np.ndarray  # rows for which there are comparable controls
     weight_limit: float  # of 1 / e(arm) + 1 / e(control) among supported rows
     gaps: tuple[Gap, ...]
     left_out: tuple[str, ...]  # who is unsupported, in the user's columns
 
 
-def _worth_trimming(load: np.ndarray, mass: np.ndarray) -> float:
-    """The largest load to keep, by the rule of Crump, Hotz, Imbens and Mitnik (2009).
+def _trimming_threshold(ipw: np.ndarray, mass: np.ndarray) -> float:
+    """The largest inverse-propensity weight w to keep (Crump, Hotz, Imbens and Mitnik 2009).
 
-    The variance bound is sum(load * mass) / sum(mass)^2. Nothing is trimmed unless that more than halves it.
+    It minimises the variance bound sum(w * mass) / sum(mass)^2, and is infinite unless that halves the bound.
     """
-    order = np.argsort(load)
-    bound = np.cumsum((load * mass)[order]) / np.cumsum(mass[order]) ** 2
+    order = np.argsort(ipw)
+    bound = np.cumsum((ipw * mass)[order]) / np.cumsum(mass[order]) ** 2
     best = np.argmin(bound)
-    return float(load[order[best]]) if bound[best] < bound[-1] / 2 else np.inf
+    return float(ipw[order[best]]) if bound[best] < bound[-1] / 2 else np.inf
 
 
 def find_support(study: Study, propensities: np.ndarray, index: int, *, use_shares: bool) -> Support:
@@ -64,12 +64,12 @@ def find_support(study: Study, propensities: np.ndarray, index: int, *, use_shar
         rows = gap.rows.holds(study.x)
         in_gap, no_controls = in_gap | rows, no_controls | (rows & gap.lacks_control)
 
-    load, odds = 1 / own + 1 / control, own / control
+    ipw, odds = 1 / own + 1 / control, own / control
     supported, with_controls, largest = ~in_gap, ~no_controls, np.inf
     if supported.any():
-        largest = _worth_trimming(load[supported], np.ones(supported.sum()))
-        supported &= load <= largest
-        with_controls &= odds <= _worth_trimming(1 + odds[with_controls], own[with_controls])
+        largest = _trimming_threshold(ipw[supported], np.ones(supported.sum()))
+        supported &= ipw <= largest
+        with_controls &= odds <= _trimming_threshold(1 + odds[with_controls], own[with_controls])
     left_out = _name_left_out(study, gaps, in_gap, supported)
     if min(np.sum(supported & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
         name, base = (study.design.arm_name(study.design.arms[arm]) for arm in (index, 0))
@@ -86,7 +86,7 @@ def find_support(study: Study, propensities: np.ndarray, index: int, *, use_shar
 
 
 def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
-    """Labels, and ends of a column's range, in which an arm is missing beyond chance."""
+    """Structural violations of positivity: categories and tails that lack an arm, beyond chance."""
     slots, x = study.design.encoding.slots, study.x
     paired = (study.arm == 0) | (study.arm == index)
 
@@ -96,7 +96,7 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
     gaps = []
     for arm in (index, 0):
         share = min(units(study.arm == arm) / units(paired), 1 - 1e-9)
-        needed = np.log(BY_CHANCE / (4 * len(slots))) / np.log1p(-share)
+        needed = np.log(GAP_LEVEL / (4 * len(slots))) / np.log1p(-share)
         in_arm = x[study.arm == arm]
         lows, highs = in_arm.min(axis=0), in_arm.max(axis=0)
         for above, edges in ((True, highs), (False, np.nextafter(lows, np.float32(-np.inf)))):
@@ -114,7 +114,7 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
 def _name_left_out(
     study: Study, gaps: tuple[Gap, ...], in_gap: np.ndarray, supported: np.ndarray
 ) -> tuple[str, ...]:
-    """The largest groups first, without those that lie mostly within the groups before."""
+    """Rules that describe the unsupported rows, largest first, skipping those mostly covered already."""
     x = study.x
     rules: list[tuple[Condition, ...]] = [(gap.rows,) for gap in gaps]
     rest = np.random.default_rng(0).permutation(np.flatnonzero(~in_gap))[:TREE_ROWS]

@@ -1,8 +1,8 @@
 """Version 2 of the file format: each object's keys, and the class that it is read into.
 
-A key is written `key`, `key:shape` where it holds such objects, and `key=attribute` where the code's name differs.
-A file holds only the keys, so a class or a field is renamed here alone. Classes are imported on use, so that a
-file without networks opens without PyTorch.
+A key is written `key`, `key:shape` where it holds such objects, and `key=attribute` where the code's name
+differs. A file holds only the keys, so a class or a field is renamed here alone. Classes are imported on use,
+so that a file without networks opens without PyTorch.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ FITTED_MODELS = {
     "trees": ("regressors.trees.Trees", "boosters starts scales link"),
     "estimators": ("regressors.estimator.Estimators", "fitted binary"),
     "network": ("regressors.network.TarnetModel", "inputs:network_inputs weights centres scales link"),
-    "representation": ("transfer.models.Basis", "feed:input_map weights scale slopes knots"),
+    "representation": ("transfer.models.Basis", "feed=input_map:input_map weights scale slopes knots"),
 }
 # Arithmetic on other models.
 OPERATORS = {
@@ -25,7 +25,7 @@ OPERATORS = {
     "each_arm": ("nuisance.outcomes.AllArms", "model:model arms interactions"),
     "mix": ("cate.x_learner.PropensityWeighted", "on_controls:model on_treated:model propensity:model"),
     "marginal": ("cate.marginal_outcome.MarginalOutcome", "outcomes:model shares"),
-    "variance": ("cate.marginal_outcome.OutcomeScale", "marginal=usual:model floor binary"),
+    "variance": ("cate.marginal_outcome.OutcomeScale", "marginal:model floor binary"),
     "product": ("cate.marginal_outcome.Product", "model:model scale:model"),
     "augment": ("cate.marginal_outcome.Augmented", "model:model extra:model"),
     "first_columns": ("transfer.models.TargetOnly", "model:model columns"),
@@ -122,8 +122,9 @@ SHAPES = (
         # Transfer
         "transfer": (
             "transfer.summary.Transfer",
-            "sources:sources recipe picked size feed:input_map profile:profile distances:distance shares "
-            "gains:gain agreement pooled_evidence:pooled_evidence no_second_answer notes:note",
+            "sources:sources recipe picked size feed=input_map:input_map profile:profile "
+            "distances:distance shares gains:gain agreement pooled_evidence:pooled_evidence no_second_answer "
+            "notes:note",
         ),
         "sources": (
             "transfer.sources.Sources",
@@ -141,7 +142,7 @@ SHAPES = (
         "source_rows": ("transfer.sources.SourceRows", "features study arm y cluster folds:folds"),
         "profile": ("transfer.sources.Profile", "arm_sizes arm_means column_means column_spreads"),
         "fisher": ("transfer.cita.Fisher", "shared head"),
-        "distance": ("transfer.cita.Distance", "value as_used order people errors noises"),
+        "distance": ("transfer.cita.Distance", "value as_used order people=covariate_share errors noises"),
         "input_map": ("transfer.matching.InputMap", "inputs:network_inputs slots"),
         "gain": ("transfer.gains.Gain", "outcomes:estimate effects:estimate"),
         "note": ("transfer.harmonize.Note", "study message set_aside"),

@@ -1,7 +1,7 @@
-"""From each row's net gains to the arm that it gets, within a budget or a head count.
+"""Allocation of arms under a budget or a head count: a multiple-choice knapsack.
 
-Each row offers steps: from control to its most efficient arm, then on to dearer arms that gain more. Taking
-all rows' steps in order of gain for each unit of the limit solves the knapsack to within one step.
+Each row's steps run along the upper convex hull of its arms' (cost, gain). Taking all steps greedily by gain
+per unit of the limit solves the linear relaxation (Sinha and Zoltners 1979), so is optimal within one step.
 """
 
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ class Gains:
 class RowPredictions:
     """What a policy expects of each row whatever the terms, as (rows, treated arms)."""
 
-    benefit: np.ndarray  # the effect, turned so that more is better
-    redemption: np.ndarray  # the chance of redeeming
+    benefit: np.ndarray  # the effect, signed so that more is better
+    redemption: np.ndarray  # the probability of redeeming
     supported: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> "RowPredictions":
@@ -44,10 +44,10 @@ class RowPredictions:
 
 @dataclass(frozen=True)
 class Cutoff:
-    """Steps are taken above `price`, the gain for a unit of the limit, and at it by the lower tickets."""
+    """Steps are taken above `price`, the limit's shadow price, and at it if their key is below `tie_key`."""
 
     price: float = 0.0
-    ticket: int = 0
+    tie_key: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +71,11 @@ def of_arm(values: np.ndarray, arm: np.ndarray) -> np.ndarray:
 
 def find_steps(gains: Gains, prices: Prices) -> Steps:
     """A row that gains from no arm has one step, at a loss, so that a curve can run on to everyone."""
-    loads, arm = gains.loads(prices), np.zeros((len(gains.net), 1), dtype=np.int64)
+    usage, arm = gains.loads(prices), np.zeros((len(gains.net), 1), dtype=np.int64)
     arms = []
     rates: list[np.ndarray] = []
     for step in range(gains.net.shape[1] if prices.counts_money else 1):
-        more, dearer = (one - of_arm(one, arm) if step else one for one in (gains.net, loads))
+        more, dearer = (one - of_arm(one, arm) if step else one for one in (gains.net, usage))
         # The floor puts a free arm first, and the better of two free arms before the other.
         rate = more / np.maximum(dearer, ROUNDING * (max(prices.costs) if prices.counts_money else 1))
         if step:
@@ -89,30 +89,30 @@ def find_steps(gains: Gains, prices: Prices) -> Steps:
     return Steps(np.hstack(arms), np.hstack(rates))
 
 
-def _tickets(start: int, rows: int) -> np.ndarray:
-    """A different number for each position in a file. It spreads ties evenly through the file."""
+def _tie_keys(start: int, rows: int) -> np.ndarray:
+    """A distinct key for each position in a file, by Fibonacci hashing, so that ties spread evenly."""
     return np.arange(start + 1, start + rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 
 
 def offers(steps: Steps, gains: Gains, prices: Prices, start: int = 0) -> tuple[np.ndarray, ...]:
-    """The rate, load and ticket of each worthwhile step."""
+    """The rate, usage of the limit and tie-breaking key of each step that gains."""
     worthwhile = steps.rate > 0
-    ticket = _tickets(start, len(worthwhile))[np.nonzero(worthwhile)[0]]
-    return steps.rate[worthwhile], steps.added(gains.loads(prices))[worthwhile], ticket
+    tie_key = _tie_keys(start, len(worthwhile))[np.nonzero(worthwhile)[0]]
+    return steps.rate[worthwhile], steps.added(gains.loads(prices))[worthwhile], tie_key
 
 
-def find_cutoff(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, *, limit: float) -> Cutoff:
+def find_cutoff(rate: np.ndarray, usage: np.ndarray, tie_key: np.ndarray, *, limit: float) -> Cutoff:
     """The first of the `offers`, best first, that the limit cannot buy."""
-    room = limit * (1 + ROUNDING)
+    capacity = limit * (1 + ROUNDING)
     order = np.argsort(-rate)
-    beyond = np.cumsum(load[order]) > room
+    beyond = np.cumsum(usage[order]) > capacity
     if not beyond.any():
         return Cutoff()
     price = rate[order[beyond.argmax()]]
     tied = np.flatnonzero(rate == price)
-    tied = tied[np.argsort(ticket[tied])]
-    spent = load[rate > price].sum() + np.cumsum(load[tied])
-    return Cutoff(float(price), int(ticket[tied[min(np.sum(spent <= room), len(tied) - 1)]]))
+    tied = tied[np.argsort(tie_key[tied])]
+    spent = usage[rate > price].sum() + np.cumsum(usage[tied])
+    return Cutoff(float(price), int(tie_key[tied[min(np.sum(spent <= capacity), len(tied) - 1)]]))
 
 
 def choose(gains: Gains, prices: Prices, cutoff: Cutoff, *, start: int = 0) -> np.ndarray:
@@ -121,8 +121,8 @@ def choose(gains: Gains, prices: Prices, cutoff: Cutoff, *, start: int = 0) -> n
 
 
 def _arms(steps: Steps, cutoff: Cutoff, start: int) -> np.ndarray:
-    lucky = _tickets(start, len(steps.rate))[:, None] < np.uint64(cutoff.ticket)
-    taken = (steps.rate > cutoff.price) | ((steps.rate == cutoff.price) & lucky)
+    wins_tie = _tie_keys(start, len(steps.rate))[:, None] < np.uint64(cutoff.tie_key)
+    taken = (steps.rate > cutoff.price) | ((steps.rate == cutoff.price) & wins_tie)
     return of_arm(steps.arm, taken.sum(axis=1, keepdims=True))[:, 0]
 
 

@@ -15,7 +15,7 @@ from liftscope.study.encoding import Encoding
 from liftscope.study.sampling import subsample, table_of
 from liftscope.study.study import Design
 
-LESSONS = 8_000  # rows from which the copy learns
+DISTILLATION_ROWS = 8_000
 ROUNDS = 30
 SETTINGS = {"max_depth": 4, "eta": 0.3, "min_child_weight": 40, "max_bin": 128, "base_score": 0, "nthread": 1}
 
@@ -29,20 +29,22 @@ def allowed_slots(design: Design) -> np.ndarray:
 
 
 def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
-    """A model of the allowed columns that predicts what `predictor` does on average over the barred ones.
+    """Distil E_b[tau(x, b)], the CATE averaged over the marginal of the barred columns b, into trees of x.
 
-    The barred columns are dealt out afresh before it learns. Left in place, they would act through whichever
-    allowed columns go with them. Each fold copies its own model, so held-out rows stay held out.
+    Permuting b first stops the allowed columns from acting as its proxies (Pope and Sydnor 2011). Each fold
+    distils its own model, so held-out rows stay held out.
     """
     study, random = rows.study, np.random.default_rng(seed)
-    drawn = np.resize(subsample(LESSONS, np.flatnonzero(rows.supported.any(axis=1)), seed), LESSONS)
+    drawn = np.resize(
+        subsample(DISTILLATION_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed), DISTILLATION_ROWS
+    )
     full = predictor.encoding(table_of(study, drawn))
     barred = predictor.encoding.slots_of(study.design.roles.barred)
     full[:, barred] = random.permutation(full[:, barred])
     x = study.x[drawn][:, allowed_slots(study.design)]
-    taught = np.array(parallel_map(lambda fold: predictor.on_fold(full, fold), range(rows.folds.count)))
+    targets = np.array(parallel_map(lambda fold: predictor.on_fold(full, fold), range(rows.folds.count)))
 
-    def copy(effects: np.ndarray) -> Trees:
+    def distill(effects: np.ndarray) -> Trees:
         starts, scales = effects.mean(axis=1), effects.std(axis=1) + 1e-300
         boosters = parallel_map(
             lambda target: xgb.train(SETTINGS, xgb.DMatrix(x, target, nthread=1), ROUNDS),
@@ -50,7 +52,7 @@ def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
         )
         return Trees(tuple(boosters), starts, scales, "identity")
 
-    return PerArm(tuple(map(copy, np.moveaxis(taught, 2, 0))))
+    return PerArm(tuple(map(distill, np.moveaxis(targets, 2, 0))))
 
 
 def varies_on_allowed(rows: Rows, effects: np.ndarray) -> list[bool]:

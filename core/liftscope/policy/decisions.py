@@ -30,7 +30,7 @@ class Decisions:
     segments: tuple[Segmentation, ...]  # for each treated arm
     drivers: tuple[tuple[Driver, ...], ...]  # for each treated arm
     rows: StudiedRows | None
-    borrowed: "Decisions | None" = None  # if a pilot behaves like the earlier studies that are close to it
+    borrowed: "Decisions | None" = None  # from the pooled evidence of the closest earlier studies
 
     def with_rows(self, purpose: str) -> StudiedRows:
         return needed(self.rows, purpose)
@@ -52,9 +52,9 @@ def decide(result: Result, borrowed: Result | None = None) -> Decisions:
     own = _decide(result)
     if borrowed is None:
         return own
-    lent, table = _decide(borrowed), result.with_rows("Targeting").study.table
-    people = StudiedRows(lent.policy.predictions(table), lent.with_rows("Targeting").scores)
-    return replace(own, borrowed=replace(lent, rows=people))
+    pooled, table = _decide(borrowed), result.with_rows("Targeting").study.table
+    people = StudiedRows(pooled.policy.predictions(table), pooled.with_rows("Targeting").scores)
+    return replace(own, borrowed=replace(pooled, rows=people))
 
 
 @single_threaded_blas()

@@ -1,4 +1,4 @@
-"""Which columns make the effect differ, among all people and for one of them."""
+"""Feature importance for the CATE: Sobol indices overall, and Shapley values for one row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from liftscope.study.sampling import subsample, table_of
 SCREEN_CELLS = 20_000  # rows times columns, to rank all the columns
 MEASURE_ROWS = 30_000
 MOST_DRIVERS = 6  # for each arm
-SLIGHT = 0.02  # of the model's variation; a column that does less is not named
+SMALLEST_SHARE = 0.02  # of the model's variation; a column that does less is not named
 PERSON_CELLS = 10_000
 
 
@@ -28,7 +28,7 @@ class Driver:
     column: str
     size: float  # the standard deviation of predicted effects that is due to it, in the outcome's units
     share: float  # of the variation due to all the columns
-    confirmed: bool  # held-out outcomes follow what it does to the prediction
+    confirmed: bool  # its contribution passes a calibration test on held-out outcomes
     barred: bool
 
 
@@ -42,8 +42,8 @@ class Explanation:
     moves: pd.DataFrame  # column, value, move; the largest first
 
 
-def _shuffler(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """For some slots, what the drawn rows' held-out effects lose when those are taken from other rows."""
+def _permutation_effect(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from slots to the change in the drawn rows' held-out effects when those are permuted."""
     rows, predictor = result.with_rows("Finding the drivers"), result.predictor
     x, folds = predictor.encoding(table_of(rows.study, drawn)), rows.folds[drawn]
     donors = np.random.default_rng(result.settings.seed).permutation(len(x))
@@ -62,21 +62,22 @@ def _shuffler(result: Result, drawn: np.ndarray) -> Callable[[np.ndarray], np.nd
 
 
 def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
-    """For each treated arm, the largest first; none without evidence that its effect varies."""
+    """Each treated arm's features by total Sobol variance, E[(tau(x) - tau(x with j permuted))^2] / 2 (Jansen
+    1999), largest first. An arm with no evidence of heterogeneity has none.
+    """
     varies = np.array([found.heterogeneity.varies for found in result.findings])
     if not varies.any():
         return ((),) * len(varies)
     rows, seed = result.with_rows("Finding the drivers"), result.settings.seed
     slots = feature_slots(result.predictor.encoding)
     comparable, names = np.flatnonzero(rows.supported.any(axis=1)), list(slots)
-    screen = _shuffler(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
-    # Half the mean squared change is the column's total Sobol variance.
+    screen = _permutation_effect(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
     variances = np.array(parallel_map(lambda one: np.mean(screen(one) ** 2, axis=0) / 2, slots.values()))
     shares = variances / np.maximum(variances.sum(axis=0), 1e-300)
-    named = (shares >= np.maximum(np.sort(shares, axis=0)[-MOST_DRIVERS:][0], SLIGHT)) & varies
+    named = (shares >= np.maximum(np.sort(shares, axis=0)[-MOST_DRIVERS:][0], SMALLEST_SHARE)) & varies
 
     drawn = subsample(MEASURE_ROWS, comparable, seed)
-    shuffle, wanted = _shuffler(result, drawn), np.flatnonzero(named.any(axis=1))
+    shuffle, wanted = _permutation_effect(result, drawn), np.flatnonzero(named.any(axis=1))
     changes = dict(zip(wanted, parallel_map(lambda at: shuffle(slots[names[at]]), wanted), strict=True))
     cluster = None if rows.study.cluster is None else rows.study.cluster[drawn]
 
@@ -99,9 +100,9 @@ def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
 
 
 def explain(result: Result, row: int, index: int) -> Explanation:
-    """Shapley values for the studied row at this position, and the arm at this place in the design.
+    """Shapley values of one studied row's effect, by permutation sampling (Štrumbelj and Kononenko 2014).
 
-    Other people are turned into this one a column at a time, in random orders, and each change is noted.
+    `row` is the row's position in the study, and `index` the arm's in the design.
     """
     rows, predictor = result.with_rows("One person's effect"), result.predictor
     slots, seed = feature_slots(predictor.encoding), result.settings.seed

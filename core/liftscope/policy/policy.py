@@ -69,7 +69,7 @@ class Policy:
 
 
 def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
-    """The policy, and its prospects for each studied row from the fits that did not see it."""
+    """The policy, and its held-out predictions for the studied rows."""
     rows, design, seed = result.with_rows("Targeting"), result.design, result.settings.seed
     study, encoding, slots = rows.study, allowed_encoding(design), allowed_slots(design)
     bars = len(slots) < study.x.shape[1]
@@ -81,7 +81,7 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
         effects = held_out(predictor.model)
         varies &= varies_on_allowed(rows, effects)
     if varies.any():
-        effects = effects - _fold_levels(predictor, rows, seed)[rows.folds.of_row]
+        effects = effects - _fold_offsets(predictor, rows, seed)[rows.folds.of_row]
     comparable = subsample(LEVEL_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed)
     policy = Policy(
         arms=design.arms,
@@ -99,10 +99,10 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
     return policy, policy.assemble(effects, held_out(policy.redemption), supported)
 
 
-def _fold_levels(predictor: Predictor, rows: Rows, seed: int) -> np.ndarray:
-    """(folds, arms): how far each fold's model lies above the mean of them, which new rows get.
+def _fold_offsets(predictor: Predictor, rows: Rows, seed: int) -> np.ndarray:
+    """(folds, arms): each fold's mean prediction, less the mean over folds.
 
-    A fold's model is high just when its held-out outcomes are low, which would count against the policy.
+    It is negatively correlated with the fold's held-out scores, which would bias the policy's value down.
     """
     x = predictor.encoding(table_of(rows.study, subsample(LEVEL_ROWS, np.arange(len(rows.effects)), seed)))
     levels = np.array([predict_fold(predictor.model, x, k).mean(axis=0) for k in range(rows.folds.count)])

@@ -1,4 +1,7 @@
-"""What a policy earns, measured on held-out rows, beside the policies that need no model."""
+"""Doubly robust policy evaluation (Dudík, Langford and Li 2011), against policies that need no model.
+
+A policy pi's profit is sum_i sum_a pi(a | x_i) G_ia, where G are held-out AIPW scores of value less cost.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -55,22 +58,22 @@ class Plan:
 
 
 class _Queue:
-    """Every line's steps, best first. Steps that tie are taken in equal parts, as by lot."""
+    """Every line's steps, best first. Tied steps are taken in equal fractions."""
 
     def __init__(self, scores: ProfitScores, gains: Gains, prices: Prices) -> None:
         self.steps = steps = find_steps(gains, prices)
         people = scores.people[:, None] * (steps.rate > -np.inf)
         rates, tie = np.unique(-steps.rate.ravel(), return_inverse=True)
         places = np.append(0, np.cumsum(np.bincount(tie, people.ravel())))
-        loads = np.cumsum(np.bincount(tie, (people * steps.added(gains.loads(prices))).ravel()))
-        self.places, self.loads, self.worthwhile = places, np.append(0, loads), places[np.sum(rates < 0)]
+        usage = np.cumsum(np.bincount(tie, (people * steps.added(gains.loads(prices))).ravel()))
+        self.places, self.usage, self.worthwhile = places, np.append(0, usage), places[np.sum(rates < 0)]
         tie = tie.reshape(people.shape)
         self.order = Ranking(places[tie], np.maximum(places[tie + 1], places[tie] + 1))
 
     def stop(self, limit: float) -> float:
         """The place at which the limit is used up, or the next step would lose money."""
-        within = np.searchsorted(self.loads, limit, side="right") - 1
-        return min(float(np.interp(limit, self.loads[within:], self.places[within:])), float(self.worthwhile))
+        within = np.searchsorted(self.usage, limit, side="right") - 1
+        return min(float(np.interp(limit, self.usage[within:], self.places[within:])), float(self.worthwhile))
 
     def shares(self, place: float, arms: int) -> np.ndarray:
         """(lines, treated arms): the part of each line that has each arm by then."""
@@ -81,24 +84,24 @@ class _Queue:
         return shares.reshape(-1, arms + 1)[:, 1:]
 
 
-class _Measure:
-    """Measures (lines, treated arms) shares, and scales the answer to `people`."""
+class _Evaluator:
+    """Evaluates (lines, treated arms) assignment probabilities, scaled to `people`."""
 
     def __init__(
         self, scores: ProfitScores, prices: Prices, people: int, smallest: int, learned: bool
     ) -> None:
         self.scores, self.people, self.smallest, self.learned = scores, people, smallest, learned
         self.gains, self.profits = scores.predictions.gains(prices), scores.profits(prices)
-        self.stands_for = scores.people * people / scores.people.sum()
+        self.weights = scores.people * people / scores.people.sum()
 
     def total(self, values: np.ndarray) -> float:
-        return float((self.stands_for @ values).sum())
+        return float((self.weights @ values).sum())
 
     def profit(self, shares: np.ndarray, *, learned: bool) -> Estimate:
         scores = self.scores
         if (touched := scores.people @ shares.any(axis=1)) < self.smallest:
             return HIDDEN if touched else NOTHING
-        # Without a model, the arm is still the best of several as these same rows see it.
+        # Bonferroni, because the best arm is chosen on these same rows.
         level = LEVEL if learned else 1 - (1 - LEVEL) / shares.shape[1]
         profits = np.einsum("la,la->l", shares, self.profits)
         found = Scores(profits, scores.people, scores.cluster).mean(level).times(self.people)
@@ -119,21 +122,21 @@ def make_plan(
         raise InputError("A plan needs at least one person.")
     varies = any(policy.varies)
     learned = varies or any(prices.on_redemption)
-    measure, arms = _Measure(scores, prices, people, smallest, learned), policy.arms[1:]
-    queue, studied = _Queue(scores, measure.gains, prices), scores.people.sum()
+    evaluator, arms = _Evaluator(scores, prices, people, smallest, learned), policy.arms[1:]
+    queue, studied = _Queue(scores, evaluator.gains, prices), scores.people.sum()
 
     stop = queue.stop(prices.limit * studied / people)
     shares = queue.shares(stop, len(arms))
-    targeted = measure.option(shares, "targeted")
+    targeted = evaluator.option(shares, "targeted")
 
-    simple = _simple_options(measure, arms, prices, targeted.treated)
-    rivals = [(one, measure.profit(shares - its, learned=learned)) for one, its in simple if one.allowed]
+    simple = _simple_options(evaluator, arms, prices, targeted.treated)
+    rivals = [(one, evaluator.profit(shares - its, learned=learned)) for one, its in simple if one.allowed]
     best, advantage = max(rivals, key=lambda rival: np.nan_to_num(rival[0].profit.estimate, nan=-np.inf))
 
     # Neighbouring points differ by a whole group, so that no few people's outcomes can be read off.
     places = np.linspace(0, queue.places[-1], int(np.clip(queue.places[-1] // smallest, 1, POINTS)) + 1)
     places = places[np.abs(places - stop) >= smallest]
-    points = [measure.option(queue.shares(at, len(arms)), "targeted") for at in places]
+    points = [evaluator.option(queue.shares(at, len(arms)), "targeted") for at in places]
     points.insert(int(np.sum(places < stop)), targeted)
     curve = pd.DataFrame(
         [(one.treated, one.spend, one.profit.estimate, one.profit.low, one.profit.high) for one in points],
@@ -143,35 +146,35 @@ def make_plan(
         prices=prices,
         people=people,
         targeted=targeted,
-        by_arm=dict(zip(arms, (measure.stands_for @ shares).tolist(), strict=True)),
+        by_arm=dict(zip(arms, (evaluator.weights @ shares).tolist(), strict=True)),
         simple=tuple(one for one, _ in simple),
         best_simple=best,
         advantage=advantage,
         beats_simple=learned and all(lead.low > 0 for _, lead in rivals),
         varies=varies,
-        unsupported=measure.total(scores.predictions.supported.sum(axis=1) == 0),
-        unmeasured=measure.total(shares * (1 - scores.measured / scores.people[:, None])),
+        unsupported=evaluator.total(scores.predictions.supported.sum(axis=1) == 0),
+        unmeasured=evaluator.total(shares * (1 - scores.measured / scores.people[:, None])),
         curve=curve.dropna().reset_index(drop=True),
         pooled=scores.pooled,
     )
 
 
 def _simple_options(
-    measure: _Measure, arms: tuple[Label, ...], prices: Prices, treated: float
+    evaluator: _Evaluator, arms: tuple[Label, ...], prices: Prices, treated: float
 ) -> list[tuple[Option, np.ndarray]]:
     """No one; and for each arm everyone, and a random share: all that the limit allows, or else as many as
     the policy treats. Like the policy, they leave out the unsupported.
     """
-    supported = measure.scores.predictions.supported
-    options = [(measure.option(np.zeros(supported.shape), "no one"), np.zeros(supported.shape))]
+    supported = evaluator.scores.predictions.supported
+    options = [(evaluator.option(np.zeros(supported.shape), "no one"), np.zeros(supported.shape))]
     for index, arm in enumerate(arms):
         everyone = supported * np.eye(len(arms))[index]
-        reached, load = measure.total(everyone), measure.total(everyone * measure.gains.loads(prices))
-        allowed = load <= prices.limit * (1 + 1e-9)
-        options.append((measure.option(everyone, "everyone", arm=arm, allowed=allowed), everyone))
-        share = treated / max(reached, 1e-9) if allowed else prices.limit / load
+        reached, usage = evaluator.total(everyone), evaluator.total(everyone * evaluator.gains.loads(prices))
+        allowed = usage <= prices.limit * (1 + 1e-9)
+        options.append((evaluator.option(everyone, "everyone", arm=arm, allowed=allowed), everyone))
+        share = treated / max(reached, 1e-9) if allowed else prices.limit / usage
         if 0 < share < 1 - 1e-9:
-            options.append((measure.option(share * everyone, "random", arm=arm), share * everyone))
+            options.append((evaluator.option(share * everyone, "random", arm=arm), share * everyone))
     return options
 
 
@@ -181,5 +184,5 @@ def with_counts_of(plan: Plan, listing: pd.DataFrame) -> Plan:
     new = replace(old, treated=int(listing["treat"].sum()), spend=float(listing["cost"].sum()))
     curve = plan.curve.astype(float)
     curve.loc[curve["treated"] == old.treated, ["treated", "spend"]] = new.treated, new.spend
-    by_arm = {arm: int(counts.get(arm, 0)) for arm in plan.by_arm}
+    by_arm: dict[Label, float] = {arm: int(counts.get(arm, 0)) for arm in plan.by_arm}
     return replace(plan, targeted=new, by_arm=by_arm, curve=curve)

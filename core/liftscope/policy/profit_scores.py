@@ -1,4 +1,4 @@
-"""What the study observed, arranged so that any policy's profit can be measured at once."""
+"""AIPW scores of benefit and of redemption, from which any policy's profit is a weighted sum."""
 
 from dataclasses import dataclass
 
@@ -38,13 +38,13 @@ class ProfitScores:
 
 
 def profit_scores(rows: Rows, predictions: RowPredictions, seed: int) -> ProfitScores:
-    study, chance = rows.study, predictions.redemption
+    study, fitted = rows.study, predictions.redemption
     weights = np.column_stack([one.weights(one.index) for one in rows.comparisons])
     scores = ProfitScores(
         predictions=predictions,
         people=np.ones(len(study.y)),
         benefit=study.design.roles.sign * np.column_stack([one.effect.values for one in rows.comparisons]),
-        redemptions=rows.supported * chance + weights * (redeemed(study.design, study.y)[:, None] - chance),
+        redemptions=rows.supported * fitted + weights * (redeemed(study.design, study.y)[:, None] - fitted),
         measured=rows.supported.astype(float),
         cluster=study.cluster,
     )
@@ -52,9 +52,9 @@ def profit_scores(rows: Rows, predictions: RowPredictions, seed: int) -> ProfitS
 
 
 def pool(scores: ProfitScores, seed: int) -> ProfitScores:
-    """Every row still counts. Pools stay within random blocks of whole clusters, which give the interval."""
+    """Sum rows with like predictions, within random blocks of whole clusters; blocks give the interval."""
     seen, everyone = scores.predictions, np.arange(len(scores.people))
-    # The effect matters to every choice, and the chance of redeeming only to some.
+    # The effect matters to every choice, and the probability of redeeming only to some.
     parts = ((seen.benefit, 1.0), (seen.redemption, 0.4))
     place = np.hstack([weight * part / (part.std(axis=0).max() + 1e-9) for part, weight in parts])
     place = (place - place.mean(axis=0)).astype(np.float32)

@@ -1,4 +1,7 @@
-"""A small tree of the effect, grown on round thresholds and short lists of labels."""
+"""A small causal tree (Athey and Imbens 2016), grown on round thresholds and short lists of labels.
+
+A split's gain is the Wald statistic of the difference between its two sides' effects.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +21,9 @@ THRESHOLDS = 50
 SMALLEST_SHARE = 0.05
 FEWEST_IN_AN_ARM = 10
 # Gains are on the scale of a chi-squared with one degree of freedom.
-AS_GOOD = 4.0  # a rounder threshold or a shorter list wins when its gain is within this of the best
-CLEAR = 8.0  # needed of a further split, beyond what the number of columns explains
-WORTH_SAYING = 0.04  # of the first split's gain
+GAIN_TOLERANCE = 4.0  # a rounder threshold or a shorter list wins when its gain is within this of the best
+LEAST_GAIN = 8.0  # the gain that a further split needs, before the correction for the number of columns
+LEAST_RELATIVE_GAIN = 0.04  # of the first split's gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,7 @@ def _round_edges(feature: Quantity, known: np.ndarray) -> np.ndarray:
 
 
 def _digits(feature: Quantity, edge: float) -> float:
-    """How much a threshold takes to say."""
+    """A threshold's cost in significant digits, so that rounder ones are preferred."""
     if feature.kind == "date":
         day = pd.Timestamp(0) + pd.Timedelta(days=edge)
         return (day.day > 1) + (day.day_of_year > 1)
@@ -94,7 +97,7 @@ def grow(columns: Sequence[Binned], terms: np.ndarray, cluster: np.ndarray | Non
     first = best_split(Leaf((), np.arange(terms.shape[1])))
     if first is None:
         return []
-    needed = max(CLEAR + 2 * np.log(len(columns)), WORTH_SAYING * first.gain)
+    needed = max(LEAST_GAIN + 2 * np.log(len(columns)), LEAST_RELATIVE_GAIN * first.gain)
     leaves = {leaf: best_split(leaf) for leaf in first.leaves}
     while len(leaves) < MOST_LEAVES:
         clear = [(leaf, split) for leaf, split in leaves.items() if split and split.gain > needed]
@@ -118,10 +121,10 @@ def _split(
     if not fits.any():
         return None
     sides, one, other = sides[fits], one[:, fits], (total - one)[:, fits]
-    # A side that shows little noise, as with a rare outcome, is given that of the whole leaf.
+    # Floor each side's variance at the leaf's, because a side with few events understates it.
     variance = sum(np.maximum(part[2] / part[1], total[2] / total[1]) / part[1] for part in (one, other))
     gains = (one[0] / one[1] - other[0] / other[1]) ** 2 / (variance + 1e-300)
-    near = np.flatnonzero(gains >= gains.max() - np.clip(AS_GOOD, gains.max() / 50, gains.max() / 4))
+    near = np.flatnonzero(gains >= gains.max() - np.clip(GAIN_TOLERANCE, gains.max() / 50, gains.max() / 4))
     clauses: tuple[Clause, Clause]
     if isinstance(feature, Category):
         best = min(near, key=lambda at: (sides[at].sum(), -gains[at]))
@@ -141,7 +144,7 @@ def _split(
 
 
 def _design_effect(terms: np.ndarray, inside: np.ndarray, cluster: np.ndarray) -> float:
-    """How much clusters add to a split's variance: much if its column describes them, else little."""
+    """The ratio of a split's cluster-robust variance to its variance with independent rows."""
     totals, weights = (np.bincount(inside, term)[inside.astype(np.intp)] for term in terms[:2])
     influence = np.where(inside, 1, -1) * (terms[0] - terms[1] * totals / weights) / weights
     return max(float(np.sum(np.bincount(cluster, influence) ** 2) / (influence @ influence + 1e-300)), 1.0)

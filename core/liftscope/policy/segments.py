@@ -1,4 +1,4 @@
-"""A few rules that divide people by their effect: found on half the rows, measured on the other half."""
+"""Honest subgroups: rules are found on half the rows and estimated on the rest (Athey and Imbens 2016)."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -68,7 +68,7 @@ def find_segments(comparison: Comparison, findings: ArmFindings, seed: int) -> S
     group = np.argmax([selects(rule, study.table)[study.kept] for rule in rules], axis=0)
     honest_group = np.where(searched, len(rules), group)
     measured = group_effects(comparison, honest_group, len(rules) + 1, simultaneous=True)[:-1]
-    # One level is shared by all the arms, so that more arms bring no more false segments.
+    # Bonferroni over the arms.
     needed = -special.ndtri(LEVEL / len(study.design.treated_arms))
     agreement = calibration_z(found[group], treatment * ~searched, outcome, study.cluster)
     if agreement < needed or measured["estimate"].count() < 2:
@@ -91,7 +91,7 @@ def find_segments(comparison: Comparison, findings: ArmFindings, seed: int) -> S
 def calibration_z(
     expected: np.ndarray, treatment: np.ndarray, outcome: np.ndarray, cluster: np.ndarray | None
 ) -> float:
-    """The z-score of effects rising with `expected`, from a Comparison's residuals."""
+    """The score test of a zero slope of the effect on `expected`, from a Comparison's residuals."""
     variance = treatment * treatment
     if not variance.any():
         return 0.0
@@ -118,7 +118,7 @@ def _search(
 
 
 def _plainest(clause: Clause, study: Study) -> Clause:
-    """Where the only value under 2 is 1, the rule says 1."""
+    """A range that holds one observed value becomes that value."""
     if not isinstance(clause, Between):
         return clause
     column = study.table[clause.feature.name]

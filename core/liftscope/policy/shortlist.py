@@ -17,8 +17,8 @@ class Shortlist:
     """The steps that the limit buys, and the best of those that it cannot."""
 
     rate: np.ndarray
-    load: np.ndarray
-    ticket: np.ndarray
+    usage: np.ndarray
+    tie_key: np.ndarray
     cutoff: Cutoff
 
     @staticmethod
@@ -38,11 +38,11 @@ def merge(shortlists: Iterable[Shortlist], prices: Prices) -> Shortlist:
 
 
 def _joined(parts: list[Shortlist], prices: Prices) -> Shortlist:
-    columns = zip(*((one.rate, one.load, one.ticket) for one in parts), strict=True)
+    columns = zip(*((one.rate, one.usage, one.tie_key) for one in parts), strict=True)
     return _best(*map(np.concatenate, columns), prices=prices)
 
 
-def _best(rate: np.ndarray, load: np.ndarray, ticket: np.ndarray, *, prices: Prices) -> Shortlist:
-    cutoff = find_cutoff(rate, load, ticket, limit=prices.limit)
-    kept = (rate > cutoff.price) | ((rate == cutoff.price) & (ticket <= np.uint64(cutoff.ticket)))
-    return Shortlist(rate[kept], load[kept], ticket[kept], cutoff)
+def _best(rate: np.ndarray, usage: np.ndarray, tie_key: np.ndarray, *, prices: Prices) -> Shortlist:
+    cutoff = find_cutoff(rate, usage, tie_key, limit=prices.limit)
+    kept = (rate > cutoff.price) | ((rate == cutoff.price) & (tie_key <= np.uint64(cutoff.tie_key)))
+    return Shortlist(rate[kept], usage[kept], tie_key[kept], cutoff)

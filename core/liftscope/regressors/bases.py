@@ -1,4 +1,4 @@
-"""The base learners that a meta-learner can stand on."""
+"""The base learners of the meta-learners."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,4 @@
-"""Blends of models, weighted by held-out loss."""
+"""Stacking: convex combinations of models, weighted by held-out loss (Wolpert 1992; Breiman 1996)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from liftscope.regressors.task import Task
 
 DRAWS = 20
 PRIOR_DRAWS = 3_000
-CONCENTRATION = 0.4  # of the Dirichlet prior; under one, it expects a few members to take most weight
+CONCENTRATION = 0.4  # of the Dirichlet prior; below one it favours sparse weights
 BLOCKS_A_FOLD = 24
 SMALLEST_WEIGHT = 0.02  # lighter members cost more time in scoring than they add
 
@@ -36,11 +36,10 @@ def make_blend(members: Sequence[Model], weights: np.ndarray, link: Link = "iden
 
 
 def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
-    """(folds, members) weights for (rows, members) held-out predictions of the task's target.
+    """(folds, members) weights w on the simplex that minimise |y - predictions w|^2 on the other folds.
 
-    They are non-negative, sum to one, and least square the error on the other folds. Averaging them over
-    bootstrap draws keeps a member from taking all on a narrow win. Where the members differ by little more
-    than noise, a `prior` weight for each does better: the weights are then a posterior mean.
+    They are averaged over Bayesian bootstrap draws (Rubin 1981), so that a narrow win does not take all the
+    weight. With a `prior` weight for each member, they are the posterior mean under a Dirichlet prior.
     """
     random = np.random.default_rng(task.seed)
     errors = (predictions - task.held_target[:, None]) * np.sqrt(task.weights)[:, None]
@@ -52,40 +51,46 @@ def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None 
     parts = [errors[rows] for rows in np.split(np.argsort(block, kind="stable"), ends[:-1])]
     products = np.array([part.T @ part for part in parts])
     draws = random.exponential(size=(DRAWS, blocks))
-    believed = None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
+    prior_draws = (
+        None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
+    )
     weights = np.empty((task.folds.count, errors.shape[1]))
     for fold in range(task.folds.count):
         others = np.arange(blocks) // BLOCKS_A_FOLD != fold
         drawn = np.tensordot(draws[:, others], products[others], axes=1)
-        options = np.array([_least_on_simplex(product) for product in drawn])
+        options = np.array([_minimise_on_simplex(product) for product in drawn])
         weights[fold] = options.mean(axis=0)
-        if believed is not None:
+        if prior_draws is not None:
             rows = task.folds.training(fold)
-            options = np.vstack([believed, options])
+            options = np.vstack([prior_draws, options])
             losses = ((options @ products[others].sum(axis=0)) * options).sum(axis=1)
-            noise = _noise(errors[rows], weights[fold], options, None if task.cluster is None else unit[rows])
+            noise = _noise_variance(
+                errors[rows], weights[fold], options, None if task.cluster is None else unit[rows]
+            )
             weights[fold] = softmax(-(losses - losses.min()) / (2 * noise)) @ options
     weights[weights < SMALLEST_WEIGHT] = 0
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _noise(
+def _noise_variance(
     errors: np.ndarray, best: np.ndarray, options: np.ndarray, cluster: np.ndarray | None
 ) -> np.ndarray:
-    """The noise variance as it bears on each option's difference from the best weights.
+    """A sandwich estimate of the noise variance along each option's difference from the best weights.
 
-    It is larger where that difference rests on a few wild rows, or on rows that share a cluster.
+    It exceeds the mean squared error where that difference rests on outliers or on clustered rows.
     """
-    left = errors @ best
-    apart = errors - left[:, None]
-    pulls = apart * left[:, None]
+    residual = errors @ best
+    differences = errors - residual[:, None]
+    influence = differences * residual[:, None]
     if cluster is not None:
-        pulls = np.transpose([np.bincount(cluster, column) for column in pulls.T])
-    felt, even = (((options @ (table.T @ table)) * options).sum(axis=1) for table in (pulls, apart))
-    return np.maximum(felt / np.maximum(even, 1e-300), np.mean(left**2) + 1e-300)
+        influence = np.transpose([np.bincount(cluster, column) for column in influence.T])
+    sandwich, squares = (
+        ((options @ (table.T @ table)) * options).sum(axis=1) for table in (influence, differences)
+    )
+    return np.maximum(sandwich / np.maximum(squares, 1e-300), np.mean(residual**2) + 1e-300)
 
 
-def _least_on_simplex(product: np.ndarray) -> np.ndarray:
+def _minimise_on_simplex(product: np.ndarray) -> np.ndarray:
     """The w >= 0 with a sum of one that minimises w' product w."""
     values, vectors = np.linalg.eigh(product / max(np.trace(product), 1e-300))
     root = np.sqrt(np.maximum(values, 1e-14))[:, None] * vectors.T
@@ -94,7 +99,7 @@ def _least_on_simplex(product: np.ndarray) -> np.ndarray:
 
 
 def blend(task: Task, members: Sequence[Model], *, link: Link = "identity") -> Blend:
-    """The best blend of one-output models of the task."""
+    """Stack models of one output on the link's scale."""
     held_out = HeldOut(task.x, task.folds)
     means = np.hstack([held_out(member) for member in members])
     if link != "identity":
@@ -103,9 +108,9 @@ def blend(task: Task, members: Sequence[Model], *, link: Link = "identity") -> B
 
 
 def _linearised(task: Task, means: np.ndarray, link: Link) -> Task:
-    """The least-squares task that stands for the likelihood near the best member."""
+    """The IRLS approximation to the likelihood, around the best member's predictions."""
     best = means[:, np.argmin(((means - task.y[:, None]) ** 2).sum(axis=0))]
-    # The floor keeps one surprise from outweighing every other row.
+    # The floor bounds the working response of a badly predicted row.
     curvature = np.maximum(slope(best, link), 1 / len(best))
     working = to_score(best, link) + (task.y - best) / curvature
     return Task(x=task.x, y=working, weight=curvature, folds=task.folds, cluster=task.cluster, seed=task.seed)

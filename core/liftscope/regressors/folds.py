@@ -1,4 +1,4 @@
-"""Which rows are held out together."""
+"""Cross-fitting folds."""
 
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 FOLDS = 5
-MOST_DEALS = 20
+MOST_DRAWS = 20
 
 Record = TypeVar("Record", bound=Any)
 
@@ -27,26 +27,26 @@ class Folds:
 
 
 def make_folds(arm: np.ndarray, cluster: np.ndarray | None, seed: int, count: int = FOLDS) -> Folds:
-    """Deal whole clusters, arm by arm, round the folds."""
+    """Random folds of whole clusters, stratified by arm."""
     unit = np.arange(len(arm)) if cluster is None else cluster
     # A cluster of mixed arms goes with its rarest, so that a small arm is spread over the folds too.
     rarity = np.argsort(np.argsort(-np.bincount(arm), kind="stable"))
     stratum = np.zeros(unit.max() + 1, dtype=np.int64)
     np.maximum.at(stratum, unit, rarity[arm])
-    random, dealt = np.random.default_rng(seed), np.empty(len(stratum), dtype=np.int8)
-    for _ in range(MOST_DEALS):
+    random, fold_of = np.random.default_rng(seed), np.empty(len(stratum), dtype=np.int8)
+    for _ in range(MOST_DRAWS):
         shuffled = random.permutation(len(stratum))
-        dealt[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
-        # An arm that shares its few clusters with a rarer one can fall into one fold, whose fit lacks it.
-        if cluster is None or (np.bincount(np.unique(arm * count + dealt[unit]) // count) != 1).all():
+        fold_of[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum)) % count
+        # Draw again if an arm fell wholly in one fold, whose training rows would then lack it.
+        if cluster is None or (np.bincount(np.unique(arm * count + fold_of[unit]) // count) != 1).all():
             break
-    return Folds(dealt[unit], count)
+    return Folds(fold_of[unit], count)
 
 
 def best_by_other_folds(losses: np.ndarray) -> np.ndarray:
-    """From (folds, settings) held-out losses, each fold's best setting as the other folds see it.
+    """From (folds, settings) held-out losses, each fold's best setting by the other folds' losses.
 
-    A fold has no say in its own setting, so that its rows' predictions do not follow their outcomes.
+    Leaving out a fold's own loss keeps its outcomes from leaking into its predictions.
     """
     return np.argmin(losses.sum(axis=0) - losses, axis=1)
 

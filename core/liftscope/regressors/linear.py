@@ -1,6 +1,6 @@
-"""Models that are linear in a basis of ramps, fitted from sums of products.
+"""Generalised linear models on a basis of ramps, fitted from sufficient statistics.
 
-One pass over the rows gives every fold's sums, so the solvers never see a row.
+One pass over the rows gives every fold's Gram matrix, so the solvers never see a row.
 """
 
 from collections.abc import Callable
@@ -18,9 +18,9 @@ from liftscope.regressors.task import Task
 
 CHUNK = 4_096  # rows whose basis stays in the processor's cache
 MOST_NEWTON_STEPS = 12
-LONGEST_STRIDE = {"identity": np.inf, "logit": 1.5, "log": 0.5}  # a longer step overshoots
-SETTLED_STRIDE = {"identity": np.inf, "logit": 0.1, "log": 0.02}
-PENALTIES = np.geomspace(1, 2e-3, 20)  # as shares of the least that leaves every slope at zero
+LONGEST_STEP = {"identity": np.inf, "logit": 1.5, "log": 0.5}  # a longer step overshoots
+TOLERANCE = {"identity": np.inf, "logit": 0.1, "log": 0.02}
+PENALTIES = np.geomspace(1, 2e-3, 20)  # relative to the smallest that zeroes every slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Linear:
     slopes: np.ndarray  # (folds, outputs, ramps)
     intercepts: np.ndarray  # (folds, outputs)
     link: Link
-    ceiling: float = np.inf  # of the score; it keeps an exponential within sight of the outcomes
+    ceiling: float = np.inf  # caps the linear predictor, so that a log link cannot explode
 
     def mean(self, score: np.ndarray) -> np.ndarray:
         return to_mean(np.minimum(score, self.ceiling), self.link)
@@ -69,7 +69,7 @@ Solver = Callable[[Sums, Sums], np.ndarray]
 
 
 def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
-    """Training and held-out sums for a Newton step from `model`; its target is the score to move to."""
+    """Training and held-out sums for one IRLS step from `model`; z is the working response."""
     folds, outputs, width = model.slopes.shape
     targets, weights = task.targets, task.weights
     # A floor on the IRLS weight keeps the step finite under complete separation.
@@ -85,13 +85,15 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             basis = model.ramps(task.x[at])
             moved = (basis @ slopes).astype(float)
             mean = model.mean(moved + model.intercepts[:, index])
-            rise = slope(mean, model.link)
-            # A yes/no outcome's variance is its link's slope; any other's is taken as even.
-            pull = weights[at, None] * (1 if task.binary else rise)
-            # All folds share one curvature for a row. That changes the path, not where it ends.
-            curvature = np.maximum((pull * np.maximum(rise, least)).max(axis=1, keepdims=True), 1e-30)
+            derivative = slope(mean, model.link)
+            # The variance function is mu (1 - mu) for a binary outcome, otherwise constant.
+            score_weight = weights[at, None] * (1 if task.binary else derivative)
+            # All folds share a row's IRLS weight, and so one Gram matrix. The fixed point is the same.
+            curvature = np.maximum(
+                (score_weight * np.maximum(derivative, least)).max(axis=1, keepdims=True), 1e-30
+            )
             root = np.sqrt(curvature)
-            z = moved * root + pull * (targets[at] - mean) / root
+            z = moved * root + score_weight * (targets[at] - mean) / root
             basis *= root.astype(np.float32)
             against = np.hstack([z, root]).T.astype(np.float32) @ basis
             bb, bz, b = basis.T @ basis, against[:-1], against[-1]
@@ -115,7 +117,7 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
 def fit_linear(
     task: Task, ramps: Ramps, solve: Solver, *, output: np.ndarray | None = None, link: Link | None = None
 ) -> Linear:
-    """Penalised Newton steps. `output` says which of the model's outputs each row informs."""
+    """Penalised IRLS with damped steps. `output` is the model output that each row observes."""
     output = np.zeros(len(task.y), dtype=np.int8) if output is None else output
     bare = Task(x=task.x[:, :0], y=task.y, folds=task.folds, weight=task.weight)
     means = np.transpose([bare[output == index].means() for index in range(output.max() + 1)])
@@ -130,22 +132,22 @@ def fit_linear(
         change = solve(centred, held.about(training)) - model.slopes
         shift = mean_z - (mean_b * model.slopes).sum(axis=-1)
         moved = np.einsum("fop,fop->fo", change, (centred.bb @ change[..., None])[..., 0])
-        stride = np.sqrt(np.maximum(moved, 0) / training.weight + shift**2)
-        damping = 1 / np.maximum(stride / LONGEST_STRIDE[link], 1)
+        step_size = np.sqrt(np.maximum(moved, 0) / training.weight + shift**2)
+        damping = 1 / np.maximum(step_size / LONGEST_STEP[link], 1)
         model = replace(
             model,
             slopes=model.slopes + damping[..., None] * change,
             intercepts=model.intercepts + damping * (shift - (mean_b * change).sum(axis=-1)),
         )
         task.track((step + 1) / MOST_NEWTON_STEPS)
-        if stride.mean() < SETTLED_STRIDE[link]:
+        if step_size.mean() < TOLERANCE[link]:
             break
     task.track(1)
     return model
 
 
 def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
-    """A path of penalties for each fold, and the one that the other folds prefer."""
+    """Each fold's slopes, at the penalty on the path with the least loss in the other folds."""
     squares = np.diagonal((training.bb + held.bb)[:, 0], axis1=1, axis2=2)
     spread = np.sqrt(np.maximum(squares, 1e-6 * training.weight))
     scale = np.sqrt(np.maximum(training.zz, 1e-300))
@@ -153,7 +155,7 @@ def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
     def path(fold: int) -> np.ndarray:
         gram = training.bb[fold, 0] / np.outer(spread[fold], spread[fold])
         moment = training.bz[fold, 0] / spread[fold] / scale[fold]
-        # A square table with the same sums of products stands in for the rows.
+        # enet_path needs a design matrix: use a square root of the Gram matrix.
         values, vectors = np.linalg.eigh(gram)
         root = np.sqrt(np.maximum(values, 1e-4))
         table, target = root[:, None] * vectors.T, vectors.T @ moment / root
@@ -168,5 +170,5 @@ def _elastic_net(training: Sums, held: Sums) -> np.ndarray:
 
 
 def fit_penalised(task: Task) -> Model:
-    """A linear model, logistic for a yes/no target, under an elastic-net penalty."""
+    """Linear or logistic regression with the elastic-net penalty (Zou and Hastie 2005)."""
     return fit_linear(task, fit_ramps(task.x, 1), _elastic_net)

@@ -1,4 +1,4 @@
-"""The scales on which a model adds things up."""
+"""Link functions. A "score" here is the linear predictor."""
 
 from typing import Literal
 
@@ -23,7 +23,7 @@ def to_mean(score: np.ndarray, link: Link) -> np.ndarray:
 
 
 def slope(mean: np.ndarray, link: Link) -> np.ndarray:
-    """How fast the mean moves with the score."""
+    """The derivative of the mean with respect to the score."""
     if link == "logit":
         return np.maximum(mean * (1 - mean), _TINY)
     return mean if link == "log" else np.ones_like(mean)

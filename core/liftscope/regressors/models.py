@@ -18,7 +18,7 @@ class Model(Protocol):
 
 
 class Batch:
-    """Rows put to one fold's fits. It remembers predictions, because blends share their parts."""
+    """Rows to predict with one fold's fits. Predictions are cached, because stacks share members."""
 
     def __init__(self, x: np.ndarray, fold: int) -> None:
         self.x, self.fold = x, fold
@@ -82,8 +82,6 @@ class PerArm:
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """One output of a model."""
-
     model: Model
     index: int
 

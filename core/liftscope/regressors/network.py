@@ -22,7 +22,7 @@ Weights = tuple[np.ndarray, ...]
 
 @dataclass(frozen=True, eq=False)
 class NetworkInputs:
-    """What a network is fed: the encoded columns, clipped, and ramps of the graded ones."""
+    """A network's inputs: the encoded columns, clipped, and ramps of those with over two values."""
 
     centres: np.ndarray
     ramps: Ramps
@@ -40,14 +40,14 @@ class NetworkInputs:
 
 def fit_inputs(x: np.ndarray, ramps_a_column: int) -> NetworkInputs:
     ramps = ramps_within(x, most=max(ramps_a_column, 1), total=min(320, 6e7 / len(x)))
-    graded = np.bincount(ramps.columns)[ramps.columns] > 1
-    ramps = Ramps(ramps.columns[graded], ramps.starts[graded], ramps.widths[graded])
+    continuous = np.bincount(ramps.columns)[ramps.columns] > 1
+    ramps = Ramps(ramps.columns[continuous], ramps.starts[continuous], ramps.widths[continuous])
     sample = x[:: max(len(x) // 20_000, 1)]
     return NetworkInputs(sample.mean(axis=0), ramps, ramps(sample).mean(axis=0))
 
 
 def initial_weights(networks: int, inputs: int, arms: int, seed: int) -> Weights:
-    """Heads start equal, so that an effect appears only as the data ask for it."""
+    """All heads start equal, so the initial effect is zero."""
     random = np.random.default_rng(seed)
     weights = []
     for depth, (before, after) in enumerate(pairwise([inputs, SHARED_WIDTH, SHARED_WIDTH, HEAD_WIDTH, 1])):

@@ -16,13 +16,11 @@ from liftscope.regressors.sinkhorn import wasserstein
 
 INPUT_PENALTY = 3.0
 WEIGHT_PENALTY = 0.2
-FEWEST_TO_HALVE = 10  # networks; with fewer, the loop costs more than the arithmetic
+FEWEST_TO_SPLIT = 10  # networks; with fewer, the loop costs more than the arithmetic
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingSet:
-    """The rows from which a stack learns."""
-
     inputs: np.ndarray  # (rows, inputs)
     columns: np.ndarray  # the column behind each input; a column's inputs are penalised as a group
     arm: np.ndarray
@@ -39,9 +37,9 @@ class Schedule:
     steps: int = 600
     batch: int = 128
     rate: float = 0.01
-    alpha: float = 0.0  # the weight of the balance penalty
+    alpha: float = 0.0  # the weight of the Wasserstein penalty
     arm_weighting: float = 1.0  # 1 counts the arms equally, 0 counts the rows equally
-    anchors: np.ndarray | None = None  # for each network, the penalty on moving from its first weights
+    anchors: np.ndarray | None = None  # for each network, the L2 penalty on distance from its start
     ties: np.ndarray | None = None  # (arms, arms) T, for a penalty of w'Tw / 2 on each of the heads' weights
 
 
@@ -49,19 +47,19 @@ def default_penalty(rows: int | np.ndarray) -> np.ndarray:
     return 0.004 * np.sqrt(700 / np.asarray(rows))
 
 
-def _batches(lesson: TrainingSet, arms: int, schedule: Schedule, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """(steps, networks, arms, rows) to learn from, and each network's arm shares.
+def _batches(data: TrainingSet, arms: int, schedule: Schedule, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """(steps, networks, arms, rows) row indices, and each network's arm shares.
 
-    Every batch holds each arm equally, which is the arm weights without their variance.
+    Batches are stratified equally by arm, which has less variance than weighting a random batch.
     """
     random = np.random.default_rng(seed)
     size = max(schedule.batch // arms, 8)
     needed = schedule.steps * size
-    drawn = np.empty((schedule.steps, len(lesson.pools), arms, size), dtype=np.int32)
-    counts = np.empty((len(lesson.pools), arms))
-    for network, pool in enumerate(lesson.pools):
+    drawn = np.empty((schedule.steps, len(data.pools), arms, size), dtype=np.int32)
+    counts = np.empty((len(data.pools), arms))
+    for network, pool in enumerate(data.pools):
         for arm in range(arms):
-            rows = pool[lesson.arm[pool] == arm]
+            rows = pool[data.arm[pool] == arm]
             epochs = random.permuted(np.tile(rows, (-(-needed // len(rows)), 1)), axis=1)
             drawn[:, network, arm] = epochs.ravel()[:needed].reshape(-1, size)
             counts[network, arm] = len(rows)
@@ -77,15 +75,15 @@ def _tensor(array: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(array, dtype=np.float32))
 
 
-def train(start: Weights, lesson: TrainingSet, schedule: Schedule, seed: int, track: Tracker) -> Weights:
-    """Adam on each network's own loss. The networks share the loop and nothing else."""
+def train(start: Weights, data: TrainingSet, schedule: Schedule, seed: int, track: Tracker) -> Weights:
+    """Adam on each network's factual loss, with a group lasso on its inputs. Networks are independent."""
     networks, arms = start[4].shape[:2]
-    drawn, shares = _batches(lesson, arms, schedule, seed)
-    # Halves for two cores, however many there are, because rounding depends on a part's size.
-    parts = np.array_split(np.arange(networks), 2 if networks >= FEWEST_TO_HALVE else 1)
+    drawn, shares = _batches(data, arms, schedule, seed)
+    # Two parts on any number of cores, because rounding depends on a part's size.
+    parts = np.array_split(np.arange(networks), 2 if networks >= FEWEST_TO_SPLIT else 1)
 
     def train_part(part: np.ndarray) -> Weights:
-        own = replace(take_rows(lesson, part, "centres", "scales"), pools=[lesson.pools[at] for at in part])
+        own = replace(take_rows(data, part, "centres", "scales"), pools=[data.pools[at] for at in part])
         plan, progress = take_rows(schedule, part, "penalties", "anchors"), track.part(1 / len(parts))
         torch.set_num_threads(1)  # see regressors.parallel
         # Weights that the penalty drives to zero would otherwise pass through slow subnormal numbers.
@@ -100,7 +98,7 @@ def train(start: Weights, lesson: TrainingSet, schedule: Schedule, seed: int, tr
 
 def _train(
     start: Weights,
-    lesson: TrainingSet,
+    data: TrainingSet,
     schedule: Schedule,
     drawn: np.ndarray,
     shares: np.ndarray,
@@ -109,32 +107,32 @@ def _train(
     networks, arms = start[4].shape[:2]
     shares = shares ** (1 - schedule.arm_weighting)
     row_weights = _tensor(shares / shares.sum(axis=1, keepdims=True) / drawn.shape[-1])[..., None]
-    inputs, drawn = torch.from_numpy(lesson.inputs), np.ascontiguousarray(drawn)
-    centres, scales = lesson.centres[:, None, None], lesson.scales[:, None, None]
-    if lesson.binary:
-        targets, offsets, gains = _tensor(lesson.y)[drawn], _tensor(centres), _tensor(scales)
-        # Like the root of the squared error below, this gives the gradient's noise a spread of one.
-        rates = np.array([np.clip(lesson.y[pool].mean(), 1e-3, 1 - 1e-3) for pool in lesson.pools])
+    inputs, drawn = torch.from_numpy(data.inputs), np.ascontiguousarray(drawn)
+    centres, scales = data.centres[:, None, None], data.scales[:, None, None]
+    if data.binary:
+        targets, offsets, gains = _tensor(data.y)[drawn], _tensor(centres), _tensor(scales)
+        # Standardise the gradient's noise, as taking the root of the squared error does below.
+        rates = np.array([np.clip(data.y[pool].mean(), 1e-3, 1 - 1e-3) for pool in data.pools])
         row_weights = row_weights / _tensor(np.sqrt(rates * (1 - rates)))[:, None, None]
     else:
-        targets = _tensor((lesson.y[drawn] - centres) / scales)
+        targets = _tensor((data.y[drawn] - centres) / scales)
 
     weights = [torch.tensor(weight, requires_grad=True) for weight in start]
-    regularise = _Penalties(start, lesson.columns, schedule)
+    regularise = _Penalties(start, data.columns, schedule)
     means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
     counts = [torch.zeros(()) for _ in weights]
     for step, rate in enumerate(_one_cycle(schedule.steps, schedule.rate)):
         batch = inputs.index_select(0, torch.from_numpy(drawn[step]).flatten())
         shared = represent(weights, batch.view(networks, -1, batch.shape[1])).unflatten(1, (arms, -1))
         output = heads(weights, shared)
-        if lesson.binary:
+        if data.binary:
             logits = offsets + gains * output
             losses = binary_cross_entropy_with_logits(logits, targets[step], reduction="none")
             loss = (row_weights * losses).sum()
         else:
             loss = ((row_weights * (output - targets[step]) ** 2).sum(dim=(1, 2)) + 1e-8).sqrt().sum()
         if schedule.alpha:
-            # In units of the representation's spread, or merely shrinking it would pay.
+            # Normalised, or the network could lower the penalty just by shrinking the representation.
             spread = (shared.var(dim=(1, 2)).sum(dim=-1) + 1e-8).sqrt()
             distance = wasserstein(shared[:, 1:], shared[:, :1]).mean(dim=1)
             loss = loss + schedule.alpha * (distance / spread).sum()
@@ -153,7 +151,7 @@ def _train(
 
 
 class _Penalties:
-    """Adds the penalties' gradients, which are simple enough to spare autograd."""
+    """Adds the penalties' gradients in closed form, which is faster than autograd."""
 
     def __init__(self, start: Weights, columns: np.ndarray, schedule: Schedule) -> None:
         self.same_column = _tensor(columns[:, None] == columns)
@@ -161,7 +159,7 @@ class _Penalties:
         self.decays = self._shaped(2 * WEIGHT_PENALTY * schedule.penalties, start)
         self.ties = None if schedule.ties is None else _tensor(schedule.ties)
         self.start = [_tensor(weight) for weight in start]
-        self.pulls = None if schedule.anchors is None else self._shaped(2 * schedule.anchors, start)
+        self.anchors = None if schedule.anchors is None else self._shaped(2 * schedule.anchors, start)
 
     @staticmethod
     def _shaped(values: np.ndarray, weights: Weights) -> list[torch.Tensor]:
@@ -175,6 +173,8 @@ class _Penalties:
         if self.ties is not None:
             for gradient, weight in zip(gradients[4:7], weights[4:7], strict=True):
                 gradient += (self.ties @ weight.flatten(2)).view_as(weight)
-        if self.pulls is not None:
-            for gradient, weight, start, pull in zip(gradients, weights, self.start, self.pulls, strict=True):
-                gradient.addcmul_(weight - start, pull)
+        if self.anchors is not None:
+            for gradient, weight, start, anchor in zip(
+                gradients, weights, self.start, self.anchors, strict=True
+            ):
+                gradient.addcmul_(weight - start, anchor)

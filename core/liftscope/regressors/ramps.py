@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 QUANTILE_ROWS = 20_000  # enough to place the knots
-REACH = 1.5  # beyond the bulk of a column, in widths of that bulk
+REACH = 1.5  # how far knots may lie beyond the 2% and 98% quantiles, in units of their range
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Ramps:
 
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """A column's outer ramps go on for one more width, for new rows a little beyond those studied."""
+        """A column's outer ramps extrapolate linearly for one more width."""
         edges = (np.diff(self.columns, prepend=-1, append=-1) != 0).astype(np.float32)
         return -edges[:-1], 1 + edges[1:]
 
@@ -42,7 +42,7 @@ def fit_ramps(x: np.ndarray, most: int) -> Ramps:
     found = np.sort(sample, axis=0)[np.round(np.append(levels, [0.02, 0.98]) * (len(sample) - 1)).astype(int)]
     quantiles, (low, high) = found[:-2], found[-2:]
     quantiles[0], quantiles[-1] = x.min(axis=0), x.max(axis=0)
-    # A line is not followed out to a wild value.
+    # Winsorise, so that an outlier has no leverage.
     reach = np.where(high > low, REACH * (high - low), np.inf)
     quantiles = np.clip(quantiles, low - reach, high + reach)
     ramps = [
@@ -57,8 +57,8 @@ def fit_ramps(x: np.ndarray, most: int) -> Ramps:
 def ramps_within(x: np.ndarray, *, most: int, total: float) -> Ramps:
     """As many ramps a column as keep the basis near `total` wide."""
     sample = x[:: max(len(x) // 2_000, 1)]
-    graded = int(np.sum(((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0)))
-    return fit_ramps(x, int(np.clip((total - x.shape[1]) // max(graded, 1) + 1, 1, most)))
+    continuous = int(np.sum(((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0)))
+    return fit_ramps(x, int(np.clip((total - x.shape[1]) // max(continuous, 1) + 1, 1, most)))
 
 
 def ramps_for_size(x: np.ndarray, *, most: int, budget: float, widths: tuple[int, int]) -> Ramps:

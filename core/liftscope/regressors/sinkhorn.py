@@ -1,16 +1,16 @@
-"""The Wasserstein distance between two clouds of points, by Sinkhorn's iterations."""
+"""The entropy-regularised Wasserstein distance, by Sinkhorn's iterations (Cuturi 2013)."""
 
 import math
 
 import torch
 
-BLUR = 0.1  # of the mean distance between points
+BLUR = 0.1  # the entropic regularisation, relative to the mean cost
 
 
 def wasserstein(
     first: torch.Tensor, second: torch.Tensor, iterations: int = 10, blur: float = BLUR
 ) -> torch.Tensor:
-    """The 1-Wasserstein distance for each pair of (..., points, width) clouds.
+    """W1 = min over transport plans P of sum P_ij |a_i - b_j|, for each pair of (..., points, width) samples.
 
     The gradient holds the transport plan fixed, which is exact at the optimum.
     """

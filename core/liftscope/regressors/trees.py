@@ -17,10 +17,10 @@ from liftscope.regressors.task import Task, fit_constant
 BINS = 64
 SKETCH_ROWS = 5_000  # enough to place the bins' edges
 MOST_ROUNDS = 600
-ROUNDS_A_LOOK = 5
+EVALUATE_EVERY = 5
 LEAST_GAIN = 1e-4  # of the held-out loss; slower progress is not worth the wait
-# Depth, leaf size against the usual, and the rows from which that kind no longer repays its time.
-KINDS = ((1, 0.2, 5_000), (2, 1.0, 100_000), (4, 0.2, np.inf))
+# Each booster's depth, its relative leaf size, and the study size from which it is skipped.
+BOOSTERS = ((1, 0.2, 5_000), (2, 1.0, 100_000), (4, 0.2, np.inf))
 FOREST_TREES = 50
 
 
@@ -48,9 +48,9 @@ def _binned(x: np.ndarray) -> xgb.DMatrix:
 
 
 class _Grower:
-    """One fold's booster, fitted to what its training mean leaves.
+    """One fold's booster, started from its training mean.
 
-    Binning costs as much as twenty trees, so all folds share one matrix, and held-out rows weigh nothing.
+    Binning costs as much as twenty trees, so all folds share one matrix, with zero weight on held-out rows.
     """
 
     def __init__(
@@ -67,33 +67,33 @@ class _Grower:
         if link == "identity":
             self.scale = float(np.sqrt(np.average((target - mean) ** 2, weights=self.weights))) or 1.0
             target = (target - mean) / self.scale
-        self.target, self.added = target.astype(np.float32), np.zeros(len(target), dtype=np.float32)
+        self.target, self.margin = target.astype(np.float32), np.zeros(len(target), dtype=np.float32)
         in_rows = {name: settings[name] * row_weight for name in ("min_child_weight", "reg_lambda")}
         common = {"base_score": 0, "max_bin": BINS, "nthread": 1, "seed_per_iteration": True}
         own = {"seed": task.seed + fold, "max_delta_step": 2 if link == "logit" else 0}
         sampling = {"colsample_bynode": 0.6 if task.x.shape[1] > 4 else 1.0}
         self.booster = xgb.Booster(settings | in_rows | common | own | sampling, [binned])
-        # XGBoost caches a booster's predictions for each thread, and after a move it trains on stale ones.
+        # XGBoost caches predictions by thread; a booster that changes threads trains on stale ones.
         self.thread = ThreadPoolExecutor(1)
 
     def add_round(self) -> None:
-        mean, curvature = self.added, self.weights
+        mean, curvature = self.margin, self.weights
         if self.link == "logit":
-            mean = (1 + np.tanh((self.added + self.start) / 2)) / 2  # the logistic function, but vectorised
+            mean = (1 + np.tanh((self.margin + self.start) / 2)) / 2  # the logistic function, but vectorised
             curvature = self.weights * mean * (1 - mean)
         self.booster.boost(self.binned, self.rounds, grad=self.weights * (mean - self.target), hess=curvature)
         self.rounds += 1
 
     def grow(self, rounds: int) -> float:
-        """Add trees; the held-out loss."""
+        """Add trees and return the held-out loss."""
         for _ in range(rounds):
             self.add_round()
-            self.added = self.booster.predict(self.binned, output_margin=True, validate_features=False)
-        added, target = self.added[self.held].astype(float), self.target[self.held]
+            self.margin = self.booster.predict(self.binned, output_margin=True, validate_features=False)
+        margin, target = self.margin[self.held].astype(float), self.target[self.held]
         if self.link == "logit":
-            logit = added + self.start
+            logit = margin + self.start
             return float(self.held_weights @ (np.logaddexp(0, logit) - target * logit))
-        return float(self.held_weights @ (added - target) ** 2) * self.scale**2
+        return float(self.held_weights @ (margin - target) ** 2) * self.scale**2
 
 
 def _trees(growers: list[_Grower], rounds: np.ndarray) -> Trees:
@@ -106,7 +106,7 @@ def _trees(growers: list[_Grower], rounds: np.ndarray) -> Trees:
 
 
 def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_scale: float = 1) -> Trees:
-    """Boost all folds in step, until their joint held-out loss stops falling."""
+    """Gradient boosting (Friedman 2001) of all folds in step, stopped early on their joint held-out loss."""
     rows = len(task.y)
     leaf_rows = float(np.clip(rows / 150, 2, 40)) * leaf_scale
     settings = {
@@ -118,23 +118,23 @@ def boost(task: Task, depth: int, binned: xgb.DMatrix | None = None, *, leaf_sca
     }
     binned = binned or _binned(task.x)
     growers = [_Grower(task, fold, task.link, binned, settings) for fold in range(task.folds.count)]
-    patience = 3 if rows < 10_000 else 2  # looks
+    patience = 3 if rows < 10_000 else 2  # evaluations
     losses = [[grower.grow(0) for grower in growers]]
     totals = [sum(losses[0])]
     while growers[0].rounds < MOST_ROUNDS:
-        losses.append(parallel_map(lambda one: one.thread.submit(one.grow, ROUNDS_A_LOOK).result(), growers))
+        losses.append(parallel_map(lambda one: one.thread.submit(one.grow, EVALUATE_EVERY).result(), growers))
         totals.append(sum(losses[-1]))
         task.track(1 - 0.99 ** growers[0].rounds)
         if len(totals) > patience and min(totals[-patience:]) >= min(totals[:-patience]) * (1 - LEAST_GAIN):
             break
     task.track(1)
-    return _trees(growers, best_by_other_folds(np.transpose(losses)) * ROUNDS_A_LOOK)
+    return _trees(growers, best_by_other_folds(np.transpose(losses)) * EVALUATE_EVERY)
 
 
 def fit_boosting(task: Task) -> Model:
-    """Shallow trees of large leaves for faint signals, and deeper ones of small leaves for clear, blended."""
+    """A stack of shallow boosters for weak signals and deeper ones for strong signals."""
     rows, binned = len(task.y), _binned(task.x)
-    kinds = [(depth, scale) for depth, scale, most_rows in KINDS if rows < most_rows]
+    kinds = [(depth, scale) for depth, scale, most_rows in BOOSTERS if rows < most_rows]
     part = 1 / len(kinds)
     return blend(task, [boost(task.part(part), depth, binned, leaf_scale=scale) for depth, scale in kinds])
 
@@ -159,7 +159,7 @@ def _forest(task: Task, leaf_rows: float, binned: xgb.DMatrix) -> Trees:
 
 
 def fit_forest(task: Task) -> Model:
-    """Forests of fine and of coarse leaves, blended with a constant."""
+    """A stack of a constant and two random forests (Breiman 2001), with small and large leaves."""
     coarse, binned = min(len(task.y), 30_000) / 60, _binned(task.x)
     forests = [_forest(task.part(0.5), max(leaf_rows, 2), binned) for leaf_rows in (coarse / 8, coarse)]
     return blend(task, [fit_constant(task), *forests])

@@ -1,4 +1,4 @@
-"""CITA, the distance from a source to a study (after Aloui, Dong, Le and Tarokh 2023).
+"""CITA, the causal inference task affinity of a source to a study (after Aloui, Dong, Le and Tarokh 2023).
 
 A row's gradient of the log-likelihood is its residual times the gradient of the network's output, and the
 residual is noise plus the source's misfit. The Fisher diagonal is split the same way. With the noise at a
@@ -6,7 +6,8 @@ variance of one, I is the first part and M the second, and
 
     d^2 = (sum (sqrt(I[s,s]) - sqrt(I[s,t]))^2 + sum M[s,t]) / (sum I[s,s] + sum I[s,t] + sum M[s,t])
 
-Added together before the root is taken, the two would hide a weak effect behind the noise.
+where [s,t] is source s's network on study t's rows. Summing I and M under the root would let the noise mask
+a weak effect. The distance is minimised over permutations of the arms.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,25 +24,25 @@ from liftscope.regressors.links import Link, slope, to_mean, to_score
 from liftscope.regressors.network import SHARED_WIDTH, Weights
 from liftscope.transfer.fisher import Gradients
 
-MOST_ARMS_TO_LIST = 4  # beyond this, relabellings are too many to try and the best-fitting one stands for all
-CLEAR = 3.0  # standard errors by which an exchange of arms must lower the loss
-REMAINING = 0.2  # of the misfit, at most, may remain after it
+MOST_ARMS_TO_PERMUTE = 4  # beyond this, try only the permutation found by linear assignment
+SWAP_Z = 3.0  # standard errors by which an exchange of arms must lower the loss
+SWAP_MISFIT = 0.2  # the largest share of the misfit that may remain after it
 RIDGES = np.logspace(-4, 4, 17)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Probe:
-    """Rows of one study as the sources' network sees them."""
+class CitaSample:
+    """A sample of one study's rows, with the source network's inputs and held-out scores."""
 
     inputs: np.ndarray
-    heard: np.ndarray  # the inputs whose columns the study has
+    observed: np.ndarray  # the inputs whose columns the study has
     scores: np.ndarray  # (rows, heads), each from a network that did not train on the row
     arm: np.ndarray
     y: np.ndarray
     cluster: np.ndarray | None
     link: Link
 
-    def __getitem__(self, rows: np.ndarray) -> "Probe":
+    def __getitem__(self, rows: np.ndarray) -> "CitaSample":
         return take_rows(self, rows, "inputs", "scores", "arm", "y", "cluster")
 
     @property
@@ -67,7 +68,7 @@ class Distance:
     value: float  # the least over all relabellings of the study's arms
     as_used: float  # with the arms as `order` has them
     order: tuple[int, ...]  # for each of the study's arms, which of the source's matched arms stands for it
-    people: float  # the share of the squared distance that comes from who is in the study, not from outcomes
+    covariate_share: float  # the share of the squared distance that is due to covariate shift
     errors: tuple[float, ...]  # for each arm, the source's root mean squared error once its level is shifted
     noises: tuple[float, ...]  # the same for the best model of the study
 
@@ -84,18 +85,18 @@ class Measurement:
     misfits: np.ndarray  # each row's part of sum M
 
     def on(self, rows: np.ndarray) -> float:
-        """The distance as used, from the outcomes of the marked rows alone."""
+        """The distance under the chosen permutation, from the marked rows' outcomes alone."""
         misfit = self.misfits[rows].sum() * len(rows) / max(rows.sum(), 1)
         return _distance(self.gap, self.size, float(misfit))
 
 
-def own_fisher(weights: Weights, probe: Probe, heads: Sequence[int]) -> Fisher:
-    gradients = Gradients(weights, probe.inputs)
-    parts = [gradients.squares(head, line[None]) for head, line in zip(heads, probe.arm_means, strict=True)]
+def own_fisher(weights: Weights, sample: CitaSample, heads: Sequence[int]) -> Fisher:
+    gradients = Gradients(weights, sample.inputs)
+    parts = [gradients.squares(head, line[None]) for head, line in zip(heads, sample.arm_means, strict=True)]
     return Fisher(np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts]))
 
 
-def level_shifts(
+def fit_intercepts(
     scores: np.ndarray, y: np.ndarray, link: Link, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """For each column of scores, the intercept that gives its residuals a weighted mean of zero."""
@@ -109,50 +110,56 @@ def level_shifts(
 
 def recalibrated(scores: np.ndarray, arm: np.ndarray, y: np.ndarray, link: Link) -> np.ndarray:
     """(rows, arms) outcomes from scores, with one intercept refitted to the observed arms' outcomes."""
-    return to_mean(scores + level_shifts(factual(scores, arm)[:, None], y, link), link)
+    return to_mean(scores + fit_intercepts(factual(scores, arm)[:, None], y, link), link)
 
 
 def measure(
-    weights: Weights, probe: Probe, heads: Mapping[str, Sequence[int]], own: Mapping[str, Fisher]
+    weights: Weights, sample: CitaSample, heads: Mapping[str, Sequence[int]], own: Mapping[str, Fisher]
 ) -> dict[str, Measurement]:
     """The distance from each source in `own`. `heads` has any source's head for each of the study's arms."""
-    gradients, lines = Gradients(weights, probe.inputs), probe.arm_means
-    row_weights, everyone = lines.mean(axis=0), np.arange(len(probe.y))
-    orders = {name: _relabellings(probe, list(found)) for name, found in heads.items()}
+    gradients, arm_weights = Gradients(weights, sample.inputs), sample.arm_means
+    row_weights, everyone = arm_weights.mean(axis=0), np.arange(len(sample.y))
+    orders = {name: _permutations(sample, list(found)) for name, found in heads.items()}
     losses = {}
     for name, found in heads.items():
-        scores = probe.scores[everyone[:, None], np.asarray(found)[orders[name]].T[probe.arm]]
-        shifted = scores + level_shifts(scores, probe.y, probe.link, row_weights)
-        losses[name] = (probe.y[:, None] - to_mean(shifted, probe.link)) ** 2
-    # What the best model of the study cannot explain is its noise.
-    every = np.column_stack([*losses.values(), _losses_alone(probe, gradients.shared)])
+        scores = sample.scores[everyone[:, None], np.asarray(found)[orders[name]].T[sample.arm]]
+        shifted = scores + fit_intercepts(scores, sample.y, sample.link, row_weights)
+        losses[name] = (sample.y[:, None] - to_mean(shifted, sample.link)) ** 2
+    # Estimate the noise by the residuals of the study's best model.
+    every = np.column_stack([*losses.values(), _ridge_loo_losses(sample, gradients.shared)])
     noise = every[:, np.argmin(row_weights @ every)]
     variance = max(row_weights @ noise, 1e-300)
 
     def one(name: str) -> Measurement:
-        by_head = [gradients.squares(head, lines) for head in heads[name]]
+        by_head = [gradients.squares(head, arm_weights) for head in heads[name]]
         shared, head, norms = map(np.array, zip(*by_head, strict=True))
-        heard = np.ones(shared.shape[-1], dtype=bool)
-        heard[: len(probe.heard) * SHARED_WIDTH] = np.repeat(probe.heard, SHARED_WIDTH)
-        home = np.concatenate([own[name].shared.sum(axis=0) * heard, own[name].head.ravel()]) / len(lines)
+        observed = np.ones(shared.shape[-1], dtype=bool)
+        observed[: len(sample.observed) * SHARED_WIDTH] = np.repeat(sample.observed, SHARED_WIDTH)
+        on_source = np.concatenate([own[name].shared.sum(axis=0) * observed, own[name].head.ravel()]) / len(
+            arm_weights
+        )
         excess = row_weights[:, None] * (losses[name] - noise[:, None]) / variance
-        terms, arms = [], np.arange(len(lines))
+        terms, arms = [], np.arange(len(arm_weights))
         for order, rows in zip(orders[name], excess.T, strict=True):
-            away = np.concatenate([shared[order, arms].sum(axis=0), head[arms, np.argsort(order)].ravel()])
-            away /= len(lines)
-            gap = float(np.sum((np.sqrt(home) - np.sqrt(away)) ** 2))
-            terms.append((gap, float(home.sum() + away.sum()), rows * norms[order[probe.arm], everyone]))
+            on_target = np.concatenate(
+                [shared[order, arms].sum(axis=0), head[arms, np.argsort(order)].ravel()]
+            )
+            on_target /= len(arm_weights)
+            gap = float(np.sum((np.sqrt(on_source) - np.sqrt(on_target)) ** 2))
+            terms.append(
+                (gap, float(on_source.sum() + on_target.sum()), rows * norms[order[sample.arm], everyone])
+            )
         values = [_distance(gap, size, misfits.sum()) for gap, size, misfits in terms]
         best = int(np.argmin(values))
-        used = best if _clearly_better(excess[:, best], excess[:, 0], probe.cluster) else 0
+        used = best if _clearly_better(excess[:, best], excess[:, 0], sample.cluster) else 0
         gap, size, misfits = terms[used]
         distance = Distance(
             value=values[best],
             as_used=values[used],
             order=tuple(orders[name][used].tolist()),
-            people=gap / max(gap + max(float(misfits.sum()), 0), 1e-300),
-            errors=tuple(np.sqrt(lines @ losses[name][:, used]).tolist()),
-            noises=tuple(np.sqrt(lines @ noise).tolist()),
+            covariate_share=gap / max(gap + max(float(misfits.sum()), 0), 1e-300),
+            errors=tuple(np.sqrt(arm_weights @ losses[name][:, used]).tolist()),
+            noises=tuple(np.sqrt(arm_weights @ noise).tolist()),
         )
         return Measurement(distance, gap, size, misfits)
 
@@ -164,32 +171,34 @@ def _distance(gap: float, size: float, misfit: float) -> float:
     return float(np.sqrt((gap + misfit) / (size + misfit)))
 
 
-def _relabellings(probe: Probe, heads: list[int]) -> np.ndarray:
-    """(relabellings, arms), the arms as they are first."""
+def _permutations(sample: CitaSample, heads: list[int]) -> np.ndarray:
+    """(permutations, arms), starting with the identity."""
     arms = range(len(heads))
-    if len(heads) <= MOST_ARMS_TO_LIST:
+    if len(heads) <= MOST_ARMS_TO_PERMUTE:
         return np.array(list(permutations(arms)))
-    lines, scores = probe.arm_means, probe.scores[:, heads]
-    shift = level_shifts(scores.mean(axis=1, keepdims=True), probe.y, probe.link, lines.mean(axis=0))
-    costs = lines @ (probe.y[:, None] - to_mean(scores + shift, probe.link)) ** 2
+    arm_weights, scores = sample.arm_means, sample.scores[:, heads]
+    shift = fit_intercepts(
+        scores.mean(axis=1, keepdims=True), sample.y, sample.link, arm_weights.mean(axis=0)
+    )
+    costs = arm_weights @ (sample.y[:, None] - to_mean(scores + shift, sample.link)) ** 2
     return np.array([arms, linear_sum_assignment(costs)[1]])
 
 
 def _clearly_better(exchanged: np.ndarray, labelled: np.ndarray, cluster: np.ndarray | None) -> bool:
-    """A source whose effects merely oppose the study's gains by an exchange too, but still fits badly."""
-    if exchanged.sum() >= REMAINING * labelled.sum():
+    """Whether to permute arms. A source with merely opposite effects also gains, but still fits badly."""
+    if exchanged.sum() >= SWAP_MISFIT * labelled.sum():
         return False
     gain = Scores.of(labelled - exchanged, cluster).mean()
-    return gain.estimate > CLEAR * gain.se
+    return gain.estimate > SWAP_Z * gain.se
 
 
-def _losses_alone(probe: Probe, shared: np.ndarray) -> np.ndarray:
+def _ridge_loo_losses(sample: CitaSample, shared: np.ndarray) -> np.ndarray:
     """Leave-one-out squared errors of a ridge regression for each arm, on the study's own outcomes."""
-    blocks = [block / np.sqrt(block.var(axis=0).sum() + 1e-12) for block in (shared, probe.inputs)]
-    features, losses = np.hstack([blocks[0], blocks[1] / 2], dtype=float), np.empty(len(probe.y))
-    for arm in range(probe.arm.max() + 1):
-        rows = probe.arm == arm
-        x, y = features[rows] - features[rows].mean(axis=0), probe.y[rows] - probe.y[rows].mean()
+    blocks = [block / np.sqrt(block.var(axis=0).sum() + 1e-12) for block in (shared, sample.inputs)]
+    features, losses = np.hstack([blocks[0], blocks[1] / 2], dtype=float), np.empty(len(sample.y))
+    for arm in range(sample.arm.max() + 1):
+        rows = sample.arm == arm
+        x, y = features[rows] - features[rows].mean(axis=0), sample.y[rows] - sample.y[rows].mean()
         if len(x) < x.shape[1]:
             values, vectors = np.linalg.eigh(x @ x.T)
             directions = vectors * np.sqrt(np.maximum(values, 0))

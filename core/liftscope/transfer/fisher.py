@@ -10,14 +10,14 @@ from liftscope.regressors.network import Weights
 
 
 class Gradients:
-    """The gradients of one network's outputs, for each of some rows."""
+    """Per-row gradients of one network's outputs."""
 
     def __init__(self, weights: Weights, inputs: np.ndarray) -> None:
         self._weights = [weight[0] for weight in weights]
         first, first_bias, second, second_bias = self._weights[:4]
         hidden, self._first_slope = _elu(inputs @ first + first_bias)
         self.shared, self._second_slope = _elu(hidden @ second + second_bias)
-        self._fed = [_squares_and_one(values) for values in (inputs, hidden, self.shared)]
+        self._forward = [_squares_and_one(values) for values in (inputs, hidden, self.shared)]
 
     def squares(self, head: int, row_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Squared gradients of one head's output: summed over rows by each line of `row_weights` for the
@@ -31,10 +31,10 @@ class Gradients:
         at_second = at_third @ third.T * self._second_slope
         at_first = at_second @ self._weights[2].T * self._first_slope
         backward = (at_first**2, at_second**2, at_third**2, np.ones_like(hidden[:, :1]))
-        layers = list(zip((*self._fed, _squares_and_one(hidden)), backward, strict=True))
+        layers = list(zip((*self._forward, _squares_and_one(hidden)), backward, strict=True))
         lines = row_weights.astype(np.float32)[:, :, None]
-        sums = [(fed.T @ (lines * back)).reshape(len(lines), -1) for fed, back in layers]
-        norms = sum(fed.sum(axis=1) * back.sum(axis=1) for fed, back in layers)
+        sums = [(forward.T @ (lines * back)).reshape(len(lines), -1) for forward, back in layers]
+        norms = sum(forward.sum(axis=1) * back.sum(axis=1) for forward, back in layers)
         return np.hstack(sums[:2]), np.hstack(sums[2:]), np.asarray(norms)
 
 

@@ -1,4 +1,4 @@
-"""The steps of a transfer: match the sources, borrow from them, and weigh what that was worth."""
+"""The steps of a transfer: match the sources, stack them, and evaluate the gain."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from liftscope.transfer.harmonize import Note
 from liftscope.transfer.matching import TARGET, Match, match_target
 from liftscope.transfer.pooled_evidence import PooledEvidence, close_studies, pooled_evidence
 from liftscope.transfer.pooled_tarnet import pooled_outcomes
-from liftscope.transfer.sources import PROBE_ROWS, Sources
+from liftscope.transfer.sources import CITA_ROWS, Sources
 from liftscope.transfer.stacking import Borrowing, as_fit, borrow
 from liftscope.transfer.summary import Transfer
 
@@ -39,7 +39,7 @@ def find_source(sources: Sources, picked: str | None) -> str | None:
 @dataclass(frozen=True, eq=False)
 class TransferFit:
     sources: Sources
-    everyone: Match  # every usable source, whichever was picked
+    all_sources: Match  # every usable source, whichever was picked
     borrowing: Borrowing
     cate: CateFit
 
@@ -47,62 +47,64 @@ class TransferFit:
 def fit_transfer(nuisances: Nuisances, settings: Settings, sources: Sources, track: Tracker) -> TransferFit:
     """The target's CATE from the sources' TARNets, ranked by CITA and fine-tuned (Aloui and others 2023)."""
     track.part(0, "Measuring task affinity")(0)
-    everyone = match_target(sources, nuisances.study)
-    match = everyone.only(settings.source)
+    all_sources = match_target(sources, nuisances.study)
+    match = all_sources.only(settings.source)
     found = borrow(replace(nuisances.task, track=track), nuisances, sources, match, settings.alpha)
     model = found.by(settings.recipe).effects
-    return TransferFit(sources, everyone, found, CateFit(match.encoding, model, found.bench.held_out(model)))
+    return TransferFit(
+        sources, all_sources, found, CateFit(match.encoding, model, found.target.held_out(model))
+    )
 
 
 def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[Result, Transfer]:
-    """What borrowing was worth, and the result with the checks on it."""
-    sources, everyone, found, settings = fit.sources, fit.everyone, fit.borrowing, result.settings
-    study, match = result.with_rows("Transfer").study, everyone.only(settings.source)
-    bench, used = found.bench, found.by(settings.recipe)
-    effects = everyone.effects(sources.network, study)
+    """The transfer's held-out gains and pooled evidence, and the result with their checks added."""
+    sources, all_sources, found, settings = fit.sources, fit.all_sources, fit.borrowing, result.settings
+    study, match = result.with_rows("Transfer").study, all_sources.only(settings.source)
+    target, used = found.target, found.by(settings.recipe)
+    effects = all_sources.effects(sources.network, study)
     rivals: dict[Rival, HeldOutFit] = {
-        "alone": held_out_fit(bench, found.alone),
-        "untouched": held_out_fit(bench, as_fit(found.lent.closest)),
+        "alone": held_out_fit(target, found.alone),
+        "untouched": held_out_fit(target, as_fit(found.adapted.closest)),
     }
 
     def pool() -> None:
         if sources.rows is not None:
-            part = replace(bench.task, track=track.part(0.45, "Training on all rows pooled"))
-            pooled = pooled_outcomes(part, study, sources, everyone)
+            part = replace(target.task, track=track.part(0.45, "Training on all rows pooled"))
+            pooled = pooled_outcomes(part, study, sources, all_sources)
             rivals["pooled"] = pooled, pooled[:, 1:] - pooled[:, :1]
 
     def weigh() -> PooledEvidence | str:
-        return _second_answer(fit, result, effects, track.part(0.55, "Weighing the close studies"))
+        return _try_pooled_evidence(fit, result, effects, track.part(0.55, "Weighing the close studies"))
 
     jobs: list[Callable[[], PooledEvidence | str | None]] = [pool, weigh]
-    second, names = run_parallel(*jobs)[1], [*effects, TARGET]
+    evidence, names = run_parallel(*jobs)[1], [*effects, TARGET]
     transfer = Transfer(
         sources=sources,
         recipe=settings.recipe,
         picked=settings.source,
         size=len(match.probed),
-        feed=match.feed,
+        input_map=match.input_map,
         profile=match.profile,
-        distances=everyone.distances,
-        shares=pd.DataFrame(used.credit.T, list(match.heads), ["untouched", "fine_tuned"]),
-        gains=compare(bench, found.blended, used, rivals),
+        distances=all_sources.distances,
+        shares=pd.DataFrame(used.source_weights.T, list(match.heads), ["untouched", "fine_tuned"]),
+        gains=compare(target, found.blended, used, rivals),
         agreement=pd.DataFrame(agreement(np.array([*effects.values(), rivals["alone"][1]])), names, names),
-        pooled_evidence=second if isinstance(second, PooledEvidence) else None,
-        no_second_answer=second if isinstance(second, str) else "",
+        pooled_evidence=evidence if isinstance(evidence, PooledEvidence) else None,
+        no_second_answer=evidence if isinstance(evidence, str) else "",
         notes=(*sources.notes, *match.notes, *_sampling_notes(len(study.y))),
     )
     return replace(result, checks=by_severity([*result.checks, *_checks(transfer)])), transfer
 
 
-def _second_answer(
+def _try_pooled_evidence(
     fit: TransferFit, result: Result, effects: dict[str, np.ndarray], track: Tracker
 ) -> PooledEvidence | str:
     """The pooled evidence, or the reason why there is none."""
-    sources, match, found = fit.sources, fit.everyone.only(result.settings.source), fit.borrowing
+    sources, match, found = fit.sources, fit.all_sources.only(result.settings.source), fit.borrowing
     if sources.rows is None:
         return "It needs the earlier studies' rows, and they were saved without them."
     losses = {
-        name: effect_losses(found.bench, found.blended, effects[name])
+        name: effect_losses(found.target, found.blended, effects[name])
         for name, distance in match.distances.items()
         if not distance.swapped
     }
@@ -110,13 +112,13 @@ def _second_answer(
         return "The earlier studies fit only with their arms exchanged. Check the labels first."
     close = close_studies(losses, len(result.design.arms))
     try:
-        return pooled_evidence(result, sources, match.feed, close, effects, track)
+        return pooled_evidence(result, sources, match.input_map, close, effects, track)
     except InputError as error:
         return f"The close studies' own rows give no answer. {error.message}"
 
 
 def _sampling_notes(size: int) -> list[Note]:
-    uses = [(PROBE_ROWS, "its distances were measured on"), (MOST_ROWS, "each fine-tuning used at most")]
+    uses = [(CITA_ROWS, "its distances were measured on"), (MOST_ROWS, "each fine-tuning used at most")]
     sampled = " and ".join(f"{use} {most:,}" for most, use in uses if size > most)
     return [Note(TARGET, f"{TARGET} has {size:,} rows; {sampled}, drawn at random.")] if sampled else []
 

@@ -1,4 +1,4 @@
-"""Did borrowing help? Held-out loss on the target's rows, against each rival."""
+"""Transfer's held-out loss on the target's rows, against each baseline."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,37 +38,37 @@ def _verdict(gain: Estimate) -> Verdict:
     return "better" if gain.low > 0 else "worse" if gain.high < 0 else "cannot tell"
 
 
-def effect_losses(bench: TargetSample, fit: Fit, effects: np.ndarray) -> np.ndarray:
-    """Each row's R-loss, summed over the arms, with `fit` to explain the usual outcome."""
-    losses = np.zeros(len(bench.arm))
+def effect_losses(target: TargetSample, fit: Fit, effects: np.ndarray) -> np.ndarray:
+    """Each row's R-loss, summed over the arms, with `fit` as the outcome model."""
+    losses = np.zeros(len(target.arm))
     for index in range(1, effects.shape[1] + 1):
-        residuals, paired = bench.residuals(fit.outcomes, index), np.isin(bench.arm, (0, index))
+        residuals, paired = target.residuals(fit.outcomes, index), np.isin(target.arm, (0, index))
         losses[paired] += residuals.weight * (residuals.y - effects[paired, index - 1]) ** 2
     return losses
 
 
-def held_out_fit(bench: TargetSample, fit: Fit) -> HeldOutFit:
-    return bench.held_out(fit.outcomes), bench.held_out(fit.effects)
+def held_out_fit(target: TargetSample, fit: Fit) -> HeldOutFit:
+    return target.held_out(fit.outcomes), target.held_out(fit.effects)
 
 
 def compare(
-    bench: TargetSample, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFit]
+    target: TargetSample, best: Fit, used: Fit, rivals: Mapping[Rival, HeldOutFit]
 ) -> dict[Rival, Gain]:
-    """`best` explains the usual outcome alike for all, so that the R-losses differ by the effects alone."""
+    """All R-losses use `best` as the outcome model, so that they differ only by the effects."""
 
     def losses(outcomes: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (bench.task.y - factual(outcomes, bench.arm)) ** 2, effect_losses(bench, best, effects)
+        return (target.task.y - factual(outcomes, target.arm)) ** 2, effect_losses(target, best, effects)
 
     def gain(own: np.ndarray, rival: np.ndarray) -> Estimate:
-        found = Scores.of((rival - own) / max(rival.mean(), 1e-300), bench.task.cluster).mean()
+        found = Scores.of((rival - own) / max(rival.mean(), 1e-300), target.task.cluster).mean()
         return found.widened(FOLD_DEPENDENCE)
 
-    own = losses(*held_out_fit(bench, used))
+    own = losses(*held_out_fit(target, used))
     return {name: Gain(*map(gain, own, losses(*rival))) for name, rival in rivals.items()}
 
 
 def agreement(effects: np.ndarray) -> np.ndarray:
-    """From (studies, rows, arms) effects: 1 for the same, 0 for unrelated, -1 for opposite effects."""
+    """2 a.b / (a.a + b.b) between (studies, rows, arms) effects: 1 if equal, -1 if opposite."""
     flat = effects.reshape(len(effects), -1)
     products = flat @ flat.T
     return 2 * products / np.maximum(np.add.outer(np.diag(products), np.diag(products)), 1e-300)

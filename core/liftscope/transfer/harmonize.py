@@ -1,4 +1,4 @@
-"""Earlier studies as they come: each with its own columns, labels and size."""
+"""Harmonising earlier studies whose columns, labels and sizes differ."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What the target's rows are worth: held-out error as they grow, with and without transfer."""
+"""Held-out error against the target's sample size, with and without transfer."""
 
 from dataclasses import replace
 
@@ -31,10 +31,10 @@ def learning_curve(result: Result, transfer: Transfer, progress: Progress | None
     largest = min(len(study.y), MOST_ROWS)
     sizes = [largest // 2**step for step in range(POINTS)][::-1]
     sizes = [size for size in sizes if size >= FEWEST_ROWS_AN_ARM * len(study.design.arms)] or [largest]
-    order, track = _dealt(study.arm, folds.of_row, seed), Tracker(progress)
+    order, track = _stratified_order(study.arm, folds.of_row, seed), Tracker(progress)
     with single_threaded_blas():
         match = match_target(transfer.sources, study).only(result.settings.source)
-        everyone = HeldOut(match.x, folds)
+        held_out = HeldOut(match.x, folds)
         for size in sizes:
             # Every fold keeps a row of each arm.
             chosen = np.sort(order[: max(size, folds.count * len(study.design.arms))])
@@ -44,14 +44,14 @@ def learning_curve(result: Result, transfer: Transfer, progress: Progress | None
             task = replace(nuisances.task, track=track.part(1 / len(sizes), f"Learning from {size:,} rows"))
             found = borrow(task, nuisances, transfer.sources, match[chosen], result.settings.alpha)
             for way, fit in (("alone", found.alone), ("transfer", found.by(result.settings.recipe))):
-                losses = (study.y - factual(everyone(fit.outcomes), study.arm)) ** 2
+                losses = (study.y - factual(held_out(fit.outcomes), study.arm)) ** 2
                 loss = Scores.of(losses, study.cluster).mean()
                 lines.append((len(chosen), way, *np.sqrt([loss.estimate, max(loss.low, 0), loss.high])))
     return pd.DataFrame(lines, columns=["size", "way", "error", "low", "high"])
 
 
-def _dealt(arm: np.ndarray, fold: np.ndarray, seed: int) -> np.ndarray:
-    """The rows in a random order, any start of which has the arms and folds in proportion."""
+def _stratified_order(arm: np.ndarray, fold: np.ndarray, seed: int) -> np.ndarray:
+    """A random order of the rows whose every prefix is stratified by arm and fold."""
     shuffled = np.random.default_rng(seed).permutation(len(arm))
     cells = pd.Series(shuffled).groupby([arm[shuffled], fold[shuffled]])
     return shuffled[np.argsort((cells.cumcount() / cells.transform("size")).to_numpy(), kind="stable")]

@@ -1,4 +1,4 @@
-"""A target set against the sources: which of their columns and arms are its own, and how far each is."""
+"""Matching a target's columns and arms to the sources', and its CITA distance from each."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from liftscope.regressors.folds import FOLDS, Folds
 from liftscope.regressors.network import NetworkInputs, scores, select
 from liftscope.study.encoding import Category, Encoding, Feature, Quantity
 from liftscope.study.study import Study
-from liftscope.transfer.cita import Distance, Measurement, Probe, measure, recalibrated
+from liftscope.transfer.cita import CitaSample, Distance, Measurement, measure, recalibrated
 from liftscope.transfer.harmonize import (
     Note,
     column_kind,
@@ -22,7 +22,7 @@ from liftscope.transfer.harmonize import (
     sample_rows,
     set_aside,
 )
-from liftscope.transfer.sources import PROBE_ROWS, Network, Profile, Sources, profile
+from liftscope.transfer.sources import CITA_ROWS, Network, Profile, Sources, profile
 
 TARGET = "The target"
 NEW_LABELS = 0.05  # the share of rows with labels new to the sources that is worth a note
@@ -36,21 +36,21 @@ class InputMap:
     slots: np.ndarray  # the sources' encoded columns that the target has
 
     @property
-    def heard(self) -> np.ndarray:
+    def observed(self) -> np.ndarray:
         return np.isin(self.inputs.columns, self.slots)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """A column that the target lacks is held at the sources' mean."""
         full = np.zeros((len(x), len(self.inputs.centres)), dtype=np.float32)
         full[:, self.slots] = x[:, -len(self.slots) :]
-        return self.inputs(full) * self.heard
+        return self.inputs(full) * self.observed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Match:
     encoding: Encoding  # the target's features, then the shared ones as the sources encode them
     x: np.ndarray
-    feed: InputMap
+    input_map: InputMap
     heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
     probed: np.ndarray  # the rows on which the distances were measured; -1 for those since left out
     measurements: dict[str, Measurement]
@@ -71,7 +71,7 @@ class Match:
 
     def effects(self, network: Network, study: Study) -> dict[str, np.ndarray]:
         """Each untouched source's (rows, treated arms) effects for the target's rows."""
-        inputs, effects = self.feed(self.x), {}
+        inputs, effects = self.input_map(self.x), {}
         outputs = sum(scores(select(network.weights, [fold]), inputs)[0] for fold in range(FOLDS))
         for name, heads in self.heads.items():
             found = network.scale / FOLDS * np.take(outputs, heads, axis=1).astype(float)
@@ -86,7 +86,7 @@ class Match:
         return replace(self, x=self.x[rows], probed=place[self.probed])
 
     def closest(self, folds: Folds) -> np.ndarray:
-        """The place of each fold's nearest source. A fold has no say in it, and so stays held out."""
+        """Each fold's nearest source, chosen without that fold's outcomes."""
         others = [(self.probed >= 0) & (folds.of_row[self.probed] != fold) for fold in range(folds.count)]
         return np.argmin([[one.on(rows) for one in self.measurements.values()] for rows in others], axis=1)
 
@@ -99,7 +99,7 @@ def match_target(sources: Sources, study: Study) -> Match:
             f"studies' '{sources.roles.outcome}' is {outcome_kind(not design.binary)}. Use the same outcome."
         )
     shared, notes = _shared_features(network.encoding, study)
-    feed = InputMap(network.inputs, network.encoding.slots_of([one.name for one in shared]))
+    input_map = InputMap(network.inputs, network.encoding.slots_of([one.name for one in shared]))
     if label_key(design.roles.outcome) != label_key(sources.roles.outcome):
         message = (
             f"{TARGET} measures '{design.roles.outcome}', and the earlier studies '{sources.roles.outcome}'."
@@ -111,16 +111,16 @@ def match_target(sources: Sources, study: Study) -> Match:
 
     columns = pd.DataFrame({one.name: known_column(study, one.name).array for one in shared})  # type: ignore[union-attr]
     x = np.hstack([study.x, Encoding(shared)(columns)])
-    # Under the target's spelling, a column that is barred or shuffled is so in both of its encodings.
+    # Use the target's names, so that barring or permuting a column affects both its encodings.
     shared = tuple(replace(one, name=find_column(design.roles.features, one.name)) for one in shared)
-    probed = sample_rows(study.arm, PROBE_ROWS, 0)
-    probe = probe_target(network, study, feed, x, probed)
-    found = measure(network.weights, probe, heads, sources.fishers(heads))
-    known = np.isin(range(len(network.encoding.slots)), feed.slots)
+    probed = sample_rows(study.arm, CITA_ROWS, 0)
+    sample = target_sample(network, study, input_map, x, probed)
+    found = measure(network.weights, sample, heads, sources.fishers(heads))
+    known = np.isin(range(len(network.encoding.slots)), input_map.slots)
     return Match(
         encoding=Encoding((*design.encoding.features, *shared)),
         x=x,
-        feed=feed,
+        input_map=input_map,
         heads={name: tuple(heads[name][at] for at in one.distance.order) for name, one in found.items()},
         probed=probed,
         measurements=found,
@@ -129,11 +129,13 @@ def match_target(sources: Sources, study: Study) -> Match:
     )
 
 
-def probe_target(network: Network, study: Study, feed: InputMap, x: np.ndarray, probed: np.ndarray) -> Probe:
-    inputs = feed(x[probed])
-    return Probe(
+def target_sample(
+    network: Network, study: Study, input_map: InputMap, x: np.ndarray, probed: np.ndarray
+) -> CitaSample:
+    inputs = input_map(x[probed])
+    return CitaSample(
         inputs=inputs,
-        heard=feed.heard,
+        observed=input_map.observed,
         scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
         arm=study.arm[probed],
         y=study.y[probed],

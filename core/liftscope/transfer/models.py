@@ -17,13 +17,12 @@ BUMP_WIDTH = 0.15  # standard deviations
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """What a stack makes of a row: a one, its representation, bumps on that, and each head's score.
+    """A source network's features: a constant, the representation, bumps on it, and each head's score.
 
-    The bumps are new units that let the target bend where no source does. Being narrow, they change nothing
-    beyond the rows that they were fitted to.
+    The bumps are narrow random features. They let the target fit local departures from every source.
     """
 
-    feed: InputMap
+    input_map: InputMap
     weights: Weights  # a network for each fold
     scale: float
     slopes: np.ndarray  # (folds, shared width, bumps)
@@ -34,7 +33,7 @@ class Basis:
         return FIRST_BUMP + self.knots.shape[1]
 
     def predict(self, batch: Batch) -> np.ndarray:
-        weights, inputs = select(self.weights, [batch.fold]), self.feed(batch.x)
+        weights, inputs = select(self.weights, [batch.fold]), self.input_map(batch.x)
         outputs, shared = scores(weights, inputs)[0], _represent(weights, inputs)
         bumps = np.maximum(1 - np.abs(shared @ self.slopes[batch.fold] - self.knots[batch.fold]), 0)
         return np.hstack([np.ones_like(inputs[:, :1]), shared, bumps, self.scale * outputs])
@@ -44,15 +43,19 @@ def _represent(weights: Weights, inputs: np.ndarray) -> np.ndarray:
     return represent(list(map(torch.from_numpy, weights)), torch.from_numpy(inputs)[None])[0].numpy()
 
 
-def make_basis(feed: InputMap, weights: Weights, scale: float, x: np.ndarray, bumps: int, seed: int) -> Basis:
-    """Bumps face random ways, and peak at even quantiles of the rows of `x`."""
+def make_basis(
+    input_map: InputMap, weights: Weights, scale: float, x: np.ndarray, bumps: int, seed: int
+) -> Basis:
+    """Bumps lie along random directions, and peak at evenly spaced quantiles of the rows of `x`."""
     random = np.random.default_rng(seed)
-    inputs = feed(x[random.permutation(len(x))[:KNOT_ROWS]])
+    inputs = input_map(x[random.permutation(len(x))[:KNOT_ROWS]])
     shared = np.array([_represent(select(weights, [fold]), inputs) for fold in range(len(weights[0]))])
     slopes = random.standard_normal((len(shared), SHARED_WIDTH, bumps), dtype=np.float32)
     slopes /= BUMP_WIDTH * (shared @ slopes).std(axis=1, keepdims=True) + 1e-6
     places = (len(inputs) * np.linspace(0.5, 0.98, bumps)).astype(int)
-    return Basis(feed, weights, scale, slopes, np.sort(shared @ slopes, axis=1)[:, places, np.arange(bumps)])
+    return Basis(
+        input_map, weights, scale, slopes, np.sort(shared @ slopes, axis=1)[:, places, np.arange(bumps)]
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from liftscope.transfer.sources import Profile, Sources
 from liftscope.transfer.summary import Transfer
 
 CLOUD_ROWS = 300
-CHANCE_DRAWS = 4
+PERMUTATIONS = 4
 
 Clouds = list[np.ndarray]  # each arm's rows in the shared representation
 
@@ -37,10 +37,10 @@ class Pair:
 def explain_pair(result: Result, transfer: Transfer, source: str, study: str | None = None) -> Pair:
     """`study` is another source, or None for the target."""
     sources = transfer.sources
-    lender, other = sources.studies[source], None if study is None else sources.studies[study]
+    origin, other = sources.studies[source], None if study is None else sources.studies[study]
     distance = (transfer.distances if study is None else sources.between[study]).get(source)
     arms, profile = (other.arms, other.profile) if other else (result.design.arms, transfer.profile)
-    matched = match_arms(lender.arms, arms)
+    matched = match_arms(origin.arms, arms)
     if distance is None or matched is None:
         raise InputError(
             f"{source} and {study or 'the target'} have different arms, so they were not compared."
@@ -52,19 +52,19 @@ def explain_pair(result: Result, transfer: Transfer, source: str, study: str | N
         bound = _bound([own[place] for place in places], theirs, arms)
     by_arm = {
         "arm": arms,
-        "source": [lender.profile.arm_means[place] for place in places],
+        "source": [origin.profile.arm_means[place] for place in places],
         "study": profile.arm_means,
         "error": distance.errors,
         "noise": distance.noises,
-        "size": np.minimum([lender.profile.arm_sizes[place] for place in places], profile.arm_sizes),
+        "size": np.minimum([origin.profile.arm_sizes[place] for place in places], profile.arm_sizes),
     }
     return Pair(
         source=source,
         study=study,
         distance=distance,
-        columns=_columns(sources.network.encoding, lender.profile, profile),
+        columns=_columns(sources.network.encoding, origin.profile, profile),
         arms=pd.DataFrame(by_arm),
-        source_error=lender.error,
+        source_error=origin.error,
         bound=bound,
     )
 
@@ -101,21 +101,25 @@ def _target_clouds(result: Result, transfer: Transfer) -> Clouds | None:
         return None
     study, weights = result.rows.study, transfer.sources.network.weights
     tables = (study.table.iloc[study.kept[rows]] for rows in _few_of_each(study.arm, len(study.design.arms)))
-    return [Gradients(weights, transfer.feed(result.predictor.encoding(table))).shared for table in tables]
+    return [
+        Gradients(weights, transfer.input_map(result.predictor.encoding(table))).shared for table in tables
+    ]
 
 
 def _bound(source: Clouds, study: Clouds, arms: tuple[Label, ...]) -> pd.DataFrame:
-    """1-Wasserstein distances in units of the representation's spread. Samples of one crowd are some way
-    apart too, and `by_chance` is how far: the same distance after the two clouds' rows are shuffled together.
+    """1-Wasserstein distances, in standard deviations of the representation (the terms of the bound in Aloui
+    and others 2023). `by_chance` is the mean distance under random permutation of the two samples.
     """
     random, spread = np.random.default_rng(0), np.sqrt(np.vstack([*source, *study]).var(axis=0).sum()) + 1e-12
 
-    def apart(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    def distance_and_null(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
         both = np.vstack([first, second]) / spread
-        dealt = torch.from_numpy(np.array([both, *(random.permutation(both) for _ in range(CHANCE_DRAWS))]))
-        distances = wasserstein(dealt[:, : len(first)], dealt[:, len(first) :], iterations=30).numpy()
+        permuted = torch.from_numpy(
+            np.array([both, *(random.permutation(both) for _ in range(PERMUTATIONS))])
+        )
+        distances = wasserstein(permuted[:, : len(first)], permuted[:, len(first) :], iterations=30).numpy()
         return float(distances[0]), float(distances[1:].mean())
 
-    lines = [("studies", arm, *apart(source[at], study[at])) for at, arm in enumerate(arms)]
-    lines += [("arms", arm, *apart(study[0], study[at])) for at, arm in enumerate(arms) if at]
+    lines = [("studies", arm, *distance_and_null(source[at], study[at])) for at, arm in enumerate(arms)]
+    lines += [("arms", arm, *distance_and_null(study[0], study[at])) for at, arm in enumerate(arms) if at]
     return pd.DataFrame(lines, columns=["term", "arm", "distance", "by_chance"])

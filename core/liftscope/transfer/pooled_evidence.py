@@ -1,4 +1,4 @@
-"""The second answer: what the close studies' rows say, if the target behaves like them."""
+"""Pooled evidence: the target's effects if it is exchangeable with the closest earlier studies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,9 +25,11 @@ from liftscope.transfer.matching import InputMap
 from liftscope.transfer.random_effects import new_study
 from liftscope.transfer.sources import Sources
 
-PLAUSIBLE = 2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
+LOG_LIKELIHOOD_GAP = (
+    2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
+)
 MOST_ROWS = 40_000
-CONTRADICTION = 0.05
+CONFLICT_LEVEL = 0.05
 NORMAL_MARGIN = 1.96
 
 
@@ -36,14 +38,14 @@ class PooledEvidence:
     studies: tuple[str, ...]  # the closest first
     expected: tuple[Estimate, ...]  # for each treated arm, the average effect in a new study like them
     averages: tuple[Estimate, ...]  # the same, once the target's own estimate is counted too
-    p_value: float  # of the target's rows, if it does behave like them
+    p_value: float  # of the test that the target is exchangeable with them
     differs_in: str | None  # the column along which its effects depart most, if not in their average or size
     size: int  # the close studies' rows
     result: Result  # the target's model of the effects, measured on those rows, or a random part of them
 
     @property
     def contradicted(self) -> bool:
-        return self.p_value < CONTRADICTION
+        return self.p_value < CONFLICT_LEVEL
 
 
 def close_studies(losses: dict[str, np.ndarray], arms: int) -> tuple[str, ...]:
@@ -51,18 +53,21 @@ def close_studies(losses: dict[str, np.ndarray], arms: int) -> tuple[str, ...]:
     totals = pd.Series({name: loss.sum() for name, loss in losses.items()}).sort_values(kind="stable")
     # Control rows count once for each treated arm.
     noise = 2 * (arms - 1) / arms * totals.iloc[0] / len(losses[totals.index[0]])
-    return tuple(totals.index[totals - totals.iloc[0] <= 2 * PLAUSIBLE * noise])
+    return tuple(totals.index[totals - totals.iloc[0] <= 2 * LOG_LIKELIHOOD_GAP * noise])
 
 
 def pooled_evidence(
     target: Result,
     sources: Sources,
-    feed: InputMap,
+    input_map: InputMap,
     close: Sequence[str],
-    lent: dict[str, np.ndarray],
+    source_effects: dict[str, np.ndarray],
     track: Tracker,
 ) -> PooledEvidence:
-    """`lent` has every usable source's (rows, treated arms) effects for the target's rows."""
+    """A random-effects prediction of the target's ATE, and Bonferroni-combined z-tests of exchangeability.
+
+    `source_effects` has every usable source's (rows, treated arms) effects for the target's rows.
+    """
     own = target.with_rows("The second answer")
     study, number, folds, modelled = _pooled_study(own.study, sources, close, target.settings.seed)
     adjusted, seed = _with_study_column(study, number), target.settings.seed
@@ -83,24 +88,26 @@ def pooled_evidence(
         for index, name in enumerate(close):
             rows = comparison.supported & (number == index)
             if rows.sum() > 1:
-                # What the study measured, moved to the target's mix of people by the study's own network.
+                # Transport the study's estimate to the target's covariates, by the study's network.
                 measured = comparison.effect.where(rows).mean()
-                move = lent[name][covered, at].mean() - modelled[rows, at].mean()
+                move = source_effects[name][covered, at].mean() - modelled[rows, at].mean()
                 estimates.append((measured.estimate + move, measured.se))
-        everywhere = np.array([effects[covered, at].mean() for effects in lent.values()])
+        all_averages = np.array([effects[covered, at].mean() for effects in source_effects.values()])
         means, errors = np.transpose(estimates)
-        belief, effect = new_study(means, errors, everywhere), found.average.effect
-        expected.append(belief.summary())
-        averages.append(belief.given(effect.estimate, _spread(effect)).summary())
-        gap = (effect.estimate - expected[-1].estimate) / np.hypot(_spread(effect), expected[-1].se)
+        prior, effect = new_study(means, errors, all_averages), found.average.effect
+        expected.append(prior.summary())
+        averages.append(prior.given(effect.estimate, _implied_se(effect)).summary())
+        gap = (effect.estimate - expected[-1].estimate) / np.hypot(_implied_se(effect), expected[-1].se)
         tests.append((float(two_sided_p(gap)), None))
 
-    # The same model is set against both sets of rows, so that its own faults cancel.
-    here, there = (_patterns(one, sources, feed, close) for one in (target, result))
-    gaps = np.nan_to_num((here[..., 0] - there[..., 0]) / np.hypot(here[..., 1], there[..., 1]))
-    for along_lent, *along_columns in two_sided_p(gaps).tolist():
+    # One model is tested on both samples, so that its own misfit cancels.
+    on_target, on_sources = (_residual_slopes(one, sources, input_map, close) for one in (target, result))
+    gaps = np.nan_to_num(
+        (on_target[..., 0] - on_sources[..., 0]) / np.hypot(on_target[..., 1], on_sources[..., 1])
+    )
+    for along_sources, *along_columns in two_sided_p(gaps).tolist():
         slot = study.design.encoding.slots[int(np.argmin(along_columns))]
-        tests += [(along_lent, None), (min(along_columns) * len(along_columns), slot.feature.name)]
+        tests += [(along_sources, None), (min(along_columns) * len(along_columns), slot.feature.name)]
     p_value, column = min(tests, key=lambda test: test[0])
     return PooledEvidence(
         studies=tuple(close),
@@ -113,34 +120,41 @@ def pooled_evidence(
     )
 
 
-def _patterns(result: Result, sources: Sources, feed: InputMap, close: Sequence[str]) -> np.ndarray:
-    """(treated arms, directions, slope or its standard error): how the measured effect departs from the
-    target's model along the close studies' own effects, and then along each column.
+def _residual_slopes(
+    result: Result, sources: Sources, input_map: InputMap, close: Sequence[str]
+) -> np.ndarray:
+    """(treated arms, directions, slope or its standard error) of the target model's R-residual, regressed on
+    the close studies' predicted effect and then on each column.
     """
     rows = result.with_rows("The second answer")
     study, heads = rows.study, sources.heads_for(result.design.arms)
-    inputs = feed(result.predictor.encoding(study.table.iloc[study.kept]))
-    lent = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]].mean(axis=1)
+    inputs = input_map(result.predictor.encoding(study.table.iloc[study.kept]))
+    source_effects = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]].mean(
+        axis=1
+    )
 
-    def along(values: np.ndarray, treatment: np.ndarray, left: np.ndarray) -> tuple[float, float]:
+    def along(values: np.ndarray, treatment: np.ndarray, residual: np.ndarray) -> tuple[float, float]:
         variance = treatment * treatment
         centred = values - variance @ values / variance.sum()
         if variance @ (centred * centred) < 1e-9 * variance.sum():
             return 0.0, np.inf
-        slope = Scores(centred * treatment * left, centred * centred * variance, study.cluster).mean()
-        return slope.estimate, _spread(slope)
+        slope = Scores(centred * treatment * residual, centred * centred * variance, study.cluster).mean()
+        return slope.estimate, _implied_se(slope)
 
     slopes = []
     for comparison, effects in zip(rows.comparisons, rows.effects.T, strict=True):
         treatment, outcome = comparison.residuals()
-        left = partial_out_constant(treatment, outcome - treatment * effects)
-        directions = [lent[:, comparison.index] - lent[:, 0], *np.clip(study.x.T, -CLIP, CLIP)]
-        slopes.append([along(values, treatment, left) for values in directions])
+        residual = partial_out_constant(treatment, outcome - treatment * effects)
+        directions = [
+            source_effects[:, comparison.index] - source_effects[:, 0],
+            *np.clip(study.x.T, -CLIP, CLIP),
+        ]
+        slopes.append([along(values, treatment, residual) for values in directions])
     return np.array(slopes)
 
 
-def _spread(found: Estimate) -> float:
-    """Unlike the standard error, the interval allows for a small study's few degrees of freedom."""
+def _implied_se(found: Estimate) -> float:
+    """The standard error implied by the t interval, which allows for few degrees of freedom."""
     return (found.high - found.low) / 2 / NORMAL_MARGIN
 
 
@@ -185,7 +199,7 @@ def _pooled_study(
 
 
 def _with_study_column(study: Study, number: np.ndarray) -> Study:
-    """Studies differ in their level and in whom they treated, and the evidence must allow for both."""
+    """Adds study fixed effects, since studies differ in baseline and in propensity."""
     counts = np.bincount(number)
     levels = tuple(f"study {index + 1}" for index in range(len(counts)))
     feature = Category("the earlier study", levels, tuple(counts / len(number)), pooled=0)

@@ -27,20 +27,20 @@ from liftscope.regressors.parallel import parallel_map
 from liftscope.spec import AnalysisSpec, Label, Roles
 from liftscope.study.encoding import Encoding, fit_encoding
 from liftscope.study.study import Study
-from liftscope.transfer.cita import Distance, Fisher, Probe, measure, own_fisher, recalibrated
+from liftscope.transfer.cita import CitaSample, Distance, Fisher, measure, own_fisher, recalibrated
 from liftscope.transfer.harmonize import Note, match_arms, pool_features, read_sources, sample_rows
 
 MOST_ROWS = 300_000  # of all studies together
 MOST_ROWS_A_STUDY = 50_000
-KINSHIP = 8.0  # for each unit of noise over signal
-MOST_KINSHIP = 40.0
-PROBE_ROWS = 4_000
+POOLING = 8.0  # the heads' pooling penalty, for each unit of noise over signal
+MOST_POOLING = 40.0
+CITA_ROWS = 4_000
 FLOOR_DRAWS = {50: 6, 200: 6, 800: 2}  # by sample size
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A study in a few figures."""
+    """A study's summary statistics."""
 
     arm_sizes: tuple[int, ...]
     arm_means: tuple[float, ...]  # of the outcome
@@ -107,11 +107,11 @@ class Network:
             outputs[folds.held(fold)] = scores(select(self.weights, [fold]), inputs[folds.held(fold)])[0]
         return self.scale * outputs
 
-    def probe(self, rows: SourceRows, chosen: np.ndarray) -> Probe:
+    def cita_sample(self, rows: SourceRows, chosen: np.ndarray) -> CitaSample:
         inputs = self.inputs(self.encoding(rows.features.iloc[chosen]))
-        return Probe(
+        return CitaSample(
             inputs=inputs,
-            heard=np.ones(inputs.shape[1], dtype=bool),
+            observed=np.ones(inputs.shape[1], dtype=bool),
             scores=self.held_out(inputs, rows.folds[chosen]),
             arm=rows.arm[chosen],
             y=rows.y[chosen],
@@ -123,7 +123,7 @@ class Network:
         self, rows: SourceRows, chosen: np.ndarray, heads: np.ndarray, arm: np.ndarray
     ) -> np.ndarray:
         """Held-out outcomes of the sources' own rows, from (rows, arms) heads and the arm that each got."""
-        found = np.take_along_axis(self.probe(rows, chosen).scores, heads, axis=1)
+        found = np.take_along_axis(self.cita_sample(rows, chosen).scores, heads, axis=1)
         for number in np.unique(rows.study[chosen]):
             own = np.flatnonzero(rows.study[chosen] == number)
             found[own] = recalibrated(found[own], arm[own], rows.y[chosen[own]], self.link)
@@ -144,12 +144,12 @@ class Sources:
     origin: AnalysisSpec | None = None  # its `earlier`, roles and seed make these sources
 
     def floor(self, name: str, size: int) -> float:
-        """The distance that chance alone gives a sample of this many rows."""
+        """The null distance: what a sample of this size from the source itself would score."""
         sizes, floors = self.floors[name]
         return float(np.interp(np.log(size), np.log(sizes), floors))
 
     def usual_floor(self, size: int) -> float:
-        """The same over all the sources, which is steadier."""
+        """The root mean square of the sources' floors, which is less noisy than any one."""
         return float(np.sqrt(np.mean([self.floor(name, size) ** 2 for name in self.floors])))
 
     def heads_for(self, arms: Sequence[Label]) -> dict[str, tuple[int, ...]]:
@@ -200,12 +200,16 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
     firsts = np.cumsum([0, *(len(study.design.arms) for study in studies.values())])
     binary = next(iter(studies.values())).design.binary
     x = encoding(features)
-    network = _train(encoding, x, rows, firsts[rows.study] + rows.arm, _kin(studies), binary, seed, track)
+    network = _train(
+        encoding, x, rows, firsts[rows.study] + rows.arm, _same_arm(studies), binary, seed, track
+    )
 
     def describe(number: int, name: str, study: Study) -> Source:
         heads, own = tuple(range(firsts[number], firsts[number + 1])), x[rows.study == number]
-        probe = network.probe(rows, _probe_rows(rows, number, PROBE_ROWS, seed))
-        fitted = factual(recalibrated(probe.scores[:, heads], probe.arm, probe.y, network.link), probe.arm)
+        sample = network.cita_sample(rows, _cita_rows(rows, number, CITA_ROWS, seed))
+        fitted = factual(
+            recalibrated(sample.scores[:, heads], sample.arm, sample.y, network.link), sample.arm
+        )
         known = np.array([slot.feature.name not in lacking[name] for slot in encoding.slots])
         return Source(
             name=name,
@@ -213,9 +217,9 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
             heads=heads,
             size=len(study.y),
             trained_on=len(own),
-            error=float(np.sqrt(np.mean((probe.y - fitted) ** 2))),
+            error=float(np.sqrt(np.mean((sample.y - fitted) ** 2))),
             profile=profile(study, own[:, known], known),
-            fisher=own_fisher(network.weights, probe, heads),
+            fisher=own_fisher(network.weights, sample, heads),
         )
 
     described = {name: describe(number, name, study) for number, (name, study) in enumerate(studies.items())}
@@ -244,20 +248,20 @@ def _stacked(
     )
 
 
-def _kin(studies: Mapping[str, Study]) -> np.ndarray:
+def _same_arm(studies: Mapping[str, Study]) -> np.ndarray:
     """(heads, heads): whether two heads stand for the same arm."""
     arms = [("", *map(label_key, study.design.treated_arms)) for study in studies.values()]
     return np.equal.outer(np.concatenate(arms), np.concatenate(arms))
 
 
-def _kinship(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) -> float:
-    """How hard to pull the heads of one arm together, so that a small study does not lend its noise."""
-    rows = sample_rows(np.zeros(len(y), dtype=int), 2 * PROBE_ROWS, seed)
-    usual = np.bincount(head, y)[head[rows]] / np.bincount(head)[head[rows]]
-    design = np.column_stack([np.clip(x[rows], -CLIP, CLIP), usual])
+def _pooling_penalty(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) -> float:
+    """The penalty that pools one arm's heads across studies. It grows with the noise-to-signal ratio."""
+    rows = sample_rows(np.zeros(len(y), dtype=int), 2 * CITA_ROWS, seed)
+    head_means = np.bincount(head, y)[head[rows]] / np.bincount(head)[head[rows]]
+    design = np.column_stack([np.clip(x[rows], -CLIP, CLIP), head_means])
     ridge = RidgeCV(np.logspace(0, 4, 5)).fit(design, y[rows])
     noise = -ridge.best_score_
-    return float(KINSHIP * noise / max(y[rows].var() - noise, KINSHIP * noise / MOST_KINSHIP, 1e-300))
+    return float(POOLING * noise / max(y[rows].var() - noise, POOLING * noise / MOST_POOLING, 1e-300))
 
 
 def _train(
@@ -265,7 +269,7 @@ def _train(
     x: np.ndarray,
     rows: SourceRows,
     head: np.ndarray,
-    kin: np.ndarray,
+    same_arm: np.ndarray,
     binary: bool,
     seed: int,
     track: Tracker,
@@ -274,7 +278,7 @@ def _train(
     inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), int(head.max()) + 1
     levels = rows.study_means
     scale = 1.0 if binary else float(np.std(rows.y - levels))
-    lesson = TrainingSet(
+    data = TrainingSet(
         inputs=inputs(x),
         columns=inputs.columns,
         arm=head,
@@ -287,20 +291,20 @@ def _train(
     start = initial_weights(FOLDS, len(inputs.columns), heads, seed)
     if binary:
         start[-1][:] = to_score(np.bincount(head, levels) / np.bincount(head), link)[:, None, None]
-    centring = np.eye(heads) - kin / kin.sum(axis=1, keepdims=True)
+    centring = np.eye(heads) - same_arm / same_arm.sum(axis=1, keepdims=True)
     schedule = Schedule(
         penalties=np.full(FOLDS, default_penalty(len(x))),
         steps=int(np.clip(len(x) / 40, 900, 1_500)),
         rate=0.02,
         batch=int(np.clip(len(x) / 60, 256, 1_536)),
         arm_weighting=0.0,  # a small study must not count for as much as a large one
-        ties=_kinship(x, head, rows.y - levels, seed) / len(x) * centring,
+        ties=_pooling_penalty(x, head, rows.y - levels, seed) / len(x) * centring,
     )
-    weights = train(start, lesson, schedule, seed, track.part(1, "Training on the earlier studies"))
+    weights = train(start, data, schedule, seed, track.part(1, "Training on the earlier studies"))
     return Network(encoding=encoding, inputs=inputs, weights=weights, scale=scale, link=link)
 
 
-def _probe_rows(rows: SourceRows, number: int, most: int, seed: int) -> np.ndarray:
+def _cita_rows(rows: SourceRows, number: int, most: int, seed: int) -> np.ndarray:
     own = np.flatnonzero(rows.study == number)
     return own[sample_rows(rows.arm[own], most, seed)]
 
@@ -309,20 +313,20 @@ def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
     """With the distance between every two sources, and each one's noise floor."""
     rows, network, names = sources.rows, sources.network, list(sources.studies)
     assert rows is not None
-    most = int(np.clip(150_000 / len(names) ** 2, 400, PROBE_ROWS))
+    most = int(np.clip(150_000 / len(names) ** 2, 400, CITA_ROWS))
 
     def one(number: int) -> tuple[dict[str, Distance], np.ndarray]:
         name = names[number]
-        probe = network.probe(rows, _probe_rows(rows, number, most, seed))
+        sample = network.cita_sample(rows, _cita_rows(rows, number, most, seed))
         heads = sources.heads_for(sources.studies[name].arms)
         own, floors = sources.fishers(heads), {}
-        found = measure(network.weights, probe, heads, own)
+        found = measure(network.weights, sample, heads, own)
         for size, draws in FLOOR_DRAWS.items():
-            if 5 * len(heads[name]) <= size < len(probe.y):
-                samples = (probe[sample_rows(probe.arm, size, seed + 1 + draw)] for draw in range(draws))
-                measured = (measure(network.weights, sample, heads, {name: own[name]}) for sample in samples)
+            if 5 * len(heads[name]) <= size < len(sample.y):
+                samples = (sample[sample_rows(sample.arm, size, seed + 1 + draw)] for draw in range(draws))
+                measured = (measure(network.weights, part, heads, {name: own[name]}) for part in samples)
                 floors[size] = np.sqrt(np.mean([result[name].distance.value ** 2 for result in measured]))
-        floors[len(probe.y)] = found[name].distance.value
+        floors[len(sample.y)] = found[name].distance.value
         track.part(1 / len(names))(1)
         return {source: one.distance for source, one in found.items()}, np.array([*floors.items()]).T
 

@@ -18,14 +18,14 @@ class Transfer:
     recipe: str
     picked: str | None  # the source that the user chose
     size: int  # the target's rows on which the distances were measured
-    feed: InputMap
+    input_map: InputMap
     profile: Profile  # of the target
     distances: dict[str, Distance]  # from each usable source to the target
     shares: pd.DataFrame  # of the effects, for each source: `untouched` and `fine_tuned`
     gains: dict[Rival, Gain]  # "pooled" needs the sources' rows
     agreement: pd.DataFrame  # of effects on the target's rows; the last line and column are the target alone
-    pooled_evidence: PooledEvidence | None  # the second answer
-    no_second_answer: str  # the reason, where there is none
+    pooled_evidence: PooledEvidence | None
+    no_second_answer: str  # why `pooled_evidence` is None
     notes: tuple[Note, ...]
 
     @property
