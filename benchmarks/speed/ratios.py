@@ -100,7 +100,7 @@ def _ten_networks(data: Path) -> list[Line]:
     study = make_study(pd.concat([case.train for case in ten], ignore_index=True), Roles(**ten[0].roles))
     pools = np.split(np.arange(len(study.y)), np.cumsum([len(case.train) for case in ten])[:-1])
     inputs = fit_inputs(study.x, 0)
-    training = TrainingSet(
+    rows = TrainingSet(
         inputs=inputs(study.x),
         columns=inputs.columns,
         arm=study.arm,
@@ -114,9 +114,7 @@ def _ten_networks(data: Path) -> list[Line]:
     start = initial_weights(len(pools), len(inputs.columns), 2, 0)
 
     def fit(some: slice) -> None:
-        part = replace(
-            training, pools=pools[some], centres=training.centres[some], scales=training.scales[some]
-        )
+        part = replace(rows, pools=pools[some], centres=rows.centres[some], scales=rows.scales[some])
         train(tuple(one[some] for one in start), part, Schedule(penalties=penalties[some]), 0, Tracker())
 
     fit(slice(1))  # so that neither side pays for PyTorch's first use

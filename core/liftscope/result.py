@@ -64,6 +64,11 @@ class Rows:
         """(rows, treated arms)"""
         return np.column_stack([one.supported for one in self.comparisons])
 
+    @property
+    def comparable(self) -> np.ndarray:
+        """The positions of the rows that are supported for some arm."""
+        return np.flatnonzero(self.supported.any(axis=1))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result:

@@ -66,8 +66,8 @@ class CandidateLosses:
 
 
 def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLosses]]:
-    """The CATE as sum_k w_k tau_k(x), where w on the simplex is fitted to the held-out R-loss, sum ((y -
-    m(x)) - (A - e(x)) tau(x))^2, under a Dirichlet prior (R-stacking; Nie and Wager 2021).
+    """The CATE as sum_k w_k tau_k(x), with w on the simplex fitted under a Dirichlet prior to the held-out
+    R-loss, sum ((y - m(x)) - (A - e(x)) tau(x))^2 (R-stacking; Nie and Wager 2021).
     """
     arm, held_out = nuisances.study.arm, nuisances.held_out
     members = nuisances.outcome_members | _more_outcome_models(task.part(0.5, "Training networks"), nuisances)

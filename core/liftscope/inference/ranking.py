@@ -14,7 +14,6 @@ from liftscope.regressors.folds import Folds
 # That at most doubles the variance of their mean.
 FOLD_DEPENDENCE = np.sqrt(2)
 QINI_POINTS = 20
-MOST_GROUPS = 5
 ROWS_A_GROUP = 10  # of the smaller arm
 
 
@@ -45,14 +44,16 @@ def rank(priority: np.ndarray, rows: np.ndarray, folds: Folds) -> Ranking:
     return Ranking(starts, ends)
 
 
-def ranked_groups(comparison: Comparison, effects: np.ndarray, ranking: Ranking) -> pd.DataFrame:
+def ranked_groups(
+    comparison: Comparison, effects: np.ndarray, ranking: Ranking, most: int = 5
+) -> pd.DataFrame:
     """Sorted GATEs, best-ranked group first (Chernozhukov, Demirer, Duflo and Fernández-Val 2018).
 
     The columns are those of group_effects, with `lowest` and `highest` predicted effects.
     """
     arm, supported = comparison.study.arm, comparison.supported
     smaller = min(np.sum(supported & (arm == index)) for index in (0, comparison.index))
-    for groups in range(int(np.clip(smaller // ROWS_A_GROUP, 1, MOST_GROUPS)), 0, -1):
+    for groups in range(int(np.clip(smaller // ROWS_A_GROUP, 1, most)), 0, -1):
         group = np.minimum(ranking.middles * groups, groups - 1).astype(np.int64)
         table = group_effects(comparison, group, groups, effects, smallest=1)
         table = table[table["rows"] > 0]
@@ -63,7 +64,7 @@ def ranked_groups(comparison: Comparison, effects: np.ndarray, ranking: Ranking)
 
 
 def qini_curve(comparison: Comparison, ranking: Ranking) -> pd.DataFrame:
-    """The Qini curve (Radcliffe 2007): the sum of AIPW scores over the best-ranked `share` of supported rows.
+    """The Qini curve (Radcliffe 2007): the sum of AIPW scores over the best-ranked `share` of the rows.
 
     `random` is the gain of a random share, and `low` to `high` the band for `gain` against `random`.
     """

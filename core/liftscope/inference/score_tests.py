@@ -14,8 +14,7 @@ COLUMNS_AT_A_TIME = 8
 def z_scores(
     values: np.ndarray, residual: np.ndarray, variance: np.ndarray, cluster: np.ndarray | None
 ) -> np.ndarray:
-    """For each centred column v, z = sum v r / sqrt(var), with the larger of the sandwich and model
-    variances.
+    """For each centred column v, z = sum(v r) / se, with the larger of the sandwich and model variances.
 
     `variance` is proportional to each residual's.
     """

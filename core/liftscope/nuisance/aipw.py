@@ -14,8 +14,8 @@ from liftscope.study.study import Study
 
 
 def aipw_scores(y: np.ndarray, mu: np.ndarray, weights: np.ndarray, population: np.ndarray) -> np.ndarray:
-    """Scores whose mean over the `population` estimates E[Y(a)]: mu_a + w (y - mu_a), where w is 1[A = a] /
-    e_a scaled to the population's size (Robins, Rotnitzky and Zhao 1994).
+    """Scores whose mean over the `population` estimates E[Y(a)]: mu_a + w (y - mu_a), where the weight w is
+    1[A = a] / e_a, scaled to the population's size (Robins, Rotnitzky and Zhao 1994).
     """
     return population * mu + weights * (y - mu)
 

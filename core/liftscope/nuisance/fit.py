@@ -62,10 +62,8 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
         for levels in study.pooled_levels():
             for index, propensity in enumerate(pairs.T, start=1):
                 paired = np.isin(arm, (0, index))
-                residual, curvature = (
-                    paired * ((arm == index) - propensity),
-                    paired * slope(propensity, "logit"),
-                )
+                residual = paired * ((arm == index) - propensity)
+                curvature = paired * slope(propensity, "logit")
                 shifts = _random_intercepts(residual, curvature, levels, task.folds)
                 propensity[:] = to_mean(to_score(propensity, "logit") + shifts, "logit")
         propensities = propensities_from_pairs(pairs)

@@ -35,9 +35,7 @@ def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
     distils its own model, so held-out rows stay held out.
     """
     study, random = rows.study, np.random.default_rng(seed)
-    drawn = np.resize(
-        subsample(DISTILLATION_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed), DISTILLATION_ROWS
-    )
+    drawn = np.resize(subsample(DISTILLATION_ROWS, rows.comparable, seed), DISTILLATION_ROWS)
     full = predictor.encoding(table_of(study, drawn))
     barred = predictor.encoding.slots_of(study.design.roles.barred)
     full[:, barred] = random.permutation(full[:, barred])

@@ -70,7 +70,7 @@ def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
         return ((),) * len(varies)
     rows, seed = result.with_rows("Finding the drivers"), result.settings.seed
     slots = feature_slots(result.predictor.encoding)
-    comparable, names = np.flatnonzero(rows.supported.any(axis=1)), list(slots)
+    comparable, names = rows.comparable, list(slots)
     screen = _permutation_effect(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
     variances = np.array(parallel_map(lambda one: np.mean(screen(one) ** 2, axis=0) / 2, slots.values()))
     shares = variances / np.maximum(variances.sum(axis=0), 1e-300)

@@ -82,7 +82,7 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
         varies &= varies_on_allowed(rows, effects)
     if varies.any():
         effects = effects - _fold_offsets(predictor, rows, seed)[rows.folds.of_row]
-    comparable = subsample(LEVEL_ROWS, np.flatnonzero(rows.supported.any(axis=1)), seed)
+    comparable = subsample(LEVEL_ROWS, rows.comparable, seed)
     policy = Policy(
         arms=design.arms,
         sign=design.roles.sign,

@@ -82,7 +82,7 @@ class _Susie:
         self.known_noise = known_noise
         self.shapes, self.shape_prior = shapes_of(ramps)
         self.terms: list[np.ndarray] = []
-        self.prior: np.ndarray | None = None
+        self.prior_variance: np.ndarray | None = None
 
     def _squared_norms(self, gram: np.ndarray) -> np.ndarray:
         return (self.shapes * (self.shapes @ gram)).sum(axis=1)
@@ -103,12 +103,12 @@ class _Susie:
         norms = np.array([[self._squared_norms(one) for one in fold] for fold in sums.bb])
         precision = np.maximum(patterns @ norms, 0)  # (folds, patterns, shapes)
         # Fixed at the first step: under separation the IRLS weights shrink at every step.
-        prior = self.prior = self._prior_variances(sums, held) if self.prior is None else self.prior
-        posterior_variance = (prior / (1 + prior * precision)).astype(
-            np.float32
-        )  # (sizes, folds, patterns, shapes)
+        if self.prior_variance is None:
+            self.prior_variance = self._prior_variances(sums, held)
+        prior_variance = self.prior_variance
+        posterior_variance = (prior_variance / (1 + prior_variance * precision)).astype(np.float32)
         log_prior = np.log(np.outer(pattern_prior, self.shape_prior) / len(PRIOR_SDS))
-        base = (log_prior - 0.5 * np.log1p(prior * precision)).astype(np.float32)
+        base = (log_prior - 0.5 * np.log1p(prior_variance * precision)).astype(np.float32)
 
         def through_gram(slopes: np.ndarray) -> np.ndarray:
             return (gram @ slopes[..., None].astype(np.float32))[..., 0]

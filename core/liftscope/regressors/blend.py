@@ -51,22 +51,19 @@ def blend_weights(task: Task, predictions: np.ndarray, prior: np.ndarray | None 
     parts = [errors[rows] for rows in np.split(np.argsort(block, kind="stable"), ends[:-1])]
     products = np.array([part.T @ part for part in parts])
     draws = random.exponential(size=(DRAWS, blocks))
-    prior_draws = (
-        None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
-    )
+    dirichlet = None if prior is None else random.dirichlet(CONCENTRATION * prior / prior.sum(), PRIOR_DRAWS)
     weights = np.empty((task.folds.count, errors.shape[1]))
     for fold in range(task.folds.count):
         others = np.arange(blocks) // BLOCKS_A_FOLD != fold
         drawn = np.tensordot(draws[:, others], products[others], axes=1)
         options = np.array([_minimise_on_simplex(product) for product in drawn])
         weights[fold] = options.mean(axis=0)
-        if prior_draws is not None:
+        if dirichlet is not None:
             rows = task.folds.training(fold)
-            options = np.vstack([prior_draws, options])
+            options = np.vstack([dirichlet, options])
             losses = ((options @ products[others].sum(axis=0)) * options).sum(axis=1)
-            noise = _noise_variance(
-                errors[rows], weights[fold], options, None if task.cluster is None else unit[rows]
-            )
+            cluster = None if task.cluster is None else unit[rows]
+            noise = _noise_variance(errors[rows], weights[fold], options, cluster)
             weights[fold] = softmax(-(losses - losses.min()) / (2 * noise)) @ options
     weights[weights < SMALLEST_WEIGHT] = 0
     return weights / weights.sum(axis=1, keepdims=True)
@@ -84,9 +81,8 @@ def _noise_variance(
     influence = differences * residual[:, None]
     if cluster is not None:
         influence = np.transpose([np.bincount(cluster, column) for column in influence.T])
-    sandwich, squares = (
-        ((options @ (table.T @ table)) * options).sum(axis=1) for table in (influence, differences)
-    )
+    sandwich = ((options @ (influence.T @ influence)) * options).sum(axis=1)
+    squares = ((options @ (differences.T @ differences)) * options).sum(axis=1)
     return np.maximum(sandwich / np.maximum(squares, 1e-300), np.mean(residual**2) + 1e-300)
 
 

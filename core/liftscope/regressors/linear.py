@@ -89,9 +89,8 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             # The variance function is mu (1 - mu) for a binary outcome, otherwise constant.
             score_weight = weights[at, None] * (1 if task.binary else derivative)
             # All folds share a row's IRLS weight, and so one Gram matrix. The fixed point is the same.
-            curvature = np.maximum(
-                (score_weight * np.maximum(derivative, least)).max(axis=1, keepdims=True), 1e-30
-            )
+            by_fold = score_weight * np.maximum(derivative, least)
+            curvature = np.maximum(by_fold.max(axis=1, keepdims=True), 1e-30)
             root = np.sqrt(curvature)
             z = moved * root + score_weight * (targets[at] - mean) / root
             basis *= root.astype(np.float32)

@@ -134,12 +134,8 @@ def _fit_fold(task: Task, fold: int, dictionary: _Terms) -> tuple[np.ndarray, np
         odds = np.exp(np.maximum(log_odds - top, -40)) * dictionary.prior
         present = odds.sum()
         evidence = present + np.exp(-top) * null_odds(index)
-        coefficients = (
-            (odds * posterior_variance).sum(axis=0)
-            * score
-            * dictionary.inverse_sd
-            * np.float32(sigma / evidence)
-        )
+        standardised = (odds * posterior_variance).sum(axis=0) * score
+        coefficients = standardised * dictionary.inverse_sd * np.float32(sigma / evidence)
         slopes, form = dictionary.combine(coefficients)
         value = _value(*bases, slopes, form)
         level = weight @ value / total

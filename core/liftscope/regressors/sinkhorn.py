@@ -10,7 +10,7 @@ BLUR = 0.1  # the entropic regularisation, relative to the mean cost
 def wasserstein(
     first: torch.Tensor, second: torch.Tensor, iterations: int = 10, blur: float = BLUR
 ) -> torch.Tensor:
-    """W1 = min over transport plans P of sum P_ij |a_i - b_j|, for each pair of (..., points, width) samples.
+    """W1 = min over transport plans P of sum P_ij |a_i - b_j|, for pairs of (..., points, width) samples.
 
     The gradient holds the transport plan fixed, which is exact at the optimum.
     """

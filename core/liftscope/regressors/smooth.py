@@ -34,9 +34,8 @@ def fit_smooth(task: Task, column_prior: np.ndarray) -> Linear:
         values, scores = np.maximum(values, 0), vectors.T @ (root.T @ moment)
         posterior_variance = PRIOR_SDS[:, None] ** 2 / (1 + PRIOR_SDS[:, None] ** 2 * values)
         rss = np.maximum(total - posterior_variance @ scores**2, 1e-9 * abs(total) + 1e-300)
-        posterior = softmax(
-            -np.log1p(PRIOR_SDS[:, None] ** 2 * values).sum(axis=1) / 2 - rows / 2 * np.log(rss)
-        )
+        log_determinant = np.log1p(PRIOR_SDS[:, None] ** 2 * values).sum(axis=1)
+        posterior = softmax(-log_determinant / 2 - rows / 2 * np.log(rss))
         return root @ (vectors @ (posterior @ posterior_variance * scores))
 
     def solve(sums: Sums, held: Sums) -> np.ndarray:

@@ -135,20 +135,14 @@ def measure(
         shared, head, norms = map(np.array, zip(*by_head, strict=True))
         observed = np.ones(shared.shape[-1], dtype=bool)
         observed[: len(sample.observed) * SHARED_WIDTH] = np.repeat(sample.observed, SHARED_WIDTH)
-        on_source = np.concatenate([own[name].shared.sum(axis=0) * observed, own[name].head.ravel()]) / len(
-            arm_weights
-        )
-        excess = row_weights[:, None] * (losses[name] - noise[:, None]) / variance
         terms, arms = [], np.arange(len(arm_weights))
+        on_source = np.append(own[name].shared.sum(axis=0) * observed, own[name].head) / len(arms)
+        excess = row_weights[:, None] * (losses[name] - noise[:, None]) / variance
         for order, rows in zip(orders[name], excess.T, strict=True):
-            on_target = np.concatenate(
-                [shared[order, arms].sum(axis=0), head[arms, np.argsort(order)].ravel()]
-            )
-            on_target /= len(arm_weights)
+            on_target = np.append(shared[order, arms].sum(axis=0), head[arms, np.argsort(order)]) / len(arms)
             gap = float(np.sum((np.sqrt(on_source) - np.sqrt(on_target)) ** 2))
-            terms.append(
-                (gap, float(on_source.sum() + on_target.sum()), rows * norms[order[sample.arm], everyone])
-            )
+            size = float(on_source.sum() + on_target.sum())
+            terms.append((gap, size, rows * norms[order[sample.arm], everyone]))
         values = [_distance(gap, size, misfits.sum()) for gap, size, misfits in terms]
         best = int(np.argmin(values))
         used = best if _clearly_better(excess[:, best], excess[:, 0], sample.cluster) else 0
@@ -177,9 +171,8 @@ def _permutations(sample: CitaSample, heads: list[int]) -> np.ndarray:
     if len(heads) <= MOST_ARMS_TO_PERMUTE:
         return np.array(list(permutations(arms)))
     arm_weights, scores = sample.arm_means, sample.scores[:, heads]
-    shift = fit_intercepts(
-        scores.mean(axis=1, keepdims=True), sample.y, sample.link, arm_weights.mean(axis=0)
-    )
+    row_weights = arm_weights.mean(axis=0)
+    shift = fit_intercepts(scores.mean(axis=1, keepdims=True), sample.y, sample.link, row_weights)
     costs = arm_weights @ (sample.y[:, None] - to_mean(scores + shift, sample.link)) ** 2
     return np.array([arms, linear_sum_assignment(costs)[1]])
 

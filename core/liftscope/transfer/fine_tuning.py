@@ -55,9 +55,8 @@ def shifted(task: Task, basis: Basis, pools: Sequence[FoldSample], mixes: np.nda
     arms = pools[0].scores.shape[2]
     weights = np.zeros((len(pools), pools[0].values.shape[1], arms))
     for line, pool, mix in zip(weights, pools, mixes, strict=True):
-        line[0] = fit_intercepts(
-            factual(pool.scores.swapaxes(1, 2), pool.arm) @ mix[:, None], pool.y, task.link
-        )
+        by_source = factual(pool.scores.swapaxes(1, 2), pool.arm)
+        line[0] = fit_intercepts(by_source @ mix[:, None], pool.y, task.link)
         line[pool.first_head :] = np.kron(mix[:, None], np.eye(arms))
     return Readout(basis, weights, task.link)
 
@@ -134,9 +133,7 @@ def _posterior_mean(
 def fine_tune(
     task: Task, arm: np.ndarray, start: Readout, source: np.ndarray, pools: Sequence[FoldSample]
 ) -> list[Readout]:
-    """Each fold's `source` trained on the target with a penalty on |w - w_source|^2, at each of ANCHORS
-    (L2-SP; Li, Grandvalet and Davoine 2018).
-    """
+    """Train each fold's `source` under the L2-SP penalty |w - w_0|^2 (Li, Grandvalet and Davoine 2018)."""
     basis, folds, arms = start.basis, len(pools), start.weights.shape[2]
     copies, heads = np.tile(np.arange(folds), len(ANCHORS)), source[:, None] * arms + np.arange(arms)
     first = (

@@ -51,9 +51,8 @@ def fit_transfer(nuisances: Nuisances, settings: Settings, sources: Sources, tra
     match = all_sources.only(settings.source)
     found = borrow(replace(nuisances.task, track=track), nuisances, sources, match, settings.alpha)
     model = found.by(settings.recipe).effects
-    return TransferFit(
-        sources, all_sources, found, CateFit(match.encoding, model, found.target.held_out(model))
-    )
+    cate = CateFit(match.encoding, model, found.target.held_out(model))
+    return TransferFit(sources, all_sources, found, cate)
 
 
 def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[Result, Transfer]:

@@ -53,9 +53,8 @@ def make_basis(
     slopes = random.standard_normal((len(shared), SHARED_WIDTH, bumps), dtype=np.float32)
     slopes /= BUMP_WIDTH * (shared @ slopes).std(axis=1, keepdims=True) + 1e-6
     places = (len(inputs) * np.linspace(0.5, 0.98, bumps)).astype(int)
-    return Basis(
-        input_map, weights, scale, slopes, np.sort(shared @ slopes, axis=1)[:, places, np.arange(bumps)]
-    )
+    knots = np.sort(shared @ slopes, axis=1)[:, places, np.arange(bumps)]
+    return Basis(input_map, weights, scale, slopes, knots)
 
 
 @dataclass(frozen=True, eq=False)

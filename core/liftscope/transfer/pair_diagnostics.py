@@ -101,9 +101,8 @@ def _target_clouds(result: Result, transfer: Transfer) -> Clouds | None:
         return None
     study, weights = result.rows.study, transfer.sources.network.weights
     tables = (study.table.iloc[study.kept[rows]] for rows in _few_of_each(study.arm, len(study.design.arms)))
-    return [
-        Gradients(weights, transfer.input_map(result.predictor.encoding(table))).shared for table in tables
-    ]
+    inputs = (transfer.input_map(result.predictor.encoding(table)) for table in tables)
+    return [Gradients(weights, one).shared for one in inputs]
 
 
 def _bound(source: Clouds, study: Clouds, arms: tuple[Label, ...]) -> pd.DataFrame:
@@ -114,9 +113,8 @@ def _bound(source: Clouds, study: Clouds, arms: tuple[Label, ...]) -> pd.DataFra
 
     def distance_and_null(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
         both = np.vstack([first, second]) / spread
-        permuted = torch.from_numpy(
-            np.array([both, *(random.permutation(both) for _ in range(PERMUTATIONS))])
-        )
+        shuffles = [random.permutation(both) for _ in range(PERMUTATIONS)]
+        permuted = torch.from_numpy(np.array([both, *shuffles]))
         distances = wasserstein(permuted[:, : len(first)], permuted[:, len(first) :], iterations=30).numpy()
         return float(distances[0]), float(distances[1:].mean())
 

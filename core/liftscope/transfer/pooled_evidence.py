@@ -25,9 +25,7 @@ from liftscope.transfer.matching import InputMap
 from liftscope.transfer.random_effects import new_study
 from liftscope.transfer.sources import Sources
 
-LOG_LIKELIHOOD_GAP = (
-    2.0  # how far a close study's log-likelihood on the target may fall short of the best study's
-)
+LOG_LIKELIHOOD_GAP = 2.0  # the most by which a close study may fit the target worse than the best
 MOST_ROWS = 40_000
 CONFLICT_LEVEL = 0.05
 NORMAL_MARGIN = 1.96
@@ -101,10 +99,8 @@ def pooled_evidence(
         tests.append((float(two_sided_p(gap)), None))
 
     # One model is tested on both samples, so that its own misfit cancels.
-    on_target, on_sources = (_residual_slopes(one, sources, input_map, close) for one in (target, result))
-    gaps = np.nan_to_num(
-        (on_target[..., 0] - on_sources[..., 0]) / np.hypot(on_target[..., 1], on_sources[..., 1])
-    )
+    slopes, ses = np.array([_residual_slopes(one, sources, input_map, close) for one in (target, result)]).T
+    gaps = np.nan_to_num((slopes[..., 0] - slopes[..., 1]) / np.hypot(ses[..., 0], ses[..., 1])).T
     for along_sources, *along_columns in two_sided_p(gaps).tolist():
         slot = study.design.encoding.slots[int(np.argmin(along_columns))]
         tests += [(along_sources, None), (min(along_columns) * len(along_columns), slot.feature.name)]
@@ -129,9 +125,8 @@ def _residual_slopes(
     rows = result.with_rows("The second answer")
     study, heads = rows.study, sources.heads_for(result.design.arms)
     inputs = input_map(result.predictor.encoding(study.table.iloc[study.kept]))
-    source_effects = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]].mean(
-        axis=1
-    )
+    by_source = sources.network.held_out(inputs, rows.folds)[:, [heads[name] for name in close]]
+    scores = by_source.mean(axis=1)
 
     def along(values: np.ndarray, treatment: np.ndarray, residual: np.ndarray) -> tuple[float, float]:
         variance = treatment * treatment
@@ -145,10 +140,7 @@ def _residual_slopes(
     for comparison, effects in zip(rows.comparisons, rows.effects.T, strict=True):
         treatment, outcome = comparison.residuals()
         residual = partial_out_constant(treatment, outcome - treatment * effects)
-        directions = [
-            source_effects[:, comparison.index] - source_effects[:, 0],
-            *np.clip(study.x.T, -CLIP, CLIP),
-        ]
+        directions = [scores[:, comparison.index] - scores[:, 0], *np.clip(study.x.T, -CLIP, CLIP)]
         slopes.append([along(values, treatment, residual) for values in directions])
     return np.array(slopes)
 

@@ -27,11 +27,9 @@ def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) ->
     own = random.random(len(arm)) < share
     inputs = match.input_map(match.x)
     levels = rows.study_means[source_rows]
-    source_inputs = (
-        network.inputs(network.encoding(rows.features.iloc[source_rows])) * match.input_map.observed
-    )
+    source_inputs = network.inputs(network.encoding(rows.features.iloc[source_rows]))
     data = TrainingSet(
-        inputs=np.vstack([inputs, source_inputs]),
+        inputs=np.vstack([inputs, source_inputs * match.input_map.observed]),
         columns=network.inputs.columns,
         arm=np.concatenate([arm, source_arm[source_rows]]),
         y=np.concatenate([task.y, rows.y[source_rows] + (0 if task.binary else task.y.mean() - levels)]),
@@ -45,9 +43,8 @@ def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) ->
         centres=np.full(folds.count, to_score(np.asarray(task.y.mean()), task.link)),
         scales=np.full(folds.count, network.scale),
     )
-    schedule = Schedule(
-        penalties=np.full(folds.count, default_penalty(len(source_rows) + own.sum())), steps=STEPS
-    )
+    penalty = default_penalty(len(source_rows) + own.sum())
+    schedule = Schedule(penalties=np.full(folds.count, penalty), steps=STEPS)
     start = initial_weights(folds.count, inputs.shape[1], len(study.design.arms), task.seed)
     weights = train(start, data, schedule, task.seed, task.track)
     outcomes = np.empty((len(arm), len(study.design.arms)))

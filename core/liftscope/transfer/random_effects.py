@@ -24,11 +24,8 @@ class NormalMixture:
         gap, variance = estimate - self.centres, self.variances + se**2
         shrinkage = self.variances / variance
         log_likelihood = -(np.log(variance) + gap**2 / variance) / 2
-        return NormalMixture(
-            self.centres + shrinkage * gap,
-            self.variances * (1 - shrinkage),
-            self.log_weights + log_likelihood,
-        )
+        centres, variances = self.centres + shrinkage * gap, self.variances * (1 - shrinkage)
+        return NormalMixture(centres, variances, self.log_weights + log_likelihood)
 
     def summary(self) -> Estimate:
         weights = special.softmax(self.log_weights)

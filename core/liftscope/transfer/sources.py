@@ -198,18 +198,13 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
         raise InputError("No feature tells people apart within the earlier studies. Add one that does.")
     rows = _stacked(list(studies.values()), kept, features, seed)
     firsts = np.cumsum([0, *(len(study.design.arms) for study in studies.values())])
-    binary = next(iter(studies.values())).design.binary
     x = encoding(features)
-    network = _train(
-        encoding, x, rows, firsts[rows.study] + rows.arm, _same_arm(studies), binary, seed, track
-    )
+    network = _train(encoding, x, rows, list(studies.values()), seed, track)
 
     def describe(number: int, name: str, study: Study) -> Source:
         heads, own = tuple(range(firsts[number], firsts[number + 1])), x[rows.study == number]
         sample = network.cita_sample(rows, _cita_rows(rows, number, CITA_ROWS, seed))
-        fitted = factual(
-            recalibrated(sample.scores[:, heads], sample.arm, sample.y, network.link), sample.arm
-        )
+        outcomes = recalibrated(sample.scores[:, heads], sample.arm, sample.y, network.link)
         known = np.array([slot.feature.name not in lacking[name] for slot in encoding.slots])
         return Source(
             name=name,
@@ -217,7 +212,7 @@ def train_sources(tables: Mapping[str, pd.DataFrame], roles: Roles, seed: int, t
             heads=heads,
             size=len(study.y),
             trained_on=len(own),
-            error=float(np.sqrt(np.mean((sample.y - fitted) ** 2))),
+            error=float(np.sqrt(np.mean((sample.y - factual(outcomes, sample.arm)) ** 2))),
             profile=profile(study, own[:, known], known),
             fisher=own_fisher(network.weights, sample, heads),
         )
@@ -248,12 +243,6 @@ def _stacked(
     )
 
 
-def _same_arm(studies: Mapping[str, Study]) -> np.ndarray:
-    """(heads, heads): whether two heads stand for the same arm."""
-    arms = [("", *map(label_key, study.design.treated_arms)) for study in studies.values()]
-    return np.equal.outer(np.concatenate(arms), np.concatenate(arms))
-
-
 def _pooling_penalty(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) -> float:
     """The penalty that pools one arm's heads across studies. It grows with the noise-to-signal ratio."""
     rows = sample_rows(np.zeros(len(y), dtype=int), 2 * CITA_ROWS, seed)
@@ -265,17 +254,14 @@ def _pooling_penalty(x: np.ndarray, head: np.ndarray, y: np.ndarray, seed: int) 
 
 
 def _train(
-    encoding: Encoding,
-    x: np.ndarray,
-    rows: SourceRows,
-    head: np.ndarray,
-    same_arm: np.ndarray,
-    binary: bool,
-    seed: int,
-    track: Tracker,
+    encoding: Encoding, x: np.ndarray, rows: SourceRows, studies: list[Study], seed: int, track: Tracker
 ) -> Network:
+    labels = [("", *map(label_key, study.design.treated_arms)) for study in studies]
+    head = np.cumsum([0, *map(len, labels)])[rows.study] + rows.arm
+    same_arm = np.equal.outer(np.concatenate(labels), np.concatenate(labels))  # (heads, heads)
+    binary = studies[0].design.binary
     link: Link = "logit" if binary else "identity"
-    inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), int(head.max()) + 1
+    inputs, heads = fit_inputs(x, 8 if len(x) > 3_000 else 0), len(same_arm)
     levels = rows.study_means
     scale = 1.0 if binary else float(np.std(rows.y - levels))
     data = TrainingSet(
@@ -330,7 +316,6 @@ def compare_sources(sources: Sources, seed: int, track: Tracker) -> Sources:
         track.part(1 / len(names))(1)
         return {source: one.distance for source, one in found.items()}, np.array([*floors.items()]).T
 
-    between, floors = zip(*parallel_map(one, range(len(names))), strict=True)
-    return replace(
-        sources, between=dict(zip(names, between, strict=True)), floors=dict(zip(names, floors, strict=True))
-    )
+    results = parallel_map(one, range(len(names)))
+    between, floors = (dict(zip(names, part, strict=True)) for part in zip(*results, strict=True))
+    return replace(sources, between=between, floors=floors)

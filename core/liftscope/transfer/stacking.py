@@ -29,9 +29,7 @@ PRIOR_ROWS = 100  # the weight of the stacked outcomes' contrast as a prior, in 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     outcomes: Model
-    source_weights: (
-        np.ndarray
-    )  # (folds, UNTOUCHED or TUNED, sources) weights; the rest of one is the target's
+    source_weights: np.ndarray  # (folds, UNTOUCHED or TUNED, sources); the target has the remainder
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +109,8 @@ def adapt_sources(target: TargetSample, sources: Sources, match: Match) -> Sourc
         return model, candidate(model, UNTOUCHED, mixes)
 
     fixed_mixes = np.vstack([single, sizes / sizes.sum()])
-    models, each_source = zip(
-        *(untouched(np.tile(line, (len(pools), 1))) for line in fixed_mixes), strict=True
-    )
+    fits = [untouched(np.tile(line, (len(pools), 1))) for line in fixed_mixes]
+    models, each_source = zip(*fits, strict=True)
     nearest, as_candidate = untouched(single[closest])
     further = fine_tune(task, target.arm, nearest, closest, pools)
     mixes = target.weights(models) @ fixed_mixes
@@ -129,22 +126,18 @@ def as_fit(candidate: Candidate) -> Fit:
     return Fit(candidate.outcomes, Contrast(candidate.outcomes), candidate.source_weights.mean(axis=0))
 
 
-def blend_all(
-    target: TargetSample, adapted: SourceCandidates, own: Sequence[Model], own_effects: Model
-) -> Fit:
+def blend_all(target: TargetSample, adapted: SourceCandidates, own: Sequence[Model], auto: Model) -> Fit:
     """Stack outcomes on held-out squared error, then each arm's effect on held-out R-loss.
 
     The second stack can use a source's effects even where its baseline is unlike the target's.
     """
-    borrowed, nothing = (
-        [*adapted.untouched, adapted.fine_tuned, adapted.corrected],
-        np.zeros_like(adapted.closest.source_weights),
-    )
-    members, member_weights = [one.outcomes for one in borrowed], [one.source_weights for one in borrowed]
+    borrowed = [*adapted.untouched, adapted.fine_tuned, adapted.corrected]
+    nothing = np.zeros_like(adapted.closest.source_weights)
+    members, by_member = [one.outcomes for one in borrowed], [one.source_weights for one in borrowed]
     weights = target.weights([*members, *own])
     outcomes = make_blend([*members, *own], weights)
-    member_weights += [nothing, _source_weights(weights, [*member_weights, *[nothing] * len(own)])]
-    effects = [*map(Contrast, members), own_effects, Contrast(outcomes)]
+    by_member += [nothing, _source_weights(weights, [*by_member, *[nothing] * len(own)])]
+    effects = [*map(Contrast, members), auto, Contrast(outcomes)]
 
     models, shares = [], []
     for index in range(1, target.propensities.shape[1]):
@@ -153,7 +146,7 @@ def blend_all(
         predictions = np.hstack([target.held_out(one)[paired] for one in candidates])
         weights = blend_weights(_shrunk_toward(residuals, predictions[:, -1]), predictions)
         models.append(make_blend(candidates, weights))
-        shares.append(_source_weights(weights, member_weights))
+        shares.append(_source_weights(weights, by_member))
     return Fit(outcomes, PerArm(tuple(models)), np.mean(shares, axis=(0, 1)))
 
 
@@ -165,5 +158,5 @@ def _shrunk_toward(residuals: Task, effects: np.ndarray) -> Task:
     return replace(residuals, y=(residuals.weight * residuals.y + penalty * effects) / weight, weight=weight)
 
 
-def _source_weights(weights: np.ndarray, member_weights: Sequence[np.ndarray]) -> np.ndarray:
-    return np.einsum("fc,cfks->fks", weights, np.array(member_weights))
+def _source_weights(weights: np.ndarray, by_member: Sequence[np.ndarray]) -> np.ndarray:
+    return np.einsum("fc,cfks->fks", weights, np.array(by_member))
