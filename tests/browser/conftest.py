@@ -86,7 +86,7 @@ class Tab:
     def pick(self, label, option):
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        self.page.keyboard.press("Tab")  # closes a list that takes several
         return self.settle()
 
     def type(self, label, text):

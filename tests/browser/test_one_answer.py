@@ -22,7 +22,7 @@ FLAGS = [
     *("--filter", "region!=West", "--merge-arms", "Voucher=Voucher 5,Voucher 10", "--randomized"),
     *("--treatment", "offer", "--control", "No offer", "--outcome", "sales", "--id", "customer_id"),
     *("--features", "loyalty", "visits_before", "age", "region", "--barred", "age"),
-    *("--cost", "Voucher=0.75", "Gift=0.9", "--value", "2", "--budget", "300", "--out", "out"),
+    *("--cost", "Voucher=0.75", "Gift=0.9", "--value", "2", "--budget", "700", "--out", "out"),
 ]
 
 
@@ -67,7 +67,7 @@ def in_python():
         features=["loyalty", "visits_before", "age", "region"],
         barred=["age"],
     )
-    return analysis.with_terms(cost={"Voucher": 0.75, "Gift": 0.9}, value=2, budget=300)
+    return analysis.with_terms(cost={"Voucher": 0.75, "Gift": 0.9}, value=2, budget=700)
 
 
 def on_the_pages(tab, folder):
@@ -79,7 +79,7 @@ def on_the_pages(tab, folder):
     tab.type("Name of the merged arm", "Voucher").click("Merge").press("At random, as in an A/B test")
     tab.see("barred from targeting: “age”").click_through("Confirm and analyse", "Effects")
     tab.go("Targeting").type("Value of", "2").type("Cost of “Voucher”", "0,75").type("Cost of “Gift”", "0.9")
-    return tab.pick("Limit", "Budget").type("Budget", "300")
+    return tab.pick("Limit", "Budget").type("Budget", "700")
 
 
 def listed(path):
@@ -94,7 +94,7 @@ def words(report):
 def test_pages_command_python_script_and_saved_file_give_the_same_figures_and_list(tab, new_tab, folder):
     expected = in_python()
     chosen = expected.target()[lambda arms: arms != "No offer"]
-    assert chosen.nunique() == 2 and 299 < expected.plan().targeted.spend <= 300
+    assert chosen.nunique() == 2 and 699 < expected.plan().targeted.spend <= 700
 
     page_list = listed(on_the_pages(tab, folder).download("the list as CSV", folder))
     ids = expected.people.loc[chosen.index, "customer_id"]
