@@ -43,7 +43,7 @@ def offer_methods() -> None:
         st.subheader(METHODS[method][0], anchor=False)
         st.markdown(markdown(f"The effect of “{design.roles.treatment}” on “{design.roles.outcome}”."))
         st.caption(
-            f"{counted(design.rows, 'row')}, {counted(len(design.roles.features), 'column')} known beforehand."
+            f"{counted(design.rows, 'row')}, {counted(len(design.roles.features), 'column')} known before."
         )
         if method in META_LEARNERS:
             about = "Boosted trees suit most tables. A linear model suits small ones."

@@ -59,10 +59,11 @@ def test_the_shown_python_repeats_a_transfer_from_a_split_file():
     assert_frame_equal(run(analysis.python())["analysis"].effects, analysis.effects)
 
 
-def test_settings_carry_to_a_new_file_in_one_step(saved):
+def test_settings_carry_to_a_new_file_in_one_step():
     write("spring.csv", 0)
     write("autumn.csv", 1)
-    spring = ls.load(saved(ls.analyze(prepared("spring.csv"), **ROLES, **QUICK), rows=False))
+    ls.analyze(prepared("spring.csv"), **ROLES, **QUICK).save("spring.liftscope", rows=False)
+    spring = ls.load("spring.liftscope")
     expected = ls.analyze(prepared("autumn.csv"), **ROLES, **QUICK)
     for data in ("autumn.csv", prepared("autumn.csv")):
         assert_frame_equal(spring.repeat(data).effects, expected.effects)

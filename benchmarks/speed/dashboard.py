@@ -26,7 +26,7 @@ def start_part(run: Run) -> Iterator[Line]:
             visits.append(tab.visit()[0])
             time.sleep(3)
             button = tab.page.locator(f".st-key-sample_{sample.key} button")
-            seconds, _ = tab.do(button.click, "From whom?" if sample.split_by else RESULT)
+            seconds, _ = tab.do(button.click, "Task affinity" if sample.split_by else RESULT)
             clock.add(f"{sample.title}, from click to result", seconds)
     clock.add("From launch until the server listens", median(launches))
     clock.add("First page", median(visits))
@@ -51,10 +51,11 @@ def page_part(run: Run) -> Iterator[Line]:
                     clock.add(job, median(one[0] for one in timed), sent=max(one[1] for one in timed))
             else:
                 tab.go("Targeting")
+                tab.type("Cost of", 0.5)
             with clock("Choose among a new file"):
                 tab.upload(file, "Choosing among the people in")
             if toured:
-                timed = [tab.type("Budget", shape.rows / share) for share in (11, 12, 13)]
+                timed = [tab.type("Budget", shape.rows // share) for share in (11, 12, 13)]
                 seconds, sent = zip(*timed, strict=True)
                 clock.add("Targeting: a budget for a new file", median(seconds), sent=max(sent))
             tab.go("Share")
@@ -96,6 +97,7 @@ def _tour(tab: Tab) -> Iterator[tuple]:
     yield "Targeting", tab.go("Targeting")
     yield "Targeting: a cost", *(tab.type("Cost of", cost) for cost in (0.3, 0.4, 0.5))
     yield "Targeting: a limit", tab.choose("Limit", "Budget")
+    tab.type("Budget", 201)
     yield "Targeting: a budget", *(tab.type("Budget", budget) for budget in (301, 401, 501))
     yield "Targeting: who is reached", tab.view("Who is reached")
     yield "Targeting: a group reached", *(tab.choose("Group by", name) for name in three)
@@ -121,7 +123,7 @@ def _each_method(tab: Tab, run: Run, clock: Clock) -> None:
         tab.choose("The column that names the study", "site")
         tab.choose("The target", "pilot (200 rows)")
         with clock("TARNet transfer, with its earlier studies"):
-            tab.do(tab.button("Run transfer").click, "From whom?")
+            tab.do(tab.button("Run transfer").click, "Task affinity")
 
 
 def load_part(run: Run) -> Iterator[Line]:

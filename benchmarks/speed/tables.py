@@ -53,37 +53,33 @@ def _controls(lines: Sequence[Line]) -> list[tuple[Line, Line, float]]:
     return [(small, large, large["seconds"] / small["seconds"]) for small, large in pairs]
 
 
-def _targets(kept: Mapping[str, Sequence[Line]]) -> Iterator[list[str]]:
+def _ratios(kept: Mapping[str, Sequence[Line]]) -> Iterator[list[str]]:
     found = {(part, line["job"], line["size"]): line for part, lines in kept.items() for line in lines}
-    for job, must, goal, part, size, ours, theirs in (
-        ("Auto on Hillstrom", 5, 10, "hillstrom", "Hillstrom", "Auto", "Peer at its defaults"),
-        ("X-learner on Hillstrom", 2, 4, "hillstrom", "Hillstrom", "X-learner", "Peer with XGBoost"),
-        ("Ten TARNets on IHDP", 4, 8, "networks", "IHDP", "Ten TARNets at once", "Ten TARNets in turn"),
+    for job, part, size, ours, theirs in (
+        ("Auto on Hillstrom", "hillstrom", "Hillstrom", "Auto", "Peer at its defaults"),
+        ("X-learner on Hillstrom", "hillstrom", "Hillstrom", "X-learner", "Peer with XGBoost"),
+        ("Ten TARNets on IHDP", "networks", "IHDP", "Ten TARNets at once", "Ten TARNets in turn"),
     ):
         if (fast := found.get((part, ours, size))) and (slow := found.get((part, theirs, size))):
             ratio = slow["seconds"] / fast["seconds"]
-            yield [job, theirs, f"{ratio:.1f}× as fast", f"{must}×", f"{goal}×", _met(ratio >= must)]
+            yield [job, theirs, f"{ratio:.1f}× as fast"]
     small, large = (found.get(("python", "Auto", str(Shape(rows)))) for rows in (100_000, 1_000_000))
     if small and large:
         ratio, peak = large["seconds"] / small["seconds"], large["peak"] / 1e9
-        measured, met = f"{ratio:.1f}× the time, {peak:.1f} GB", _met(ratio <= 12 and peak < 4)
-        yield [f"Auto at {large['size']}", small["size"], measured, "12×, 4 GB", "8×, 2 GB", met]
+        measured = f"{ratio:.1f}× the time, {peak:.1f} GB"
+        yield [f"Auto at {large['size']}", small["size"], measured]
     if controls := _controls(kept.get("page", ())):
         small, large, ratio = max(controls, key=lambda one: one[2])
         sent = max(one[1]["sent"] for one in controls)
         measured = f"{ratio:.1f}× the time ({large['job']}), {sent / 1e6:.2f} MB"
         job = f"The worst page or control at {large['size']}"
-        yield [job, small["size"], measured, "2×, 1 MB", "1×", _met(ratio <= 2 and sent < 1e6)]
-
-
-def _met(holds: bool) -> str:
-    return "yes" if holds else "no"
+        yield [job, small["size"], measured]
 
 
 def markdown(kept: Mapping[str, Sequence[Line]]) -> str:
     sections = {}
-    if targets := list(_targets(kept)):
-        sections["Targets"] = table(["Job", "Against", "Measured", "Must", "Goal", "Must is met"], targets)
+    if ratios := list(_ratios(kept)):
+        sections["Ratios"] = table(["Job", "Against", "Measured"], ratios)
     for part, title in TITLES.items():
         if lines := [line for line in kept.get(part, ()) if "sent" not in line]:
             ordered = sorted(lines, key=lambda line: line["job"]) if part == "peers" else lines

@@ -46,7 +46,7 @@ def levels_and_noise(seed: int) -> Iterator[Line]:
                     "summed": _summed(
                         sources,
                         homes,
-                        target_sample(sources.network, study, match.input_map, match.x, match.probed),
+                        target_sample(sources.network, study, match.input_map, match.x, match.cita_rows),
                     ),
                 }
                 ranked = {form: max(found, key=found.__getitem__) == "other" for form, found in forms.items()}

@@ -11,7 +11,7 @@ import pandas as pd
 import liftscope as ls
 from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
-from liftscope.diagnostics.randomization import RandomizationTest, is_even, randomization_test
+from liftscope.diagnostics.randomization import RandomizationTest, has_constant_propensity, randomization_test
 from liftscope.inference.average import average_effect
 from liftscope.inference.ranking import rank
 from liftscope.nuisance.aipw import Comparison, compare_arms
@@ -63,7 +63,7 @@ def _first_stage(
 ) -> tuple[Nuisances, tuple[Comparison, ...], RandomizationTest | None]:
     made = make_study(study.table, Roles(**study.roles))
     test, folds = randomization_test(made), make_folds(made.arm, made.cluster, seed)
-    nuisances = fit_nuisances(made, folds, seed, Tracker(), use_shares=is_even(test))
+    nuisances = fit_nuisances(made, folds, seed, Tracker(), use_shares=has_constant_propensity(test))
     return nuisances, compare_arms(nuisances), test
 
 

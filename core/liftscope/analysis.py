@@ -10,7 +10,7 @@ import pandas as pd
 from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
 from liftscope.diagnostics.checks import Check
-from liftscope.diagnostics.randomization import is_even, randomization_test
+from liftscope.diagnostics.randomization import has_constant_propensity, randomization_test
 from liftscope.errors import InputError
 from liftscope.io.atomic import Place
 from liftscope.io.labels import label_key
@@ -61,7 +61,7 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     folds = make_folds(study.arm, study.cluster, settings.seed)
     share = 0.15 if settings.method == "transfer" else 0.35
     nuisances = fit_nuisances(
-        study, folds, settings.seed, track.part(share), use_shares=is_even(randomization)
+        study, folds, settings.seed, track.part(share), use_shares=has_constant_propensity(randomization)
     )
     comparisons = compare_arms(nuisances)
 
@@ -127,7 +127,7 @@ def use_sources(spec: AnalysisSpec, sources: "Sources", inputs: Inputs) -> Analy
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """What `analyze` found, and the `spec` that it carried out. `result` is the full record behind the tables."""
+    """What `analyze` found, and the `spec` that it carried out. `result` is the full record."""
 
     spec: AnalysisSpec
     result: Result
@@ -235,9 +235,7 @@ class Analysis:
         return pd.DataFrame(lines, columns=["arm", "column", "size", "share", "confirmed"])
 
     def with_terms(self, **terms: Any) -> "Analysis":
-        """The same fit with these terms changed: `cost`, `value`, `budget`, `head_count`, `cost_per`, `currency`,
-        `among` (a table of people to choose among), `borrow` and `smallest`.
-        """
+        """The same fit with other fields of Terms, or another `among` (a table), `borrow` or `smallest`."""
         if unknown := terms.keys() - {*Terms.model_fields, "terms", "among", "borrow", "smallest"}:
             raise InputError(
                 f"There is no term {quoted_list(sorted(unknown))}. A change of fit needs `repeat`."

@@ -7,8 +7,8 @@ from typing import Any
 class InputError(ValueError):
     """Input that cannot be used.
 
-    `message` names the file, column or arm and says what to do, in words that suit any interface. `setting` is
-    the argument that would settle it: Python and the command each add their own spelling, and a page has a control.
+    `message` names the file, column or arm and says what to do, in words that suit any interface. `setting`
+    is the argument that would settle it, which Python and the command each spell in their own way.
     """
 
     def __init__(self, message: str, setting: str = "", answers: Mapping[Any, str] | None = None) -> None:

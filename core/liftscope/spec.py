@@ -22,7 +22,7 @@ META_LEARNERS = ("s", "t", "x", "r", "dr")
 
 
 def plain(value: Any) -> Any:
-    """As JSON data. A label that JSON lacks, such as a date, becomes its text, by which it is matched anyway."""
+    """As JSON data. A label that JSON lacks, such as a date, becomes its text, which still matches it."""
     if isinstance(value, Mapping | pd.Series):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -283,7 +283,7 @@ class Settings(Spec, frozen=True):
 
 
 class Terms(Spec, frozen=True):
-    """The terms of targeting. `cost` and `cost_per` are one for all arms, or a mapping from each treated arm."""
+    """The terms of targeting. `cost` and `cost_per` are one for all arms, or a mapping by arm."""
 
     cost: Annotated[_Amount | dict[str, _Amount], BeforeValidator(plain)] = 0.0
     value: float = Field(default=1.0, gt=0, allow_inf_nan=False)  # of one unit of a better outcome

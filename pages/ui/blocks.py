@@ -59,7 +59,7 @@ def show_view(run: Run, view: View) -> None:
 def show_tabs(
     run: Run, view: View, key: str, more: Mapping[str, Callable[[], object] | None] | None = None
 ) -> None:
-    """Only the open tab is drawn. `more` has the page's own tabs, and sets the order; each follows the view's blocks."""
+    """Only the open tab is drawn. `more` sets the order, and has what the page adds to each tab."""
     blocks = [block for block in view.blocks if block.tab and block.arm in (None, arm_index(run))]
     more, own = more or {}, [block.tab for block in blocks]
     titles = [title for title in dict.fromkeys([*more, *own]) if title in own or more[title]]

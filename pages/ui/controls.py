@@ -1,6 +1,6 @@
 """Controls that show the workspace's values and edit them. The workspace alone holds what was decided.
 
-A change is applied at the start of the next run, before anything is drawn, and only if this tab's user made it.
+A change is applied at the start of the next run, and only if it was made in this tab.
 Streamlit's own callbacks are lost when a second click interrupts them, so they are not used.
 """
 
@@ -79,7 +79,7 @@ def why_not_as_shown() -> str:
 def control(
     widget: Callable[..., Any], label: str, *args: Any, key: str, value: Any, apply: Apply, **options: Any
 ) -> Any:
-    """`apply` is given the workspace and the new value. It must hold no table, since it outlives the workspace."""
+    """`apply` is given the workspace and the new value. It outlives the workspace, so must hold no data."""
     shown = _tab().controls.get(key)
     refused = shown is not None and shown.refusal and shown.widget_key in st.session_state
     if shown is None or (shown.value != value and not refused):

@@ -1,7 +1,7 @@
 """Downloads of exactly what is on screen.
 
-Streamlit's download button hands over the state of the last run, which lacks whatever was typed since. A plain
-button runs the page first. The file is then made, and the browser fetches it.
+Streamlit's download button hands over the state of the last run, which lacks whatever was typed since. A
+plain button runs the page first. The file is then made, and the browser fetches it.
 """
 
 from collections.abc import Callable, Iterable

@@ -20,9 +20,7 @@ def _explorer(run: Run, borrowed: bool = False) -> Explorer:
     analysis, index = run.analysis, arm_index(run)
     key = ("explorer", index, borrowed and analysis.spec.borrow, analysis.spec.smallest)
     if analysis.result.rows is None:
-        raise Question(
-            "This analysis was saved without its rows, so it has no closer look. Upload the table and run it again for that."
-        )
+        raise Question("This analysis was saved without its rows, so it has no closer look.")
     return run.remember(key, lambda: Explorer(analysis, index, borrowed=borrowed))
 
 

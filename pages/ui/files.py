@@ -44,7 +44,7 @@ def pick_parts(draft: Draft) -> None:
         names = listed(list(dict.fromkeys(file.name for file in table.files)))
         st.caption(
             markdown(
-                f"This comes from a saved analysis. To change how it is read, add {names or 'its file'} under File settings."
+                f"To change how this saved table is read, add {names or 'its file'} under File settings."
             )
         )
         return

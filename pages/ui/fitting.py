@@ -54,7 +54,7 @@ def start_analysis(*, then: str | None = "effects") -> None:
         began = time.perf_counter()
         analysis = run(spec, inputs, progress)
         done = Run(next(space.numbers), draft, analysis, time.perf_counter() - began)
-        done.truth = sample and truth_for(*sample, analysis.spec, analysis.people)
+        done.truth = sample and truth_for(sample[0], sample[1], analysis.spec, analysis.people)
         progress(1, "Finding segments and a policy")
         if len(analysis.people) > QUICK_ROWS:
             done.decide()
@@ -75,7 +75,7 @@ def show_job(page: str) -> None:
         if job.active:
             _watch(job)
         elif job.state == "done" and job.then and job.origin == page != job.then:
-            # A move made by the server can cross a late tick of the progress bar, which leaves the page blank.
+            # A move by the server can cross a late tick of the progress bar, and leave the page blank.
             with clicked_by_the_browser(hidden=False):
                 link(job.then, "See the result")
         else:

@@ -49,8 +49,8 @@ def need_run() -> Run:
         missing("There is no result yet. Pick a method and run the analysis.", "model", "Go to Model")
     with st.container():  # so that the rest of the page keeps its place
         if changes := space.changes_since(space.run):
-            message = f"**Out of date.** Since this result, you have changed {listed(changes)}. Downloads wait for a new run."
-            st.warning(message, icon=":material/history:")
+            message = f"Since this result, you have changed {listed(changes)}. Downloads wait for a new run."
+            st.warning(f"**Out of date.** {message}", icon=":material/history:")
             with st.container(horizontal=True, vertical_alignment="center"):
                 link("model", "Run it again")
                 if st.button(

@@ -34,9 +34,7 @@ def show_runs(run: Run) -> None:
         )
         link("effects", "See its effects")
     if len(names) == MOST_RUNS:
-        st.caption(
-            f"Only {MOST_RUNS} runs are kept, so the next will take the place of the oldest. Save any that you need."
-        )
+        st.caption(f"Only {MOST_RUNS} runs are kept, so the next will take the place of the oldest.")
 
     pick_arm(run)
     alike = [one for one in space.runs if _question(one) == _question(run)]

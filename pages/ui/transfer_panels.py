@@ -47,8 +47,8 @@ def show_pair(run: Run) -> None:
                 icon=":material/info:",
             )
         st.caption(
-            "Wasserstein distances, as the networks see the people. The bound has one more term, a difference "
-            "in how the treatment works, which no data can measure. These explain, and guarantee nothing."
+            "Wasserstein distances, as the networks see the people. The bound has one more term, a "
+            "difference in how the treatment works, which no data can measure. These guarantee nothing."
         )
 
 

@@ -78,7 +78,7 @@ class Workspace:
         return self.draft.spec.changes_from(run.draft.spec)
 
     def refresh(self) -> None:
-        """Give the run on show what can change without a refit. One that is out of date keeps its last terms."""
+        """Give the run on show what needs no refit. One that is out of date keeps its last terms."""
         run, spec = self.run, self.draft.spec
         if run is None:
             return

@@ -229,7 +229,7 @@ def test_a_cause_as_strong_as_reported_would_erase_the_effect():
         table, treatment="t", control=False, outcome="y", features=["x"], method="s", base="linear"
     )
     # The whole "effect" is the hidden cause, which explains 18% of the treatment and 17% of the rest.
-    assert analysis.result.findings[0].sensitivity.to_erase == pytest.approx(0.175, abs=0.025)
+    assert analysis.result.findings[0].sensitivity.robustness_value == pytest.approx(0.175, abs=0.025)
 
 
 def test_columns_that_do_not_belong_raise_checks():

@@ -1,4 +1,4 @@
-"""Random sequences of uploads, edits, fits, opens and page changes, beside a plain record of what was chosen."""
+"""Random sequences of uploads, edits, fits, opens and page changes, beside a record of the choices."""
 
 import copy
 import io

@@ -7,14 +7,14 @@ import pytest
 import liftscope
 from liftscope.nuisance.scores import Estimate
 from liftscope.persistence.documents import Reader, Writer
-from liftscope.persistence.schema import SHAPES, UNIONS, keys_of
+from liftscope.persistence.schema import SHAPES, UNIONS, class_name, keys_of
 from liftscope.persistence.values import Packer, Unpacker
 
 NOT_STORED = {"study": {"x"}, "sources": {"origin"}}
 
 
 def class_of(shape):
-    return pkgutil.resolve_name(f"liftscope.{SHAPES[shape][0]}")
+    return pkgutil.resolve_name(class_name(shape))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -49,7 +49,7 @@ def test_renaming_a_class_and_its_fields_leaves_the_file_as_it_was(monkeypatch):
     monkeypatch.setitem(
         SHAPES,
         "estimate",
-        ("nuisance.scores.Interval", "estimate=point low=lower high=upper se=standard_error"),
+        "nuisance.scores.Interval estimate=point low=lower high=upper se=standard_error",
     )
     assert written(Interval(1.0, 0.0, 2.0, 0.5)) == before
     assert Reader(Unpacker(print, print, {}), []).read(before, "estimate") == Interval(1.0, 0.0, 2.0, 0.5)

@@ -40,7 +40,7 @@ def total(values, arm):
 @given(problems(5))
 def test_the_choice_is_the_best_for_what_it_spends_and_within_one_step_of_the_best_of_all(problem):
     gains, terms = problem
-    arm, loads = allocate(gains, terms), gains.loads(terms)
+    arm, loads = allocate(gains, terms), gains.usage(terms)
     rivals = [
         (total(loads, one), total(gains.net, one))
         for one in product(range(loads.shape[1] + 1), repeat=len(arm))

@@ -5,7 +5,7 @@ import pytest
 from liftscope.policy.clauses import Among, Between, narrowed, selects
 from liftscope.policy.drivers import explain
 from liftscope.policy.grid import effect_grid, grid_bands
-from liftscope.policy.segments import halves
+from liftscope.policy.segments import discovery_rows
 from liftscope.simulate import trial
 from liftscope.study.encoding import fit_encoding
 
@@ -25,14 +25,14 @@ def test_segments_divide_everyone_once(staff, course):
 
 def test_a_segment_is_measured_only_on_rows_that_did_not_find_it(staff, course):
     rows, best = course.result.rows, course.decisions.segments[0].segments[0]
-    measured = best.selects(staff) & ~halves(rows.study, 0)
+    measured = best.selects(staff) & ~discovery_rows(rows.study, 0)
     assert best.measured_on == measured.sum()
     assert best.effect.estimate == pytest.approx(rows.comparisons[0].effect.values[measured].mean())
 
 
 def test_no_cluster_both_finds_and_measures(quickly):
     study = quickly(trial(600, clusters=30)).result.rows.study
-    searched = halves(study, 0)
+    searched = discovery_rows(study, 0)
     assert not set(study.cluster[searched]) & set(study.cluster[~searched])
 
 

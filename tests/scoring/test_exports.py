@@ -8,7 +8,7 @@ import pytest
 
 import liftscope as ls
 from liftscope.io import writers as spreadsheets
-from liftscope.io.writers import csv_bytes, excel_bytes
+from liftscope.io.writers import table_bytes
 from liftscope.scoring.exports import scored_table
 from liftscope.simulate import trial
 
@@ -45,7 +45,7 @@ def test_where_names_collide_the_arm_keeps_its_own_and_nothing_is_lost():
 
 def test_in_csv_a_formula_is_marked_as_text_and_all_else_is_as_typed():
     table = pd.DataFrame({"=head": pd.Categorical(FORMULAS + HARMLESS), "effect": -0.5})
-    head, *lines = csv.reader(io.StringIO(csv_bytes(table).decode("utf-8-sig")))
+    head, *lines = csv.reader(io.StringIO(table_bytes([table], "csv").decode("utf-8-sig")))
     assert head == ["'=head", "effect"]
     assert [line[0] for line in lines] == ["'" + text for text in FORMULAS] + HARMLESS
     assert {line[1] for line in lines} == {"-0.5"}
@@ -54,7 +54,7 @@ def test_in_csv_a_formula_is_marked_as_text_and_all_else_is_as_typed():
 def test_in_excel_text_is_text_as_typed_and_numbers_are_numbers():
     texts = FORMULAS + HARMLESS
     table = pd.DataFrame({"=head": texts, "effect": -0.5, "id": 10**17 + 1, "blank": np.nan})
-    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes(table))).active
+    sheet = openpyxl.load_workbook(io.BytesIO(table_bytes([table], "xlsx"))).active
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"]] == [
         (text, "s", None) for text in ["=head", *texts]
     ]
@@ -63,6 +63,11 @@ def test_in_excel_text_is_text_as_typed_and_numbers_are_numbers():
 
 def test_a_table_too_long_for_excel_is_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(spreadsheets, "EXCEL_ROWS", 3)
-    assert len(pd.read_excel(io.BytesIO(excel_bytes(pd.DataFrame({"a": range(3)}))), engine="openpyxl")) == 3
+    assert (
+        len(
+            pd.read_excel(io.BytesIO(table_bytes([pd.DataFrame({"a": range(3)})], "xlsx")), engine="openpyxl")
+        )
+        == 3
+    )
     with pytest.raises(ls.InputError, match="Choose CSV or Parquet"):
-        excel_bytes(pd.DataFrame({"a": range(4)}))
+        table_bytes([pd.DataFrame({"a": range(4)})], "xlsx")

@@ -69,4 +69,4 @@ def test_each_source_is_near_itself_and_far_from_other_effects(sources):
     for name in ("unrelated", "opposed"):
         column = {source: found.value for source, found in sources.between[name].items()}
         assert min(column, key=column.get) == name
-    assert 0 < sources.usual_floor(200) < sources.between["near"]["unrelated"].value / 2
+    assert 0 < sources.mean_null_distance(200) < sources.between["near"]["unrelated"].value / 2

@@ -76,7 +76,7 @@ def test_sources_saved_without_rows_give_the_same_effects_and_say_what_is_missin
     ls.save_sources(sources, file, rows=False)
     again = transfer(pilot, ls.load_sources(io.BytesIO(file.getvalue())))
     pd.testing.assert_frame_equal(again.effects, borrowed.effects)
-    assert "saved without" in again.transfer.no_second_answer
+    assert "saved without" in again.transfer.no_pooled_evidence
     assert "pooled" not in again.transfer.gains
     assert explain_pair(again.result, again.transfer, "near").bound is None
 

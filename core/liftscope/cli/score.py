@@ -54,9 +54,8 @@ def run(arguments: Namespace) -> None:
     say(*found.sentences)
     if spec.terms is not None:
         arms = "".join(f"; {arm}: {count(people)}" for arm, people in found.treated.most_common() if people)
-        say(
-            f"To treat: {count(found.treated.total())}{arms}. Expected cost: {spend(found.cost, analysis.prices)}."
-        )
+        cost = spend(found.cost, analysis.prices)
+        say(f"To treat: {count(found.treated.total())}{arms}. Expected cost: {cost}.")
         say(
             f"Given that {terms_sentence(scorer.design, analysis.prices)}",
             *(one.content for one in footing_note(analysis)),

@@ -92,16 +92,16 @@ def _unmeasured_confounding(found: ArmFindings, name: str) -> Iterator[Check]:
             "The study is not declared randomised, so something unmeasured could hide an effect of "
             f"'{name}', or mimic one."
         )
-        yield Check("hidden_confounding", "caution", message, sensitivity.to_erase, _TRY_A_TRIAL)
+        yield Check("hidden_confounding", "caution", message, sensitivity.robustness_value, _TRY_A_TRIAL)
         return
-    fragile = sensitivity.to_erase < max(sensitivity.strongest, 0.02)
+    fragile = sensitivity.robustness_value < max(sensitivity.strongest, 0.02)
     yield Check(
         "hidden_confounding",
         "caution" if fragile else "ok",
         f"To erase the effect of '{name}', something unmeasured would have to explain "
-        f"{sensitivity.to_erase:.1%} of what is left in both who was treated and the outcome. The strongest "
-        f"measured column, '{sensitivity.strongest_column}', explains {sensitivity.strongest:.1%}.",
-        sensitivity.to_erase,
+        f"{sensitivity.robustness_value:.1%} of what is left in both who was treated and the outcome. The "
+        f"strongest measured column, '{sensitivity.strongest_column}', explains {sensitivity.strongest:.1%}.",
+        sensitivity.robustness_value,
         _TRY_A_TRIAL if fragile else "",
     )
 

@@ -29,6 +29,6 @@ def randomization_test(study: Study) -> RandomizationTest | None:
     return RandomizationTest(min(clearest.p_value * len(scans), 1.0), column)
 
 
-def is_even(test: RandomizationTest | None) -> bool:
+def has_constant_propensity(test: RandomizationTest | None) -> bool:
     """Whether the arms' shares can serve as the propensities."""
     return test is not None and test.p_value >= LEVEL

@@ -8,7 +8,6 @@ from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.outcomes import factual
 from liftscope.nuisance.propensity import pair_propensity
 from liftscope.nuisance.scores import Estimate, Scores
-from liftscope.study.encoding import Encoding
 
 SAMPLE_ROWS = 50_000  # a random sample of this size serves both checks
 PLACEBOS = 40
@@ -18,8 +17,8 @@ PLACEBOS = 40
 class Sensitivity:
     """Robustness values: a confounder's partial R squared with both the treatment and the outcome."""
 
-    to_erase: float  # would bring the effect to zero
-    to_doubt: float  # would bring its interval to zero
+    robustness_value: float  # would bring the effect to zero
+    robustness_value_ci: float  # would bring its interval to zero
     strongest_column: str
     strongest: float  # that measured column's share
 
@@ -27,10 +26,6 @@ class Sensitivity:
 def _robustness_value(bias: float) -> float:
     """The robustness value: the r at which r / sqrt(1 - r) equals `bias` (Cinelli and Hazlett 2020)."""
     return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2)
-
-
-def feature_slots(encoding: Encoding) -> dict[str, np.ndarray]:
-    return {one.name: encoding.slots_of([one.name]) for one in encoding.features if one.width}
 
 
 def _sample(rows: np.ndarray, seed: int) -> np.ndarray:
@@ -53,15 +48,15 @@ def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> S
     table -= table.mean(axis=0)
     table /= np.maximum(table.std(axis=0), 1e-12)
     products = table.T @ table / len(rows) + 1e-6 * np.eye(table.shape[1])
-    groups = feature_slots(study.design.encoding)
+    groups = study.design.encoding.feature_slots
     on_treatment, on_outcome = _partial_f2(products[:-1, :-1], groups), _partial_f2(products, groups)
     biases = {
         name: np.sqrt(on_treatment[name] * on_outcome[name] / (1 + on_outcome[name])) for name in groups
     }
     strongest = max(biases, key=lambda name: biases[name])
     return Sensitivity(
-        to_erase=_robustness_value(abs(effect.estimate) / scale),
-        to_doubt=_robustness_value(nearest / scale),
+        robustness_value=_robustness_value(abs(effect.estimate) / scale),
+        robustness_value_ci=_robustness_value(nearest / scale),
         strongest_column=strongest,
         strongest=_robustness_value(biases[strongest]),
     )

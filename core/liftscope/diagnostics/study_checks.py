@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from liftscope.diagnostics.checks import Check, Severity
-from liftscope.diagnostics.randomization import RandomizationTest, is_even
+from liftscope.diagnostics.randomization import RandomizationTest, has_constant_propensity
 from liftscope.study.doubts import doubtful_columns
 from liftscope.study.encoding import Category
 from liftscope.study.study import Design, Study
@@ -135,7 +135,7 @@ def _clusters(study: Study) -> Iterator[Check]:
 def _assignment(assignment: RandomizationTest | None) -> Iterator[Check]:
     if assignment is None:
         return
-    if is_even(assignment):
+    if has_constant_propensity(assignment):
         message = "Treatment rates are alike across groups, as in a randomised study."
         yield Check("randomisation", "ok", message, assignment.p_value)
         return

@@ -32,14 +32,6 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     return found
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    return table_bytes([table], "csv")
-
-
-def excel_bytes(table: pd.DataFrame) -> bytes:
-    return table_bytes([table], "xlsx")
-
-
 def table_bytes(batches: Iterable[pd.DataFrame], form: Format) -> bytes:
     stream = io.BytesIO()
     write_tables(batches, stream, form)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from liftscope.io.provenance import without_record
-from liftscope.persistence.schema import PERSONAL, SHAPES, SHARED, UNIONS, keys_of
+from liftscope.persistence.schema import PERSONAL, SHARED, UNIONS, class_name, keys_of
 from liftscope.persistence.values import Packer, Unpacker
 
 
@@ -39,8 +39,8 @@ class Writer:
     def _object(self, value: Any, shape: str) -> dict[str, Any]:
         tag = {}
         if shape in UNIONS:
-            home = f"{type(value).__module__}.{type(value).__name__}".removeprefix("liftscope.")
-            shape = tag["type"] = {SHAPES[member][0]: member for member in UNIONS[shape]}[home]
+            home = f"{type(value).__module__}.{type(value).__name__}"
+            shape = tag["type"] = {class_name(member): member for member in UNIONS[shape]}[home]
         if shape == "study":
             self._values.size += value.x.nbytes
             value = replace(value, table=storable(value.table))
@@ -83,5 +83,5 @@ class Reader:
             table, kept, encoding = found["table"], found["kept"], found["design"].encoding
             self._values.spend(4 * len(kept) * len(encoding.slots))
             found["x"] = encoding(table if len(kept) == len(table) else table.iloc[kept])
-        kind = resolve_name(f"liftscope.{SHAPES[shape][0]}")
+        kind = resolve_name(class_name(shape))
         return getattr(kind, "model_construct", kind)(**found)  # unvalidated: a name may be a date

@@ -48,8 +48,8 @@ def dump_estimator(estimator: Any, *, rows: bool) -> bytes:
         raise InputError(f"An analysis that stands on {name} cannot be saved. {_OTHER_BASE}.") from error
     if foreign:
         raise InputError(
-            f"This analysis cannot be saved: opening it would have to run {quoted_list(foreign)}, and a saved "
-            f"file never runs code. {_OTHER_BASE}, or with one of scikit-learn's own estimators."
+            f"This analysis cannot be saved: opening it would have to run {quoted_list(foreign)}, and a "
+            f"saved file never runs code. {_OTHER_BASE}, or with one of scikit-learn's own estimators."
         )
     if not rows and _KEEPS_ROWS.search(zipfile.ZipFile(io.BytesIO(data)).read("schema.json")):
         raise InputError(

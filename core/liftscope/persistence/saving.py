@@ -38,7 +38,7 @@ _WHERE_TO_OPEN = {
 
 
 def save(contents: Mapping[str, Any], place: Place, *, holds: Holds, rows: bool) -> None:
-    """`contents` has the schema's contents for that kind of file; for an analysis, also `spec` and `among`."""
+    """`contents` is as the schema lists it; an analysis also has `spec` and `among`."""
     with replacing(place) as stream, zipfile.ZipFile(stream, "w") as archive:
 
         def write(name: str, data: bytes) -> None:

@@ -34,6 +34,9 @@ _KEYS = {
     "ledger": "scores",
     "prospects": "predictions",
     "reach": "support_model",
+    "to_erase": "robustness_value",
+    "to_doubt": "robustness_value_ci",
+    "no_second_answer": "no_pooled_evidence",
     "tried": "candidates",
     "usual": "marginal",
 }

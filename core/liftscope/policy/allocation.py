@@ -20,7 +20,7 @@ class Gains:
     net: np.ndarray  # expected value less cost; minus infinity where the arm is unsupported
     cost: np.ndarray  # expected
 
-    def loads(self, prices: Prices) -> np.ndarray:
+    def usage(self, prices: Prices) -> np.ndarray:
         """What each choice uses of the limit."""
         return self.cost if prices.counts_money else np.ones_like(self.cost)
 
@@ -71,7 +71,7 @@ def of_arm(values: np.ndarray, arm: np.ndarray) -> np.ndarray:
 
 def find_steps(gains: Gains, prices: Prices) -> Steps:
     """A row that gains from no arm has one step, at a loss, so that a curve can run on to everyone."""
-    usage, arm = gains.loads(prices), np.zeros((len(gains.net), 1), dtype=np.int64)
+    usage, arm = gains.usage(prices), np.zeros((len(gains.net), 1), dtype=np.int64)
     arms = []
     rates: list[np.ndarray] = []
     for step in range(gains.net.shape[1] if prices.counts_money else 1):
@@ -98,7 +98,7 @@ def offers(steps: Steps, gains: Gains, prices: Prices, start: int = 0) -> tuple[
     """The rate, usage of the limit and tie-breaking key of each step that gains."""
     worthwhile = steps.rate > 0
     tie_key = _tie_keys(start, len(worthwhile))[np.nonzero(worthwhile)[0]]
-    return steps.rate[worthwhile], steps.added(gains.loads(prices))[worthwhile], tie_key
+    return steps.rate[worthwhile], steps.added(gains.usage(prices))[worthwhile], tie_key
 
 
 def find_cutoff(rate: np.ndarray, usage: np.ndarray, tie_key: np.ndarray, *, limit: float) -> Cutoff:

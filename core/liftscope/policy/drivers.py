@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from liftscope.diagnostics.sensitivity import feature_slots
 from liftscope.inference.heterogeneity import LEVEL
 from liftscope.inference.ranking import FOLD_DEPENDENCE
 from liftscope.policy.segments import calibration_z
@@ -69,7 +68,7 @@ def find_drivers(result: Result) -> tuple[tuple[Driver, ...], ...]:
     if not varies.any():
         return ((),) * len(varies)
     rows, seed = result.with_rows("Finding the drivers"), result.settings.seed
-    slots = feature_slots(result.predictor.encoding)
+    slots = result.predictor.encoding.feature_slots
     comparable, names = rows.comparable, list(slots)
     screen = _permutation_effect(result, subsample(max(SCREEN_CELLS // len(slots), 300), comparable, seed))
     variances = np.array(parallel_map(lambda one: np.mean(screen(one) ** 2, axis=0) / 2, slots.values()))
@@ -105,7 +104,7 @@ def explain(result: Result, row: int, index: int) -> Explanation:
     `row` is the row's position in the study, and `index` the arm's in the design.
     """
     rows, predictor = result.with_rows("One person's effect"), result.predictor
-    slots, seed = feature_slots(predictor.encoding), result.settings.seed
+    slots, seed = predictor.encoding.feature_slots, result.settings.seed
     others = subsample(max(PERSON_CELLS // len(slots), 32), np.arange(len(rows.effects)), seed)
     table = table_of(rows.study, np.append(row, others))
     x = predictor.encoding(table)

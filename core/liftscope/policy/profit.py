@@ -65,7 +65,7 @@ class _Queue:
         people = scores.people[:, None] * (steps.rate > -np.inf)
         rates, tie = np.unique(-steps.rate.ravel(), return_inverse=True)
         places = np.append(0, np.cumsum(np.bincount(tie, people.ravel())))
-        usage = np.cumsum(np.bincount(tie, (people * steps.added(gains.loads(prices))).ravel()))
+        usage = np.cumsum(np.bincount(tie, (people * steps.added(gains.usage(prices))).ravel()))
         self.places, self.usage, self.worthwhile = places, np.append(0, usage), places[np.sum(rates < 0)]
         tie = tie.reshape(people.shape)
         self.order = Ranking(places[tie], np.maximum(places[tie + 1], places[tie] + 1))
@@ -169,7 +169,7 @@ def _simple_options(
     options = [(evaluator.option(np.zeros(supported.shape), "no one"), np.zeros(supported.shape))]
     for index, arm in enumerate(arms):
         everyone = supported * np.eye(len(arms))[index]
-        reached, usage = evaluator.total(everyone), evaluator.total(everyone * evaluator.gains.loads(prices))
+        reached, usage = evaluator.total(everyone), evaluator.total(everyone * evaluator.gains.usage(prices))
         allowed = usage <= prices.limit * (1 + 1e-9)
         options.append((evaluator.option(everyone, "everyone", arm=arm, allowed=allowed), everyone))
         share = treated / max(reached, 1e-9) if allowed else prices.limit / usage

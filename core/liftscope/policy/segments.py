@@ -51,7 +51,7 @@ class Segmentation:
     segments: tuple[Segment, ...] = ()  # those who benefit most come first
 
 
-def halves(study: Study, seed: int) -> np.ndarray:
+def discovery_rows(study: Study, seed: int) -> np.ndarray:
     """The rows in which to search: half of each arm's clusters at random, or fewer in a very large study."""
     parts = int(np.clip(len(study.y) // SEARCH_ROWS, 2, 100))
     return make_folds(study.arm, study.cluster, seed + 1, parts).of_row == 0
@@ -60,7 +60,7 @@ def halves(study: Study, seed: int) -> np.ndarray:
 def find_segments(comparison: Comparison, findings: ArmFindings, seed: int) -> Segmentation:
     if not findings.heterogeneity.varies:
         return Segmentation(findings.arm, "no evidence")
-    study, searched = comparison.study, halves(comparison.study, seed)
+    study, searched = comparison.study, discovery_rows(comparison.study, seed)
     treatment, outcome = comparison.residuals()
     rules, found = _search(comparison, np.flatnonzero(searched & (treatment != 0)), seed)
     if not rules:

@@ -51,7 +51,7 @@ class _Script:
         self.lines += lines
 
     def table(self, variable: str, spec: TableSpec, *, studies: bool = False) -> None:
-        """The lines that leave the table in `variable`, and with `studies` the rest of its split in `earlier`."""
+        """Leaves the table in `variable`, and with `studies` the rest of its split in `earlier`."""
         names = [f"{variable}_{number}" for number in range(1, len(spec.parts) + 1)]
         for name, part in zip(names, spec.parts, strict=True):
             self.table(name, part)

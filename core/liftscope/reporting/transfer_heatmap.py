@@ -37,7 +37,7 @@ def affinity_chart(transfer: Transfer, name: str) -> Chart:
     receivers = [transfer.distances, *(sources.between[study] for study in order)]
     cells = [[distances.get(source) for distances in receivers] for source in order]
     sizes = [transfer.size, *(sources.studies[study].size for study in order)]
-    floors = list(map(sources.usual_floor, sizes))
+    floors = list(map(sources.mean_null_distance, sizes))
     values = np.array([*([getattr(cell, "as_used", np.nan) for cell in line] for line in cells), floors])
     texts = [[f"{cell.as_used:.2f}{' ⇄' * cell.swapped}" if cell else "" for cell in line] for line in cells]
     texts.append([f"{floor:.2f}" for floor in floors])

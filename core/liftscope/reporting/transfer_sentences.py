@@ -86,7 +86,7 @@ def second_answer(result: Result, transfer: Transfer, name: str, at: int) -> str
     alone = with_interval(result.findings[at].average.effect, units)
     own = f"On the rows of {name} alone, the {effect} is {alone}."
     if alike is None:
-        return f"There is no second answer from the earlier studies. {transfer.no_second_answer} {own}"
+        return f"There is no second answer from the earlier studies. {transfer.no_pooled_evidence} {own}"
     if alike.contradicted:
         where = f", most clearly along {quoted(alike.differs_in)}" if alike.differs_in else ""
         return (
@@ -101,7 +101,7 @@ def second_answer(result: Result, transfer: Transfer, name: str, at: int) -> str
 
 def nearest(transfer: Transfer, name: str) -> str:
     source = transfer.closest
-    distance, floor = transfer.distances[source].as_used, transfer.sources.usual_floor(transfer.size)
+    distance, floor = transfer.distances[source].as_used, transfer.sources.mean_null_distance(transfer.size)
     lead = f"{source} is closest to {name}, at a distance of {distance:.2f}."
     chance = f"Chance alone gives a sample of {counted(transfer.size, 'row')} about {floor:.2f}"
     return f"{lead} {chance}{', so these rows cannot tell the two apart' if distance <= floor else ''}."

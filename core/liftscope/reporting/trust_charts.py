@@ -159,8 +159,8 @@ def confounding_chart(design: Design, found: ArmFindings) -> Chart | None:
     if hidden is None or not found.average.effect.excludes_zero:
         return None
     shares = {
-        "Needed to erase the effect": hidden.to_erase,
-        "Needed to put it in doubt": hidden.to_doubt,
+        "Needed to erase the effect": hidden.robustness_value,
+        "Needed to put it in doubt": hidden.robustness_value_ci,
         f"Strongest measured: {quoted(hidden.strongest_column)}": hidden.strongest,
     }
     colour, plot, values = colour_of(design, found.arm), Plot(280), np.array(list(shares.values()))

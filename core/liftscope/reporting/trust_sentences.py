@@ -110,15 +110,15 @@ def confounding_sentence(design: Design, found: ArmFindings) -> str:
             "There is no clear effect to explain away, though something unmeasured that bears on both "
             f"treatment and outcome could hide one. {strongest} of what is otherwise unexplained in the two."
         )
-    if hidden.strongest >= hidden.to_erase:
+    if hidden.strongest >= hidden.robustness_value:
         judgement = "so a hidden cause as strong as that could erase the effect"
-    elif hidden.strongest >= hidden.to_doubt:
+    elif hidden.strongest >= hidden.robustness_value_ci:
         judgement = (
             "so a hidden cause as strong as that would not erase the effect, but could put it in doubt"
         )
     else:
         judgement = "so a hidden cause would have to be stronger than anything in the table"
     return (
-        f"To erase the effect, something unmeasured would have to explain {percent(hidden.to_erase)} of "
-        f"what is left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
+        f"To erase the effect, something unmeasured would have to explain {percent(hidden.robustness_value)} "
+        f"of what is left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
     )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from liftscope.io.labels import label_key
-from liftscope.io.names import match_column
 from liftscope.result import Result
+from liftscope.study.ids import identified, unique_name
 from liftscope.study.study import Design
 
 SUPPORTED, UNSUPPORTED = "supported", "unsupported"
@@ -63,42 +63,18 @@ def support_status(design: Design, supported: np.ndarray) -> np.ndarray:
     return np.array(list(map(words, patterns.tolist())), dtype=object)[codes]
 
 
-def identified(design: Design, table: pd.DataFrame) -> pd.DataFrame:
-    """The table with its id first. Without one, that is the row's number in its file, or else its index."""
-    table = table.copy(deep=False)
-    from_file, table.attrs = bool(design.reading or table.attrs.get("reading")), {}
-    name = None if design.roles.id is None else match_column(table.columns, design.roles.id)
-    if name is not None:
-        return table[[name, *table.columns.drop(name)]]
-    index = table.index.to_flat_index()
-    numbered = from_file and index.name is None and pd.api.types.is_integer_dtype(index)
-    title = _unique_name(index.name or "row", set(map(label_key, table.columns)))
-    table.insert(0, title, (index + 1 if numbered else index).array)
-    return table
-
-
 def assemble(own: pd.DataFrame, effects: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     """The id, the effects, what is added, then the table's other columns.
 
     Colliding names get a number. Arms have first claim, then the table's columns, then `added`.
     """
     taken: set[str] = set()
-    arms = {_unique_name(arm, taken): values for arm, values in effects.items()}
+    arms = {unique_name(arm, taken): values for arm, values in effects.items()}
     # Names that do not collide go first, so that a renamed column cannot take one of them.
     order = sorted(own.columns, key=lambda name: label_key(name) in taken)
-    titles = {name: _unique_name(name, taken) for name in order}
-    ours = {_unique_name(name, taken): values for name, values in added.items()}
+    titles = {name: unique_name(name, taken) for name in order}
+    ours = {unique_name(name, taken): values for name, values in added.items()}
     first, *rest = ((titles[name], values) for name, values in own.items())
     columns = dict([first, *arms.items(), *ours.items(), *rest])
     arrays = {name: getattr(one, "array", one) for name, one in columns.items()}
     return pd.DataFrame(arrays, own.index, copy=False)
-
-
-def _unique_name(name: object, taken: set[str]) -> str:
-    """A name that is not in `taken`, to which it is added. Case is ignored, as spreadsheets ignore it."""
-    title, number = str(name), 1
-    while label_key(title) in taken:
-        number += 1
-        title = f"{name} ({number})"
-    taken.add(label_key(title))
-    return title

@@ -27,7 +27,8 @@ from liftscope.reporting.numbers import count, counted
 from liftscope.reporting.report_summary import strays
 from liftscope.result import Predictor
 from liftscope.scoring.drift import Drift, drift_of, unseen_labels
-from liftscope.scoring.exports import assemble, choice_columns, identified, support_status
+from liftscope.scoring.exports import assemble, choice_columns, support_status
+from liftscope.study.ids import identified
 from liftscope.study.study import Design
 
 BATCH_CELLS = 3_000_000  # of the encoded matrix

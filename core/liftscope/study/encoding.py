@@ -114,6 +114,10 @@ class Encoding:
     def slots_of(self, names: Container[str]) -> np.ndarray:
         return np.flatnonzero([slot.feature.name in names for slot in self.slots])
 
+    @property
+    def feature_slots(self) -> dict[str, np.ndarray]:
+        return {one.name: self.slots_of([one.name]) for one in self.features if one.width}
+
     def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """The table's column for each feature that the matrix uses, found by name."""
         require_frame(table)

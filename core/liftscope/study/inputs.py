@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Inputs:
-    """What a spec names and cannot hold: files, DataFrames and a user's own estimator. Each table is made once."""
+    """What a spec can only name: files, DataFrames and a user's estimator. Each table is made once."""
 
     files: dict[str, FileLike | bytes] = field(default_factory=dict)  # by digest, or else by name
     base: Any = None

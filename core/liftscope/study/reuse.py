@@ -32,7 +32,7 @@ def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:
 
 
 def read_like(file: File, name: str, options: Mapping[str, Any], record: Record) -> File:
-    """`file` with the `options` of the studied file `name`, where it has none of its own, and the study's rules.
+    """`file` with the study's rules, and those `options` of the studied file `name` that it lacks.
 
     A sheet and a last row hold only for that very file.
     """
@@ -40,8 +40,8 @@ def read_like(file: File, name: str, options: Mapping[str, Any], record: Record)
     if (last_row := carried.pop("last_row", None)) and same_name and not file.options.last_row:
         # Next month's export may have the same name, and more rows.
         raise InputError(
-            f"'{name}' was studied only as far as row {last_row:,}, and this one may end elsewhere. Rename it "
-            "to read all of it, or give its last row.",
+            f"'{name}' was studied only as far as row {last_row:,}, and this one may end elsewhere. "
+            "Rename it to read all of it, or give its last row.",
             "last_row",
         )
     own = file.options.given()
@@ -88,7 +88,7 @@ def with_steps_of(old: TableSpec, new: TableSpec, inputs: Inputs, *, split: bool
 
 
 def earlier_like(file: File, target: TableSpec, inputs: Inputs) -> File:
-    """An earlier study, with the target's column rules and changes of arms. The target's filters are its own."""
+    """An earlier study, with the target's column rules and changes of arms. Filters do not carry over."""
     file = file.replace(like=rules_of(record_of(inputs.table(target))), steps=())
     for step in (step for step in target.all_steps if step.call.endswith("_arms")):
         table, given = inputs.table(file), dict(step.arguments)

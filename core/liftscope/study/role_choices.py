@@ -133,7 +133,7 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
 
 
 def choices_of(roles: Roles, columns: Iterable[Label], facts: Facts | None) -> Choices:
-    """The choices that give these roles. A feature that would be suggested anyway is left to the suggestions."""
+    """The choices that give these roles. A feature that is suggested anyway is no choice."""
     said = dict(roles)
     choices = {
         choice_key(role, said): one for role, one in said.items() if role not in ("features", "barred")

@@ -61,4 +61,4 @@ def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFra
             f"{TARGET} cannot be compared. {error.message}", error.setting, error.answers
         ) from None
     match = match_target(sources, study)
-    return affinity_table(sources, match.distances, len(match.probed))
+    return affinity_table(sources, match.distances, len(match.cita_rows))

@@ -81,7 +81,7 @@ def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[R
         sources=sources,
         recipe=settings.recipe,
         picked=settings.source,
-        size=len(match.probed),
+        size=len(match.cita_rows),
         input_map=match.input_map,
         profile=match.profile,
         distances=all_sources.distances,
@@ -89,7 +89,7 @@ def assess_transfer(fit: TransferFit, result: Result, track: Tracker) -> tuple[R
         gains=compare(target, found.blended, used, rivals),
         agreement=pd.DataFrame(agreement(np.array([*effects.values(), rivals["alone"][1]])), names, names),
         pooled_evidence=evidence if isinstance(evidence, PooledEvidence) else None,
-        no_second_answer=evidence if isinstance(evidence, str) else "",
+        no_pooled_evidence=evidence if isinstance(evidence, str) else "",
         notes=(*sources.notes, *match.notes, *_sampling_notes(len(study.y))),
     )
     return replace(result, checks=by_severity([*result.checks, *_checks(transfer)])), transfer

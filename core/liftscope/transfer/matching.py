@@ -52,7 +52,7 @@ class Match:
     x: np.ndarray
     input_map: InputMap
     heads: dict[str, tuple[int, ...]]  # for each usable source, its head for each arm, after any exchange
-    probed: np.ndarray  # the rows on which the distances were measured; -1 for those since left out
+    cita_rows: np.ndarray  # the rows on which the distances were measured; -1 for those since left out
     measurements: dict[str, Measurement]
     profile: Profile
     notes: tuple[Note, ...]
@@ -83,11 +83,13 @@ class Match:
         """For a part of the target's rows."""
         place = np.full(len(self.x) + 1, -1)
         place[rows] = np.arange(len(rows))
-        return replace(self, x=self.x[rows], probed=place[self.probed])
+        return replace(self, x=self.x[rows], cita_rows=place[self.cita_rows])
 
     def closest(self, folds: Folds) -> np.ndarray:
         """Each fold's nearest source, chosen without that fold's outcomes."""
-        others = [(self.probed >= 0) & (folds.of_row[self.probed] != fold) for fold in range(folds.count)]
+        others = [
+            (self.cita_rows >= 0) & (folds.of_row[self.cita_rows] != fold) for fold in range(folds.count)
+        ]
         return np.argmin([[one.on(rows) for one in self.measurements.values()] for rows in others], axis=1)
 
 
@@ -113,8 +115,8 @@ def match_target(sources: Sources, study: Study) -> Match:
     x = np.hstack([study.x, Encoding(shared)(columns)])
     # Use the target's names, so that barring or permuting a column affects both its encodings.
     shared = tuple(replace(one, name=find_column(design.roles.features, one.name)) for one in shared)
-    probed = sample_rows(study.arm, CITA_ROWS, 0)
-    sample = target_sample(network, study, input_map, x, probed)
+    cita_rows = sample_rows(study.arm, CITA_ROWS, 0)
+    sample = target_sample(network, study, input_map, x, cita_rows)
     found = measure(network.weights, sample, heads, sources.fishers(heads))
     known = np.isin(range(len(network.encoding.slots)), input_map.slots)
     return Match(
@@ -122,7 +124,7 @@ def match_target(sources: Sources, study: Study) -> Match:
         x=x,
         input_map=input_map,
         heads={name: tuple(heads[name][at] for at in one.distance.order) for name, one in found.items()},
-        probed=probed,
+        cita_rows=cita_rows,
         measurements=found,
         profile=profile(study, x[:, study.x.shape[1] :], known),
         notes=tuple(notes),
@@ -130,16 +132,16 @@ def match_target(sources: Sources, study: Study) -> Match:
 
 
 def target_sample(
-    network: Network, study: Study, input_map: InputMap, x: np.ndarray, probed: np.ndarray
+    network: Network, study: Study, input_map: InputMap, x: np.ndarray, cita_rows: np.ndarray
 ) -> CitaSample:
-    inputs = input_map(x[probed])
+    inputs = input_map(x[cita_rows])
     return CitaSample(
         inputs=inputs,
         observed=input_map.observed,
         scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
-        arm=study.arm[probed],
-        y=study.y[probed],
-        cluster=None if study.cluster is None else study.cluster[probed],
+        arm=study.arm[cita_rows],
+        y=study.y[cita_rows],
+        cluster=None if study.cluster is None else study.cluster[cita_rows],
         link=network.link,
     )
 

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from liftscope.errors import InputError
+from liftscope.regressors.parallel import single_threaded_blas
 from liftscope.regressors.sinkhorn import wasserstein
 from liftscope.result import Result
 from liftscope.spec import Label
@@ -34,6 +35,7 @@ class Pair:
     bound: pd.DataFrame | None  # `term`, `arm`, `distance`, `by_chance`; None without rows
 
 
+@single_threaded_blas()
 def explain_pair(result: Result, transfer: Transfer, source: str, study: str | None = None) -> Pair:
     """`study` is another source, or None for the target."""
     sources = transfer.sources
@@ -109,6 +111,7 @@ def _bound(source: Clouds, study: Clouds, arms: tuple[Label, ...]) -> pd.DataFra
     """1-Wasserstein distances, in standard deviations of the representation (the terms of the bound in Aloui
     and others 2023). `by_chance` is the mean distance under random permutation of the two samples.
     """
+    torch.set_num_threads(1)  # see regressors.parallel
     random, spread = np.random.default_rng(0), np.sqrt(np.vstack([*source, *study]).var(axis=0).sum()) + 1e-12
 
     def distance_and_null(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:

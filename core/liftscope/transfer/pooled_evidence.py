@@ -8,7 +8,7 @@ import pandas as pd
 
 from liftscope.assessment import assess
 from liftscope.cate.fit import CateFit
-from liftscope.diagnostics.randomization import is_even, randomization_test
+from liftscope.diagnostics.randomization import has_constant_propensity, randomization_test
 from liftscope.inference.score_tests import CLIP
 from liftscope.io.names import match_column
 from liftscope.nuisance.aipw import compare_arms, partial_out_constant
@@ -70,7 +70,9 @@ def pooled_evidence(
     study, number, folds, modelled = _pooled_study(own.study, sources, close, target.settings.seed)
     adjusted, seed = _with_study_column(study, number), target.settings.seed
     randomization, own_folds = randomization_test(adjusted), make_folds(study.arm, study.cluster, seed)
-    nuisances = fit_nuisances(adjusted, own_folds, seed, track, use_shares=is_even(randomization))
+    nuisances = fit_nuisances(
+        adjusted, own_folds, seed, track, use_shares=has_constant_propensity(randomization)
+    )
     comparisons = [replace(one, study=study) for one in compare_arms(nuisances)]
     # The target's model is held out by the sources' folds.
     nuisances = replace(nuisances, study=study, task=replace(nuisances.task, folds=folds))

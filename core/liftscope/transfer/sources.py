@@ -148,7 +148,7 @@ class Sources:
         sizes, floors = self.floors[name]
         return float(np.interp(np.log(size), np.log(sizes), floors))
 
-    def usual_floor(self, size: int) -> float:
+    def mean_null_distance(self, size: int) -> float:
         """The root mean square of the sources' floors, which is less noisy than any one."""
         return float(np.sqrt(np.mean([self.floor(name, size) ** 2 for name in self.floors])))
 

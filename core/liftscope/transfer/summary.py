@@ -25,7 +25,7 @@ class Transfer:
     gains: dict[Rival, Gain]  # "pooled" needs the sources' rows
     agreement: pd.DataFrame  # of effects on the target's rows; the last line and column are the target alone
     pooled_evidence: PooledEvidence | None
-    no_second_answer: str  # why `pooled_evidence` is None
+    no_pooled_evidence: str  # why `pooled_evidence` is None
     notes: tuple[Note, ...]
 
     @property

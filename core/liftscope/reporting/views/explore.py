@@ -17,9 +17,9 @@ from liftscope.reporting.segments_charts import explanation_chart, grid_chart
 from liftscope.reporting.subject import quoted
 from liftscope.reporting.views.segments import measured_on
 from liftscope.reporting.views.view import Block, chart
-from liftscope.scoring.exports import identified
 from liftscope.spec import Label
 from liftscope.study.bands import bands
+from liftscope.study.ids import identified
 from liftscope.study.sampling import table_of
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Explorer:
         yield Block("answer", group_sentence(self.design, measured, smallest=self.smallest))
         yield Block(
             "caption",
-            "The interval holds for a group chosen beforehand. Among many tried, one will stand out by chance.",
+            "The interval holds for a group chosen beforehand. Of many, one will stand out by chance.",
         )
 
     @cached_property
@@ -124,8 +124,8 @@ class Explorer:
             if column not in self.design.roles.features:
                 yield Block(
                     "warning",
-                    f"{quoted(column)} is not among the columns known before treatment. If the treatment could have "
-                    "changed it, these groups mislead.",
+                    f"{quoted(column)} is not among the columns known before treatment. If the treatment "
+                    "could have changed it, these groups mislead.",
                 )
         if self.found.heterogeneity.varies:
             yield Block(

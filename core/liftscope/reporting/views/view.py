@@ -29,7 +29,7 @@ SENTENCES = ("answer", "text", "caption", "note", "good", "warning")
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Plain text, or records of it. A chart is a function, drawn on first use; a link is a page and a label."""
+    """Plain text, or records of it. A chart is a function that draws it; a link is a page and a label."""
 
     kind: Kind
     content: Any
