@@ -3,9 +3,9 @@
 import streamlit as st
 
 from liftscope.io.provenance import record_of
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import count, counted
+from liftscope.reporting.report_summary import arm_sizes
 from liftscope.study.arms import MOST_ARMS
 from ui.errors import explained
 from ui.files import file_settings, pick_parts
@@ -15,6 +15,7 @@ from ui.roles import ask_roles
 from ui.session import link, workspace
 from ui.steps import step_controls
 from ui.table_details import count_left_out, show_details, show_doubts
+from ui.words import say
 
 heading("Data", "Which columns play which part?")
 space = workspace()
@@ -29,36 +30,24 @@ with st.container(), explained():
 with st.container():
     if readable:
         size = f"{counted(len(table), 'row')} and {counted(table.shape[1], 'column')}"
-        st.markdown(
-            markdown(f"{record_of(table)['name']} has {size}. Check these suggestions, then confirm.")
-        )
+        say(f"{record_of(table)['name']} has {size}. Check these suggestions, then confirm.")
         show_doubts(draft)
         ask_roles(draft)
         with explained():
             design = draft.design()
     if design:
-        arms = [
-            f"“{design.arm_name(arm)}” {count(rows)}"
-            for arm, rows in zip(design.arms, design.arm_rows, strict=True)
-        ]
-        notes = [f"Rows in each arm: {'; '.join(arms)}."]
-        notes += [
-            f"Only {split['target']} is analysed, as chosen on the Transfer page."
-            for split in [draft.spec.table.split]
-            if split
-        ]
-        notes += [
-            f"Left out: {count(rows)}, listed below."
-            for rows in [count_left_out(table, design).total()]
-            if rows
-        ]
+        notes = [f"Rows in each arm: {arm_sizes(design)}."]
+        if split := draft.spec.table.split:
+            notes.append(f"Only {split['target']} is analysed, as chosen on the Transfer page.")
+        if left_out := count_left_out(table, design).total():
+            notes.append(f"Left out: {count(left_out)}, listed below.")
         if draft.spec.settings.method != "auto":
             notes.append(f"Method: {describe_settings(draft.spec.settings)}.")
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             if st.button("Confirm and analyse", type="primary", disabled=is_busy()):
                 start_analysis()
             link("model", "Or pick a method yourself")
-            st.caption(markdown(" ".join(notes)))
+            say(" ".join(notes), "caption")
 
 with st.container():
     if readable:

@@ -9,7 +9,6 @@ from typing import Any
 import streamlit as st
 
 import liftscope as ls
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import count
 from liftscope.reporting.report_summary import finding
 from liftscope.reporting.targeting import terms_sentence
@@ -24,6 +23,7 @@ from ui.downloads import download, download_table
 from ui.frame import heading, need_run
 from ui.scoring import show_scoring
 from ui.session import link
+from ui.words import say
 
 heading("Share", "What do I take to the meeting?")
 run = need_run()
@@ -52,7 +52,7 @@ with cards, st.card("Report", icon=":material/description:"):
     if analysis.spec.terms is None:
         link("targeting", "Enter costs to add whom to treat")
     else:
-        st.caption(markdown(f"It says whom to treat if {terms_sentence(result.design, analysis.prices)}"))
+        say(f"It says whom to treat if {terms_sentence(result.design, analysis.prices)}", "caption")
     st.space("stretch")
     download("Download the report", partial(decided, analysis.report), f"{stem}_report.html", type="primary")
 
@@ -72,7 +72,7 @@ with cards, st.card("Scored table", icon=":material/table:"):
 
 with cards, st.card("Saved analysis", icon=":material/save:"):
     st.markdown("Open it later on the Start page, with no need to run it again.")
-    with_rows = result.rows is not None and kept(st.toggle, "Include the rows", key="share_rows", value=True)
+    with_rows = result.rows is not None and kept(st.toggle, "Include the rows", "share_rows", True)
     if with_rows:
         st.caption(
             "**This file holds rows of your data,** with every column. Guard it as you would the table."

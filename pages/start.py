@@ -1,5 +1,7 @@
 """Start: upload a table, open a saved analysis, or go from a sample to its result."""
 
+from typing import Any
+
 import streamlit as st
 
 import liftscope as ls
@@ -27,7 +29,7 @@ def run_sample(sample: Sample) -> None:
     space.terms = TermChoices.of(
         Terms(cost=sample.cost, value=sample.value, currency="€"), (), spec.roles.outcome
     )
-    space.settings["sample"] = sample, file.digest
+    space.sample = sample, file.digest
     start_analysis(then="transfer" if sample.split_by else "effects")
 
 
@@ -58,13 +60,8 @@ with own, st.card("Analyse your table", icon=":material/upload_file:"):
         go("data")
 with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
     st.caption("A file saved from the Share page.")
-    for file in take_uploads(
-        "A saved analysis",
-        key="start_saved",
-        types=["liftscope"],
-        disabled=is_busy(),
-        label_visibility="collapsed",
-    ):
+    limits: dict[str, Any] = {"types": ["liftscope"], "disabled": is_busy()}
+    for file in take_uploads("A saved analysis", key="start_saved", label_visibility="collapsed", **limits):
         open_saved(*file)
 
 st.subheader("Or see it work on a sample", anchor=False)

@@ -12,6 +12,7 @@ from ui.frame import heading, need_run
 from ui.listing import show_list, show_reached
 from ui.session import workspace
 from ui.terms import ask_people, ask_terms
+from ui.words import say
 
 heading("Targeting", "Whom should we treat next, and what is that worth?")
 run, space = need_run(), workspace()
@@ -31,7 +32,7 @@ with main, explained():
     if not outdated and (lacking := space.terms.missing(analysis.result.design)):
         st.info(lacking, icon=":material/edit:")
     elif analysis.spec.terms and not can_list(analysis):
-        st.info("Add a file of people, and it will choose among them.", icon=":material/info:")
+        say("Add a file of people, and it will choose among them.", "note")
     view = view_of(run, targeting_view)
     show_view(run, view)
 

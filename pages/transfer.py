@@ -16,12 +16,8 @@ heading("Transfer", "What can earlier studies lend us?")
 space = workspace()
 if space.run is not None and space.run.analysis.transfer is not None:
     run = need_run()
-    with st.expander(
-        "Change the earlier studies or the recipe",
-        icon=":material/tune:",
-        key="earlier_form",
-        on_change="rerun",
-    ) as form:
+    label = "Change the earlier studies or the recipe"
+    with st.expander(label, icon=":material/tune:", key="earlier_form", on_change="rerun") as form:
         if form.open:
             choose_earlier(space.draft)
     view = view_of(run, transfer_view)
@@ -30,13 +26,10 @@ if space.run is not None and space.run.analysis.transfer is not None:
         "Task affinity": None,
         "Agreement of effects": None,
         "What sets two studies apart": partial(show_pair, run),
+        "The two answers": None,
+        "What the rows are worth": partial(show_curve, run),
     }
-    show_tabs(
-        run,
-        view,
-        "transfer_view",
-        tabs | {"The two answers": None, "What the rows are worth": partial(show_curve, run)},
-    )
+    show_tabs(run, view, "transfer_view", tabs)
 else:
     if space.draft.spec.table.split is None:
         need_roles()

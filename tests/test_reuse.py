@@ -1,4 +1,5 @@
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -147,3 +148,49 @@ def test_repeat_takes_a_file_for_each_of_a_join_and_keeps_the_terms():
     assert again.target().equals(second.target())
     with pytest.raises(ls.InputError, match="in place of each"):
         first.repeat(["people1.csv"] * 3)
+
+
+@pytest.fixture
+def priced():
+    table = trial(400, columns=2, arms=3, size=2).table
+    return ls.analyze(table, **ROLES, **QUICK).with_terms(cost={"A": 0.1, "B": 0.2}, value=2, budget=1)
+
+
+def test_a_cost_in_a_call_starts_the_terms_afresh_and_another_term_amends_them(priced):
+    bare = priced.with_terms(terms=None)
+    assert priced.target(cost=0.1, value=2).equals(bare.target(cost=0.1, value=2))
+    assert priced.target(budget=5).equals(bare.target(cost={"A": 0.1, "B": 0.2}, value=2, budget=5))
+
+
+def test_costs_carry_over_for_the_arms_that_remain_and_never_for_a_new_one(priced):
+    assert priced.repeat(ls.drop_arms(priced.people, "arm", ["B"])).spec.terms.cost == {"A": 0.1}
+    assert priced.repeat(ls.merge_arms(priced.people, "arm", {"any": ["A", "B"]})).spec.terms is None
+
+
+def test_a_split_transfer_is_repeated_on_its_pilot_alone_with_the_sources_that_it_has():
+    trial(240, columns=2).table.assign(site=["a", "b", "c"] * 80).to_csv("sites.csv", index=False)
+    pilot, earlier = ls.split_table(ls.read_table("sites.csv"), "site", "b")
+    analysis = ls.analyze(pilot, **ROLES, method="transfer", sources=ls.fit_sources(earlier, **ROLES))
+    assert_frame_equal(analysis.repeat(pilot).effects, analysis.effects)
+    for table in (earlier["a"], pilot.assign(x1=pilot["x1"] + 1)):
+        assert analysis.repeat(table).transfer.sources.network is analysis.transfer.sources.network
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        pd.array([[1, 2]] * 200, pd.ArrowDtype(pa.list_(pa.int64()))),
+        pd.array([{"a": 1}] * 200, pd.ArrowDtype(pa.struct({"a": pa.int64()}))),
+        pd.arrays.ArrowExtensionArray(pa.array(["a", "b"] * 100).dictionary_encode()),
+        pd.array([b"\xff\x00"] * 200, object),
+        pd.array(["\ud800"] * 200, object),
+        pd.array([1, None] * 100, "Int64"),
+        pd.date_range("2025-01-01", periods=200, tz="Europe/Berlin"),
+    ],
+    ids=["lists", "structs", "dictionary", "bytes", "surrogates", "nullable", "zoned"],
+)
+def test_a_column_without_a_role_can_hold_anything(odd):
+    table = trial(200, columns=2).table
+    analysis = ls.analyze(table.assign(odd=pd.Series(odd, dtype=odd.dtype)), **ROLES, **QUICK)
+    analysis.save("odd.liftscope")
+    assert_frame_equal(ls.load("odd.liftscope").effects, ls.analyze(table, **ROLES, **QUICK).effects)

@@ -1,6 +1,7 @@
 """`run` carries out a spec, and `Analysis` is what it found."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -11,6 +12,7 @@ from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
 from liftscope.diagnostics.checks import Check
 from liftscope.diagnostics.randomization import has_constant_propensity, randomization_test
+from liftscope.earlier_studies import sources_for, use_sources
 from liftscope.errors import InputError
 from liftscope.io.atomic import Place
 from liftscope.io.labels import label_key
@@ -24,6 +26,7 @@ from liftscope.policy.allocation import RowPredictions
 from liftscope.policy.decisions import Decisions, decide
 from liftscope.policy.prices import Prices, make_prices
 from liftscope.policy.profit import Plan, with_counts_of
+from liftscope.policy.term_choices import TermChoices
 from liftscope.progress import Progress, Tracker
 from liftscope.regressors.bases import choose_base
 from liftscope.regressors.folds import make_folds
@@ -32,15 +35,13 @@ from liftscope.reporting.script import python_for
 from liftscope.result import Result
 from liftscope.scoring.drift import Drift, drift_of
 from liftscope.scoring.scorer import Scorer
-from liftscope.spec import SOURCES_FILE, AnalysisSpec, File, Label, TableSpec, Terms
+from liftscope.spec import AnalysisSpec, Label, TableSpec, Terms
 from liftscope.study.encoding import require_frame
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import amended, on_files, with_steps_of
-from liftscope.study.split import split_table
 from liftscope.study.study import make_study
 
 if TYPE_CHECKING:
-    from liftscope.transfer.sources import Sources
     from liftscope.transfer.summary import Transfer
 
 T = TypeVar("T")
@@ -68,7 +69,7 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     if settings.method == "transfer":
         from liftscope.transfer.fit import assess_transfer, find_source, fit_transfer  # it imports PyTorch
 
-        sources, spec = _sources(spec, inputs, track.part(0.45))
+        sources, spec = sources_for(spec, inputs, track.part(0.45))
         settings = settings.replace(source=find_source(sources, settings.source))
         fit = fit_transfer(nuisances, settings, sources, track.part(0.2))
         result = assess(nuisances, comparisons, randomization, fit.cate, settings)
@@ -80,49 +81,10 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     track.part(1, "Done")(1)
 
     # As carried out: the table's own spellings, and each file's digest.
-    done = spec.replace(
-        table=spec_of(table),
-        roles=study.design.roles,
-        settings=settings,
-        earlier=spec.earlier if transfer else None,
-    )
+    done = spec.replace(table=spec_of(table), roles=study.design.roles, settings=settings)
+    done = done if transfer else done.replace(earlier=None)
     analysis, among = Analysis(done, result, transfer), spec.among and inputs.table(spec.among)
     return analysis.with_terms(among=among, borrow=spec.borrow and analysis.borrowed is not None)
-
-
-def _sources(spec: AnalysisSpec, inputs: Inputs, track: Tracker) -> tuple["Sources", AnalysisSpec]:
-    """The fitted earlier studies, and the spec with their tables as they were read."""
-    from liftscope.transfer.earlier import fit_sources
-
-    earlier = spec.earlier
-
-    def make() -> "Sources":
-        if isinstance(earlier, File):
-            return saving.load_sources(inputs.open(earlier))
-        if isinstance(earlier, dict):
-            tables = {name: inputs.table(table) for name, table in earlier.items()}
-        elif earlier == "split" and spec.table.split:
-            whole = inputs.table(spec.table.through_split.before_last_step)
-            tables = split_table(whole, **spec.table.split)[1]
-        else:
-            raise InputError("Transfer needs earlier studies to borrow from.", "sources")
-        return fit_sources(tables, **dict(spec.roles), seed=spec.settings.seed, progress=track.relay)
-
-    sources = inputs.once("sources", spec.sources_key, make)
-    track(1)
-    return sources, spec.replace(
-        earlier=sources.origin.earlier
-    ) if sources.origin and earlier != "split" else spec
-
-
-def use_sources(spec: AnalysisSpec, sources: "Sources", inputs: Inputs) -> AnalysisSpec:
-    """The spec with sources that are fitted already. It names their tables if it could fit the same ones."""
-    origin = sources.origin or AnalysisSpec()
-    spec = spec.replace(earlier=origin.earlier)
-    if origin.earlier is None or spec.sources_key != origin.sources_key:
-        spec = spec.replace(earlier=File(name=SOURCES_FILE))
-    inputs.made["sources", spec.sources_key] = replace(sources, origin=spec)
-    return spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,13 +120,9 @@ class Analysis:
     @property
     def heterogeneity(self) -> pd.DataFrame:
         """A row for each arm but control: does its effect vary from person to person?"""
-        tests = (found.heterogeneity for found in self.result.findings)
-        return self._by_arm(
-            [
-                {name: getattr(test, name) for name in ("p_value", "verdict", "detectable", "column")}
-                for test in tests
-            ]
-        )
+        tests = [found.heterogeneity for found in self.result.findings]
+        names = ("p_value", "verdict", "detectable", "column")
+        return self._by_arm([{name: getattr(test, name) for name in names} for test in tests])
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -247,15 +205,17 @@ class Analysis:
         if terms.get("borrow", False) is None:
             del terms["borrow"]
         changed = replace(self, spec=self.spec.with_arguments(**terms), among=among)
-        make_prices(
-            self.result.design, changed.spec.terms or Terms()
-        )  # refuses terms that do not fit the arms
+        make_prices(self.result.design, changed.spec.terms or Terms())  # refuses those that miss the arms
         if changed.spec.borrow and self.borrowed is None:
             raise InputError(
                 "There is nothing to borrow: that needs a transfer analysis with a close earlier study that "
                 "the pilot's own rows do not contradict."
             )
         return changed
+
+    def _for_call(self, **terms: Any) -> "Analysis":
+        """Like `with_terms`, but a cost starts the terms afresh, so that no saved limit applies unasked."""
+        return (self.with_terms(terms=None) if "cost" in terms else self).with_terms(**terms)
 
     @property
     def prices(self) -> Prices:
@@ -270,14 +230,12 @@ class Analysis:
     def listing(self) -> pd.DataFrame:
         """For each of `people`, see target_list. Studied rows are ranked by models that did not see them."""
         footing, among = self.footing, self.among
-        whom = (self.spec.borrow, _Same(among))
+        whom = (self.spec.borrow, self.spec.among)
 
         def predict() -> RowPredictions:
-            return (
-                footing.with_rows("The list").predictions
-                if among is None
-                else footing.policy.predictions(among)
-            )
+            if among is None:
+                return footing.with_rows("The list").predictions
+            return footing.policy.predictions(among)
 
         def choose() -> pd.DataFrame:
             return footing.listing(self._once("predictions", whom, predict), self.prices, self.people.index)
@@ -286,16 +244,15 @@ class Analysis:
 
     def target(self, new: pd.DataFrame | None = None, **terms: Any) -> pd.Series:
         """The arm that each row should get: control for those not worth treating, or beyond the limit."""
-        analysis = self.with_terms(**terms)
+        analysis = self._for_call(**terms)
         if new is None:
             return analysis.listing["arm"]
-        return analysis.footing.listing(analysis.footing.policy.predictions(new), analysis.prices, new.index)[
-            "arm"
-        ]
+        footing = analysis.footing
+        return footing.listing(footing.policy.predictions(new), analysis.prices, new.index)["arm"]
 
     def plan(self, *, people: int | None = None, **terms: Any) -> Plan:
         """The measured profit of `target`, or of the same policy for so many people like those studied."""
-        analysis = self.with_terms(**terms)
+        analysis = self._for_call(**terms)
         size = len(analysis.people) if people is None else people
         plan = analysis.footing.plan(analysis.prices, people=size, smallest=analysis.spec.smallest)
         own = people is None and analysis.among is None and not analysis.spec.borrow
@@ -309,12 +266,12 @@ class Analysis:
 
     def score(self, new: pd.DataFrame, **terms: Any) -> pd.DataFrame:
         """The new rows with their effects and status; with terms, also whom to treat."""
-        return self.with_terms(**terms).scorer.score_table(new)
+        return self._for_call(**terms).scorer.score_table(new)
 
     @property
     def drift(self) -> Drift:
         """Of `people` from those studied."""
-        return self._once("drift", _Same(self.among), lambda: drift_of(self.result.design, self.people))
+        return self._once("drift", self.spec.among, lambda: drift_of(self.result.design, self.people))
 
     def differences(self, new: pd.DataFrame) -> pd.DataFrame:
         """A row for each column in which the new people differ from those studied, the largest first."""
@@ -325,15 +282,13 @@ class Analysis:
         """One self-contained HTML document. With terms, it says whom to treat and what that earns."""
         from liftscope.reporting.report import render_report  # it imports Plotly
 
-        return render_report(self.with_terms(**terms))
+        return render_report(self._for_call(**terms))
 
     def save(self, file: Place, *, rows: bool = True) -> None:
         """To a path or an open file. With `rows=False` the file holds no row of anyone's data."""
         kept = self if rows else self.with_terms(among=None)
-        contents = {
-            name: getattr(kept, name) for name in ("spec", "result", "decisions", "transfer", "among")
-        }
-        saving.save(contents, file, holds="analysis", rows=rows)
+        names = ("spec", "result", "decisions", "transfer", "among")
+        saving.save({name: getattr(kept, name) for name in names}, file, holds="analysis", rows=rows)
 
     def repeat(self, table: FileLike | pd.DataFrame | Sequence[FileLike], **changes: Any) -> "Analysis":
         """This spec on another table, file or list of files. `changes` are arguments of `analyze`."""
@@ -350,9 +305,14 @@ class Analysis:
     def spec_for(self, table: TableSpec, inputs: Inputs, **changes: Any) -> AnalysisSpec:
         """This spec on another table. Fitted sources that still serve go into `inputs`."""
         spec = amended(self.spec.replace(table=table, among=None), **changes)
+        if spec.terms and spec.terms == self.spec.terms and isinstance(spec.terms.cost, dict):
+            with suppress(InputError):  # the run will say why
+                design = make_study(inputs.table(table), spec.roles).design
+                entered = TermChoices.of(spec.terms, self.result.design.treated_arms, design.roles.outcome)
+                spec = spec.replace(terms=entered.for_study(design))  # none, if an arm has no cost
         if spec.settings.method != "transfer":
             return spec.replace(earlier=None, borrow=False)
-        if table.split:
+        if inputs.can_split(table):
             return spec.replace(earlier="split")
         if self.transfer and label_key(spec.roles.outcome) == label_key(self.spec.roles.outcome):
             return use_sources(spec, replace(self.transfer.sources, origin=self.spec), inputs)
@@ -366,21 +326,9 @@ class Analysis:
         return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))
 
     def __repr__(self) -> str:
-        design = self.result.design
-        headline = self.average_effects[["estimate", "low", "high", "rows"]].join(
-            self.heterogeneity["verdict"]
-        )
+        design, headline = self.result.design, self.average_effects[["estimate", "low", "high", "rows"]]
+        headline = headline.join(self.heterogeneity["verdict"])
         return f"Effect on {design.roles.outcome} against {design.arms[0]}\n{headline}"
-
-
-@dataclass(frozen=True, eq=False)
-class _Same:
-    """A cache key that compares tables by identity."""
-
-    table: pd.DataFrame | None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.table is self.table
 
 
 def load(file: Place) -> Analysis:
@@ -435,10 +383,8 @@ def _run_with(
     progress: Progress | None = None,
 ) -> Analysis:
     if base is not None:
-        spec, inputs.base = (
-            spec.with_arguments(base=base if isinstance(base, str) else type(base).__name__),
-            base,
-        )
+        spec = spec.with_arguments(base=base if isinstance(base, str) else type(base).__name__)
+        inputs.base = base
     if sources is not None:
         from liftscope.transfer.sources import Sources
 

@@ -34,7 +34,7 @@ def plain(value: Any) -> Any:
     return value if is_plain else str(value)
 
 
-def _label(value: Any) -> Any:
+def as_label(value: Any) -> Any:
     if not isinstance(value, Hashable):
         raise ValueError("It must be one name or label")
     return str(value) if isinstance(value, tuple) else plain(value)
@@ -42,11 +42,11 @@ def _label(value: Any) -> Any:
 
 def _distinct(values: Any) -> list[Any]:
     several = isinstance(values, Iterable) and not isinstance(values, str)
-    return list(dict.fromkeys(map(_label, values if several else [] if values is None else [values])))
+    return list(dict.fromkeys(map(as_label, values if several else [] if values is None else [values])))
 
 
 Label = Any  # an arm, a column's name or one of its values, as the table gave it
-_Name = Annotated[Label, BeforeValidator(_label), PlainSerializer(_label)]
+_Name = Annotated[Label, BeforeValidator(as_label), PlainSerializer(as_label)]
 _Names = Annotated[tuple[_Name, ...], BeforeValidator(_distinct)]
 _Data = Annotated[dict[str, Any], BeforeValidator(plain)]
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -74,7 +74,8 @@ class Spec(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
             error = max(invalid.errors(), key=lambda one: len(one["loc"]))
             if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
                 raise cause from None
-            name, given = str(error["loc"][0]).replace("_", " "), error["input"]
+            field, given = str(error["loc"][0]), error["input"]
+            name = getattr(type(self).model_fields.get(field), "title", None) or field.replace("_", " ")
             words = _REFUSALS.get(error["type"], "The {name} cannot be {given!r}. {reason}.")
             reason = error["msg"].removeprefix("Value error, ").replace("Input should", "It must")
             raise InputError(
@@ -148,6 +149,11 @@ class _Table(Spec, frozen=True):
         return [file for part in self.parts for file in part.files]
 
     @property
+    def distinct_files(self) -> list[tuple[str, str]]:
+        """Names and digests. Several sheets can come from one."""
+        return list(dict.fromkeys((file.name, file.digest) for file in self.files))
+
+    @property
     def all_steps(self) -> tuple[Step, ...]:
         """With those of its first part: what one file in its place would need."""
         return (*(self.parts[0].all_steps if self.parts else ()), *self.steps)
@@ -165,11 +171,7 @@ class _Table(Spec, frozen=True):
     def through_split(self) -> Self:
         """Without the steps after its own split, if it has one."""
         calls = [step.call for step in self.steps]
-        return (
-            self.replace(steps=self.steps[: calls.index("split_table") + 1])
-            if "split_table" in calls
-            else self
-        )
+        return self.replace(steps=self.steps[: [*calls, "split_table"].index("split_table") + 1])
 
     def then(self, call: str, **arguments: Any) -> Self:
         given = {name: value for name, value in arguments.items() if value is not None}
@@ -208,7 +210,7 @@ class Frame(_Table, frozen=True):
 
 class Stack(_Table, frozen=True):
     kind: Literal["stack"] = "stack"
-    tables: dict[str, "TableSpec"]
+    tables: Mapping[str, "TableSpec"]
     column: str = "group"
 
     @property
@@ -232,6 +234,10 @@ class Join(_Table, frozen=True):
     def parts(self) -> tuple["TableSpec", ...]:
         return self.first, self.second
 
+    @property
+    def settled(self) -> dict[str, Any]:
+        return self.model_dump(include={"on", "second_on", "unmatched", "repeated"})
+
     def map_files(self, change: Callable[[File], File]) -> "Join":
         return self.replace(first=self.first.map_files(change), second=self.second.map_files(change))
 
@@ -248,10 +254,10 @@ class Roles(Spec, frozen=True):
     features: _Names = ()
     cluster: _Name = None
     id: _Name = None
-    randomized: bool = False
+    randomized: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
     success: _Name = None  # the value of a yes/no outcome that counts
     higher_is_better: bool | None = None  # None: as the outcome's name suggests
-    unit: str = ""
+    unit: Annotated[str, BeforeValidator(lambda given: given or "")] = ""
     barred: _Names = ()  # adjusted for, never used for targeting
     blank_outcome: Literal["zero", "unknown"] | None = None
     blank_treatment: Literal["control", "unknown"] | None = None
@@ -311,7 +317,7 @@ class AnalysisSpec(Spec, frozen=True):
     terms: Terms | None = None
     among: TableSpec | None = None  # the people to choose among, if not those studied
     borrow: bool = False  # for a pilot: measure segments and profit on the close earlier studies
-    smallest: int = Field(default=SMALLEST_GROUP, ge=SMALLEST_GROUP)  # the privacy floor
+    smallest: int = Field(default=SMALLEST_GROUP, ge=SMALLEST_GROUP, title="smallest group")
 
     def with_arguments(self, **arguments: Any) -> "AnalysisSpec":
         """With the public keyword arguments, each put in its part. One kind of limit replaces the other."""

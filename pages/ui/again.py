@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from liftscope.errors import Question
+from liftscope.errors import InputError, Question
 from liftscope.reporting.escape import markdown
 from liftscope.spec import TableSpec
 from liftscope.study.draft import Draft
@@ -13,6 +13,7 @@ from ui.controls import take_uploads
 from ui.errors import explained
 from ui.fitting import is_busy, start_analysis
 from ui.session import go, workspace
+from ui.words import say
 from ui.workspace import Run
 
 
@@ -25,25 +26,21 @@ def show_again(run: Run) -> None:
 
 
 def _on_new_files(run: Run) -> None:
-    space, analysis = workspace(), run.analysis
-    names = [
-        name for name, _ in dict.fromkeys((one.name, one.digest) for one in analysis.spec.table.files)
-    ] or [""]
-    chosen = space.settings.setdefault(f"again_{run.number}", {})
+    analysis, chosen = run.analysis, run.replacements
+    names = [name for name, _ in analysis.spec.table.distinct_files] or [""]
     for place, name in enumerate(names):
         label = "The same analysis on a new file" + f", in place of {name}" * (len(names) > 1)
         for upload in take_uploads(markdown(label), key=f"share_again_{place}", disabled=is_busy()):
             chosen[place] = upload
         if place in chosen:
-            st.caption(markdown(f"Got {chosen[place][0]}."))
+            say(f"Got {chosen[place][0]}.", "caption")
     st.caption("It is read, filtered and analysed as this one was. This result stays on the Model page.")
     if len(chosen) == len(names):
         draft, uploads = run.draft.copy(), [chosen.pop(place) for place in range(len(names))]
         with st.spinner("Reading…"):
             files = [draft.inputs.add_bytes(*upload) for upload in uploads]
-            _start(
-                run, draft, on_files(analysis.spec.table, analysis.result.design.reading, files, draft.inputs)
-            )
+            table = on_files(analysis.spec.table, analysis.result.design.reading, files, draft.inputs)
+            _start(run, draft, table)
 
 
 def _for_another_outcome(run: Run) -> None:
@@ -65,6 +62,8 @@ def _start(run: Run, draft: Draft, table: TableSpec, **changes: Any) -> None:
     draft.adopt(spec.replace(smallest=max(spec.smallest, space.draft.spec.smallest)))
     if spec.earlier is None:
         draft.edit()  # her earlier studies' own files may serve
+    if spec.settings.method == "transfer" and draft.spec.earlier is None:
+        raise InputError("That needs the earlier studies' own rows. Upload their files again first.")
     asked = False
     try:
         draft.design()

@@ -1,14 +1,13 @@
 """Drawing a view."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
+from liftscope.analysis import Analysis
 from liftscope.io.provenance import without_record
 from liftscope.reporting.chart import Chart
 from liftscope.reporting.escape import markdown
@@ -17,16 +16,10 @@ from liftscope.reporting.views.view import Block, View
 from ui.controls import kept
 from ui.errors import explained
 from ui.session import link, workspace
+from ui.words import say
 from ui.workspace import Run
 
-if TYPE_CHECKING:
-    from liftscope.analysis import Analysis
-
-_ALERTS = {
-    "note": (st.info, "info"),
-    "good": (st.success, "check_circle"),
-    "warning": (st.warning, "warning"),
-}
+SWITCH: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
 
 
 def view_of(run: Run, make: Callable[[Analysis], View]) -> View:
@@ -42,8 +35,7 @@ def arm_index(run: Run) -> int:
 
 def pick_arm(run: Run) -> None:
     if len(arms := run.analysis.result.design.treated_arms) > 1:
-        options = {"required": True, "format_func": markdown, "label_visibility": "collapsed"}
-        kept(st.segmented_control, "Treatment", arms, key="arm", value=arms[0], **options)
+        kept(st.segmented_control, "Treatment", "arm", arms[0], arms, format_func=markdown, **SWITCH)
 
 
 def show_view(run: Run, view: View) -> None:
@@ -86,16 +78,6 @@ def show_blocks(blocks: Iterable[Block]) -> None:
 
 def _show(kind: str, content: Any) -> None:
     match kind:
-        case "answer":
-            st.header(markdown(content), anchor=False)
-        case "heading":
-            st.subheader(markdown(content), anchor=False)
-        case "text":
-            st.markdown(markdown(content))
-        case "caption":
-            st.caption(markdown(content))
-        case "note" | "good" | "warning":
-            _ALERTS[kind][0](markdown(content), icon=f":material/{_ALERTS[kind][1]}:")
         case "badge":
             st.badge(content[0], color="blue" if content[1] else "gray")
         case "link":
@@ -108,6 +90,8 @@ def _show(kind: str, content: Any) -> None:
             show_table(content)
         case "chart":
             show_chart(content())
+        case _:
+            say(content, kind)
 
 
 def _show_checks(checks: Sequence[Any]) -> None:
@@ -115,10 +99,8 @@ def _show_checks(checks: Sequence[Any]) -> None:
         if check.severity != "ok":
             alert, icon = (st.error, "report") if check.severity == "problem" else (st.warning, "warning")
             step = f"  \n**Next step:** {markdown(check.next_step)}" if check.next_step else ""
-            alert(
-                f"**{check.severity.capitalize()}:** {markdown(check.message)}{step}",
-                icon=f":material/{icon}:",
-            )
+            text = f"**{check.severity.capitalize()}:** {markdown(check.message)}{step}"
+            alert(text, icon=f":material/{icon}:")
     if passed := [check for check in checks if check.severity == "ok"]:
         with st.expander(f"Checks passed: {len(passed)} of {len(checks)}", icon=":material/check_circle:"):
             for check in passed:
@@ -160,6 +142,6 @@ def show_chart(chart: Chart | None) -> None:
     with st.container(gap="xxsmall"):
         st.plotly_chart(chart.figure, config=config, alt=chart.title)
         if chart.note:
-            st.caption(markdown(chart.note))
+            say(chart.note, "caption")
         with st.expander("The figures behind this chart", type="compact"):
             show_table(chart.table)

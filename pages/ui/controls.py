@@ -6,9 +6,9 @@ Streamlit's own callbacks are lost when a second click interrupts them, so they 
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -17,9 +17,18 @@ from liftscope.errors import InputError
 from liftscope.policy.term_choices import typed_amount
 from liftscope.reporting.escape import markdown
 from ui.session import workspace
+from ui.words import say
 from ui.workspace import Workspace
 
 Apply = Callable[[Workspace, Any], object]
+
+
+class Binding(NamedTuple):
+    """`apply` is given the workspace and the new value. It outlives the workspace, so must hold no data."""
+
+    key: str
+    value: Any
+    apply: Apply
 
 
 @dataclass
@@ -28,6 +37,7 @@ class _Shown:
     value: Any  # as it was last drawn or applied
     apply: Apply
     refusal: str = ""
+    page: str = ""
 
 
 @dataclass
@@ -54,7 +64,8 @@ def apply_changes() -> None:
 
     def on_show() -> int:
         space.refresh()
-        return hash((space.draft.spec, space.run and (space.run.number, space.run.analysis.spec)))
+        run = space.run and (space.run.number, space.run.analysis.spec)
+        return hash((space.draft.spec, run, repr(space.settings), space.to_score and space.to_score[1]))
 
     with space.lock:
         tab.behind = tab.drawn != on_show()
@@ -77,58 +88,65 @@ def why_not_as_shown() -> str:
 
 
 def control(
-    widget: Callable[..., Any], label: str, *args: Any, key: str, value: Any, apply: Apply, **options: Any
+    widget: Any, label: str, bound: Binding, options: Collection[Any] | None = None, **more: Any
 ) -> Any:
-    """`apply` is given the workspace and the new value. It outlives the workspace, so must hold no data."""
+    """`widget` is a method of `st` or of a container. A mapping of `options` gives each one's words."""
+    key, value, apply = bound
+    if isinstance(options, Mapping):
+        more["format_func"] = options.get
+    if options is not None:
+        more["options"] = list(options)
+        if widget.__name__ in ("selectbox", "radio"):
+            value = value if value in more["options"] else None
+            more.setdefault("index", None if value is None else 0)
     shown = _tab().controls.get(key)
     refused = shown is not None and shown.refusal and shown.widget_key in st.session_state
     if shown is None or (shown.value != value and not refused):
         # A new widget, so that a late message about the old one is not taken for an edit.
         shown = _tab().controls[key] = _Shown(f"{key}_{secrets.token_hex(3)}", value, apply)
-    shown.apply = apply
-    if shown.widget_key not in st.session_state:
-        st.session_state[shown.widget_key] = value
-    widget(label, *args, key=shown.widget_key, **options)
+    # Streamlit resets a widget that moves to another page, unless its value is set again.
+    if shown.widget_key not in st.session_state or shown.page != st.session_state["page"]:
+        st.session_state[shown.widget_key] = shown.value
+    shown.apply, shown.page = apply, st.session_state["page"]
+    widget(markdown(label), key=shown.widget_key, **more)
     if refused:
-        st.error(markdown(shown.refusal), icon=":material/error:")
+        say(shown.refusal, "error", widget.__self__)
     return value
 
 
-def choose(label: str, options: Sequence[Any], value: Any, *, widget: Any = st.selectbox, **more: Any) -> Any:
-    """One of `options`, or none if the value is not among them."""
-    value = value if value in options else None
-    return control(widget, label, list(options), value=value, index=None if value is None else 0, **more)
-
-
-def amount(label: str, value: float | None, *, apply: Apply, **options: Any) -> None:
+def amount(label: str, bound: Binding, within: Any = st, **more: Any) -> None:
     """As text, because the browser's own number field reads 7,5 as 75."""
-    text = "" if value is None else f"{value:.15g}"
+    text = "" if bound.value is None else f"{bound.value:.15g}"
     text += "0" * bool(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text))  # or it could be read as thousands
-    control(
-        st.text_input,
-        markdown(label),
-        value=text,
-        apply=lambda space, typed: apply(space, typed_amount(typed)),
-        **options,
+    as_text = Binding(bound.key, text, lambda space, typed: bound.apply(space, typed_amount(typed)))
+    control(within.text_input, label, as_text, **more)
+
+
+def in_spec(name: str, blank: Any = None) -> Binding:
+    """A field of the draft's spec or of its settings. `blank` is what an emptied control stands for."""
+    spec = workspace().draft.spec
+    value = (dict(spec) | dict(spec.settings))[name]
+    return Binding(
+        name, value, lambda space, new: space.draft.edit(**{name: blank if new in (None, "") else new})
     )
 
 
-def kept(widget: Callable[..., Any], label: str, *args: Any, key: str, value: Any, **options: Any) -> Any:
-    """A way of looking at results, kept over page changes and reloads. `value` is the default."""
-    chosen = workspace().settings.get(key, value)
-    if args and isinstance(chosen, list):
-        chosen = [one for one in chosen if one in args[0]]
-    elif args and chosen not in args[0]:
-        chosen = value
-    return control(
-        widget,
-        label,
-        *args,
-        key=key,
-        value=chosen,
-        apply=lambda space, new: space.settings.update({key: new}),
-        **options,
-    )
+def in_use(files: Literal["parts", "earlier"]) -> Binding:
+    """Which of the draft's `files` are used."""
+    draft = workspace().draft
+    used = draft.in_use(getattr(draft, files))
+    return Binding(files, used, lambda space, names: space.draft.use(getattr(space.draft, files), names))
+
+
+def kept(widget: Any, label: str, key: str, default: Any, options: Any = None, **more: Any) -> Any:
+    """A way of looking at results, kept over page changes and reloads."""
+    chosen = workspace().settings.get(key, default)
+    if isinstance(chosen, list):
+        chosen = [one for one in chosen if one in options]
+    elif options is not None and chosen not in options:
+        chosen = default
+    bound = Binding(key, chosen, lambda space, new: space.settings.update({key: new}))
+    return control(widget, label, bound, options, **more)
 
 
 def take_uploads(

@@ -39,11 +39,7 @@ def download_table(label: str, batches: Callable[[], Iterable[pd.DataFrame]], st
     """As CSV and as Excel. `label` has a place for the format's name."""
     with st.container(horizontal=True):
         download(label.format("CSV"), lambda: table_bytes(batches(), "csv"), f"{stem}.csv")
-        download(
-            label.format("Excel"),
-            lambda: table_bytes(batches(), "xlsx"),
-            f"{stem}.xlsx",
-            disabled=rows > EXCEL_ROWS,
-        )
-    if rows > EXCEL_ROWS:
+        excel, too_long = label.format("Excel"), rows > EXCEL_ROWS
+        download(excel, lambda: table_bytes(batches(), "xlsx"), f"{stem}.xlsx", disabled=too_long)
+    if too_long:
         st.caption(f"An Excel sheet holds only {count(EXCEL_ROWS)} rows, so take the CSV.")

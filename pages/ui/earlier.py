@@ -5,15 +5,15 @@ import streamlit as st
 
 import liftscope as ls
 from liftscope.errors import InputError
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import counted
 from liftscope.spec import File, Label
 from liftscope.study.draft import Draft
 from liftscope.study.split import study_columns, study_names
-from ui.controls import choose, control, take_uploads
+from ui.controls import Binding, control, in_spec, in_use, take_uploads
 from ui.errors import explained
 from ui.fitting import is_busy, start_analysis
 from ui.session import workspace
+from ui.words import say
 from ui.workspace import Workspace
 
 RECIPES = {
@@ -28,23 +28,9 @@ def choose_earlier(draft: Draft) -> None:
         columns = draft.facts.of(study_columns, spec.roles) if draft.inputs.has(spec.table) else []
         places = {"split": "In this table"} if columns else {}
         places["files"] = "In other files"
-        place = (
-            "split"
-            if split
-            else "files"
-            if spec.earlier
-            else workspace().settings.get("place", next(iter(places)))
-        )
-        place = choose(
-            "Where are the earlier studies?",
-            list(places),
-            place if place in places else "files",
-            key="place",
-            apply=_set_place,
-            widget=st.radio,
-            format_func=places.get,
-            horizontal=True,
-        )
+        place = "split" if split else "files" if spec.earlier else workspace().settings.get("place", "split")
+        bound = Binding("place", place if place in places else "files", _set_place)
+        place = control(st.radio, "Where are the earlier studies?", bound, places, horizontal=True)
         if studies := _from_split(draft, columns) if place == "split" else _from_files(draft):
             _offer_to_run(draft, studies)
 
@@ -68,32 +54,15 @@ def _from_split(draft: Draft, columns: list[Label]) -> list[str]:
         space.settings["split_by"] = column
         space.draft.set_steps(space.draft.steps, {"column": column, "target": new} if new else None)
 
-    with left:
-        column = choose(
-            "The column that names the study",
-            columns,
-            column,
-            key="split_by",
-            apply=set_column,
-            placeholder="Region, site, year",
-        )
-    if column is None:
+    label, bound = "The column that names the study", Binding("split_by", column, set_column)
+    if control(left.selectbox, label, bound, columns, placeholder="Region, site, year") is None:
         return []
     sizes = draft.facts.of(_sizes, column)
-    with right:
-        names = {name: f"{name} ({counted(rows, 'row')})" for name, rows in sizes[::-1].items()}
-        about = "Every method then analyses only these rows."
-        target = choose(
-            "The target: the study to analyse",
-            list(names),
-            split.get("target"),
-            key="target",
-            apply=set_target,
-            format_func=names.get,
-            help=about,
-        )
+    names = {name: f"{name} ({counted(rows, 'row')})" for name, rows in sizes[::-1].items()}
+    label, bound = "The target: the study to analyse", Binding("target", split.get("target"), set_target)
+    target = control(right.selectbox, label, bound, names, help="Every method then analyses only these rows.")
     if blanks := len(draft.facts.table) - sizes.sum():
-        st.caption(markdown(f"Left out, with no “{column}”: {counted(blanks, 'row')}."))
+        say(f"Left out, with no “{column}”: {counted(blanks, 'row')}.", "caption")
     return [name for name in names if target and name != target]
 
 
@@ -108,53 +77,24 @@ def _from_files(draft: Draft) -> list[str]:
         st.rerun()
     used, earlier = draft.in_use(draft.earlier), draft.spec.earlier
     if draft.earlier:
-        control(
-            st.multiselect,
-            "Studies to use",
-            list(draft.earlier),
-            key="studies",
-            value=used,
-            apply=lambda space, names: space.draft.use(space.draft.earlier, names),
-        )
+        control(st.multiselect, "Studies to use", in_use("earlier"), list(draft.earlier))
     if fitted := workspace().fitted_sources(draft.spec):
         return list(fitted.studies)
     if isinstance(earlier, File):
-        return list(
-            draft.inputs.once("sources", earlier, lambda: ls.load_sources(draft.inputs.open(earlier))).studies
-        )
+        sources = draft.inputs.once("sources", earlier, lambda: ls.load_sources(draft.inputs.open(earlier)))
+        return list(sources.studies)
     if saved := [name for name in used if draft.earlier[name].name.endswith(".liftscope")]:
         raise InputError(f"'{saved[0]}' holds fitted studies. Use it alone, or use the studies' own files.")
-    return (
-        [name for name, one in earlier.items() if len(draft.inputs.table(one))]
-        if isinstance(earlier, dict)
-        else []
-    )
+    tables = earlier if isinstance(earlier, dict) else {}
+    return [name for name, one in tables.items() if len(draft.inputs.table(one))]
 
 
 def _offer_to_run(draft: Draft, studies: list[str]) -> None:
     settings, (left, right) = draft.spec.settings, st.columns(2)
-    with left:
-        choose(
-            "Recipe",
-            list(RECIPES),
-            settings.recipe,
-            key="recipe",
-            apply=lambda space, new: space.draft.edit(recipe=new),
-            format_func=RECIPES.get,
-        )
-    with right:
-        anyone, names = (
-            "Any of them" if settings.recipe == "blend" else "The closest",
-            dict.fromkeys(["", *studies, settings.source or ""]),
-        )
-        choose(
-            "Borrow from",
-            list(names),
-            settings.source or "",
-            key="source",
-            apply=lambda space, new: space.draft.edit(source=new or None),
-            format_func=lambda name: name or anyone,
-        )
+    control(left.selectbox, "Recipe", in_spec("recipe"), RECIPES)
+    names = {"": "Any of them" if settings.recipe == "blend" else "The closest"}
+    names |= {name: name for name in (*studies, settings.source) if name}
+    control(right.selectbox, "Borrow from", in_spec("source")._replace(value=settings.source or ""), names)
     rows = draft.design().rows
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Run transfer", type="primary", disabled=is_busy()):

@@ -4,10 +4,8 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import streamlit as st
-
 from liftscope.errors import InputError, Question
-from liftscope.reporting.escape import markdown
+from ui.words import say
 
 UNEXPECTED = (
     "Something went wrong on our side. Your data and your earlier results are still here. "
@@ -28,9 +26,9 @@ def message_for(error: Exception) -> str:
 def explain(error: Exception) -> bool:
     """Show the error. True tells Streamlit that it need not."""
     if isinstance(error, Question):
-        st.info(markdown(error.message), icon=":material/help:")
+        say(error.message, "question")
     else:
-        st.error(markdown(message_for(error)), icon=":material/error:")
+        say(message_for(error), "error")
     return True
 
 

@@ -10,8 +10,8 @@ from liftscope.reporting.escape import markdown
 from liftscope.reporting.targeting import borrowed_label
 from liftscope.reporting.views.explore import Explorer
 from liftscope.reporting.views.view import Block
-from ui.blocks import arm_index, show_blocks
-from ui.controls import control, kept
+from ui.blocks import SWITCH, arm_index, show_blocks
+from ui.controls import control, in_spec, kept
 from ui.session import workspace
 from ui.workspace import Run
 
@@ -25,20 +25,16 @@ def _explorer(run: Run, borrowed: bool = False) -> Explorer:
 
 
 def _show(run: Run, look: Callable[..., Iterable[Block]], *arguments: Any, **options: Any) -> None:
-    show_blocks(
-        run.remember((look, repr(arguments), *options.values()), lambda: list(look(*arguments, **options)))
-    )
+    key = (look, repr(arguments), *options.values())
+    show_blocks(run.remember(key, lambda: list(look(*arguments, **options))))
 
 
 def show_along(run: Run, *, borrowed: bool = False) -> None:
     explorer = _explorer(run, borrowed)
     columns, clearest = explorer.columns, explorer.found.heterogeneity.column
     first = clearest if clearest in columns else columns[0]
-    _show(
-        run,
-        explorer.along,
-        kept(st.selectbox, "Column", columns, key=f"along_{arm_index(run)}", value=first, width=360),
-    )
+    column = kept(st.selectbox, "Column", f"along_{arm_index(run)}", first, columns, width=360)
+    _show(run, explorer.along, column)
 
 
 def show_grid(run: Run) -> None:
@@ -49,33 +45,28 @@ def show_grid(run: Run) -> None:
     if len(columns := list(dict.fromkeys([*drivers, *explorer.columns]))) < 2:
         raise Question("This needs two columns, and the study has one.")
     with st.container(horizontal=True):
-        down = kept(st.selectbox, "Down", columns, key=f"down_{index}", value=columns[0], width=300)
+        down = kept(st.selectbox, "Down", f"down_{index}", columns[0], columns, width=300)
         others = [name for name in columns if name != down]
-        across = kept(st.selectbox, "Across", others, key=f"across_{index}", value=others[0], width=300)
+        across = kept(st.selectbox, "Across", f"across_{index}", others[0], others, width=300)
     _show(run, explorer.grid, down, across)
 
 
 def show_group(run: Run) -> None:
     explorer, chosen = _explorer(run), {}
-    columns = kept(
-        st.multiselect, "Describe the group by", explorer.columns, key="group", value=[], max_selections=4
-    )
+    columns = kept(st.multiselect, "Describe the group by", "group", [], explorer.columns, max_selections=4)
     if not columns:
         st.caption("Pick a column or a few, then the values that make your group.")
         return
     for column, cell in zip(columns, st.columns(len(columns)), strict=True):
         names = explorer.bands(column)[1]
-        with cell:
-            chosen[column] = (
-                kept(st.multiselect, markdown(column), names, key=f"in_{column}", value=names[:1]) or names
-            )
+        chosen[column] = kept(cell.multiselect, column, f"in_{column}", names[:1], names) or names
     _show(run, explorer.group, chosen)
 
 
 def show_person(run: Run, *, reasons: bool = False) -> None:
     explorer = _explorer(run)
-    label = markdown(explorer.design.roles.id or "Row of the table")
-    name = kept(st.text_input, label, key="person", value="", placeholder=explorer.ids.iloc[0], width=360)
+    label = explorer.design.roles.id or "Row of the table"
+    name = kept(st.text_input, label, "person", "", placeholder=explorer.ids.iloc[0], width=360)
     _show(run, explorer.person, name, reasons=reasons)
 
 
@@ -85,19 +76,8 @@ def pick_footing(run: Run) -> None:
         run.decide()
     transfer, space = run.analysis.transfer, workspace()
     if transfer and transfer.pooled_evidence and run.analysis.borrowed:
-        labels = {
-            True: markdown(borrowed_label(transfer.pooled_evidence.studies)),
-            False: "The pilot's own rows",
-        }
-        control(
-            st.segmented_control,
-            "Measured on",
-            list(labels),
-            key="borrow",
-            value=run.analysis.spec.borrow,
-            apply=lambda space, borrow: space.draft.edit(borrow=borrow),
-            required=True,
-            format_func=labels.get,
-            label_visibility="collapsed",
-            disabled=bool(space.changes_since(run)),
-        )
+        lent = markdown(borrowed_label(transfer.pooled_evidence.studies))
+        bound = in_spec("borrow")._replace(value=run.analysis.spec.borrow)
+        outdated = bool(space.changes_since(run))
+        labels = {True: lent, False: "The pilot's own rows"}
+        control(st.segmented_control, "Measured on", bound, labels, disabled=outdated, **SWITCH)

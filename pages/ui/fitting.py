@@ -13,6 +13,7 @@ from liftscope.simulate.samples import truth_for
 from ui.jobs import QUEUE, Job, Work
 from ui.session import clicked_by_the_browser, link, workspace
 from ui.store import STORE
+from ui.words import say
 from ui.workspace import Run
 
 # Up to this many rows the result shows first: segments and a policy are ready before anyone has read it.
@@ -43,7 +44,7 @@ def start_analysis(*, then: str | None = "effects") -> None:
     """Carry out the draft's spec as it is now. The result becomes the run on show."""
     space = workspace()
     space.draft.confirm()
-    draft, sample = space.draft.copy(), space.settings.get("sample")
+    draft, terms, sample = space.draft.copy(), space.terms, space.sample
     spec, inputs = draft.spec, draft.inputs
     if fitted := space.fitted_sources(spec):
         inputs.made["sources", spec.sources_key] = fitted
@@ -53,12 +54,13 @@ def start_analysis(*, then: str | None = "effects") -> None:
 
         began = time.perf_counter()
         analysis = run(spec, inputs, progress)
-        done = Run(next(space.numbers), draft, analysis, time.perf_counter() - began)
-        done.truth = sample and truth_for(sample[0], sample[1], analysis.spec, analysis.people)
+        done = Run(next(space.numbers), draft, analysis, terms, time.perf_counter() - began)
+        done.truth = truth_for(*sample, analysis.spec, analysis.people) if sample else None
         progress(1, "Finding segments and a policy")
         if len(analysis.people) > QUICK_ROWS:
             done.decide()
-        space.add_run(done)
+        with space.lock:
+            space.add_run(done)
         return done.decide
 
     start_job(describe_settings(spec.settings), work, then=then)
@@ -81,7 +83,7 @@ def show_job(page: str) -> None:
         else:
             space.job = None
             if job.state == "failed":
-                st.error(markdown(job.error), icon=":material/error:")
+                say(job.error, "error")
             elif job.state == "cancelled":
                 st.toast("Cancelled. Your earlier results are as they were.", icon=":material/cancel:")
             elif page != job.then or page == job.origin:

@@ -5,11 +5,11 @@ from typing import NoReturn
 import streamlit as st
 
 from liftscope.errors import InputError
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import listed
 from liftscope.study.study import Design
 from ui.fitting import is_busy
 from ui.session import link, workspace
+from ui.words import say
 from ui.workspace import Run
 
 
@@ -22,7 +22,7 @@ def heading(title: str, question: str) -> None:
 
 def missing(what: str, page: str, label: str) -> NoReturn:
     """Say what the page lacks, link to where it is to be had, and stop."""
-    st.info(markdown(what), icon=":material/info:")
+    say(what, "note")
     link(page, label)
     st.stop()
 

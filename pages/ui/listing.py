@@ -6,7 +6,6 @@ import streamlit as st
 
 from liftscope.io.names import match_column
 from liftscope.policy.listing import by_gain, who_is_reached
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.estimates import rounded
 from liftscope.reporting.numbers import count
 from liftscope.reporting.targeting_charts import reached_chart
@@ -14,6 +13,7 @@ from liftscope.scoring.exports import target_table
 from ui.blocks import show_chart, show_table
 from ui.controls import kept
 from ui.downloads import download_table
+from ui.words import say
 from ui.workspace import Run
 
 PREVIEW = 100
@@ -21,7 +21,7 @@ PREVIEW = 100
 
 def show_list(run: Run) -> None:
     design, people, listing = run.analysis.result.design, run.analysis.people, run.analysis.listing
-    everyone = kept(st.toggle, "Include those who are not treated", key="everyone", value=False)
+    everyone = kept(st.toggle, "Include those who are not treated", "everyone", False)
     if not len(shown := np.flatnonzero(listing["treat"] | everyone)):
         return
 
@@ -42,10 +42,8 @@ def show_reached(run: Run) -> None:
     names = dict.fromkeys([*design.roles.barred, *design.roles.features])
     columns = {name: column for name in names if (column := match_column(people.columns, name)) is not None}
     if lacking := [str(name) for name in design.roles.barred if name not in columns]:
-        st.caption(markdown(f"The table has no {', '.join(lacking)}, so it cannot be counted by that."))
+        say(f"The table has no {', '.join(lacking)}, so it cannot be counted by that.", "caption")
     if columns:
-        name = kept(
-            st.selectbox, "Group by", list(columns), key="reached", value=next(iter(columns)), width=360
-        )
+        name = kept(st.selectbox, "Group by", "reached", next(iter(columns)), list(columns), width=360)
         groups = who_is_reached(run.analysis.listing["treat"].to_numpy(), people[columns[name]])
         show_chart(reached_chart(design, name, groups))

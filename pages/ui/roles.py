@@ -17,34 +17,26 @@ from liftscope.study.outcome import BLANK_OUTCOME
 from liftscope.study.role_choices import BLANK, Facts
 from liftscope.study.suggest import more_is_better, suggest_success
 from ui.blocks import show_table
-from ui.controls import choose, control
+from ui.controls import Binding, control
+from ui.words import say
 
 MOST_NAMED = 3
 
 
-def _bound(role: str) -> dict[str, Any]:
-    return {"key": role, "apply": lambda space, value: space.draft.choose(role, value)}
+def _role(role: str, value: Any) -> Binding:
+    return Binding(role, value, lambda space, new: space.draft.choose(role, new))
 
 
-def _ask(label: str, role: str, answers: Mapping[Any, str], value: Any, **options: Any) -> None:
-    choose(label, list(answers), value, format_func=answers.get, **_bound(role), **options)
+def _ask_label(within: Any, label: str, bound: Binding, labels: list[Label], **more: Any) -> None:
+    place = -1 if bound.value is None else label_finder(labels)(bound.value)
+    bound = bound._replace(value=labels[place] if place >= 0 else None)
+    control(within.selectbox, label, bound, labels, **more)
 
 
-def _ask_label(label: str, role: str, labels: list[Label], value: Label, **options: Any) -> None:
-    place = -1 if value is None else label_finder(labels)(value)
-    choose(label, labels, labels[place] if place >= 0 else None, **_bound(role), **options)
-
-
-def _ask_blanks(
-    facts: Facts, role: str, column: Label, answers: Mapping[str, str], value: str | None
-) -> None:
+def _ask_blanks(facts: Facts, column: Label, bound: Binding, answers: Mapping[str, str]) -> None:
     if blanks := facts.blanks(column):
-        _ask(
-            markdown(f"“{column}” is blank in {blanks:,} of the rows. What does a blank mean?"),
-            role,
-            answers,
-            value,
-        )
+        label = f"“{column}” is blank in {blanks:,} of the rows. What does a blank mean?"
+        control(st.selectbox, label, bound, answers)
 
 
 def ask_roles(draft: Draft) -> None:
@@ -60,127 +52,70 @@ def ask_roles(draft: Draft) -> None:
 
 def _treatment(facts: Facts, roles: Roles) -> None:
     left, right = st.columns(2)
-    with left:
-        about = "The column that says who got the campaign or the training."
-        _ask_label(
-            "Treatment",
-            "treatment",
-            list(facts.table.columns),
-            roles.treatment,
-            placeholder="Who got what?",
-            help=about,
-        )
+    about = "The column that says who got the campaign or the training."
+    bound, names = _role("treatment", roles.treatment), list(facts.table.columns)
+    _ask_label(left, "Treatment", bound, names, placeholder="Who got what?", help=about)
     if len(arms := facts.values(roles.treatment)) > MOST_ARMS:
         return
-    with right:
-        labels, about = (
-            arms + [BLANK] * bool(facts.blanks(roles.treatment)),
-            "The group that the others are compared with.",
-        )
-        _ask_label("Control", "control", labels, roles.control, placeholder="Who got nothing?", help=about)
+    about = "The group that the others are compared with."
+    bound, labels = _role("control", roles.control), arms + [BLANK] * bool(facts.blanks(roles.treatment))
+    _ask_label(right, "Control", bound, labels, placeholder="Who got nothing?", help=about)
     if roles.control != BLANK:
-        _ask_blanks(facts, "blank_treatment", roles.treatment, BLANK_TREATMENT, roles.blank_treatment)
+        _ask_blanks(facts, roles.treatment, _role("blank_treatment", roles.blank_treatment), BLANK_TREATMENT)
     ways = {True: "At random, as in an A/B test", False: "By choice, by a rule, or I am not sure"}
-    _ask("How were people put in their groups?", "randomized", ways, roles.randomized, widget=st.radio)
+    control(st.radio, "How were people put in their groups?", _role("randomized", roles.randomized), ways)
 
 
 def _outcome(facts: Facts, roles: Roles) -> None:
     left, right = st.columns(2)
-    with left:
-        names, about = (
-            [name for name in facts.table.columns if name != roles.treatment],
-            "What was measured afterwards: a quantity, or yes and no.",
-        )
-        _ask_label(
-            "Outcome", "outcome", names, roles.outcome, placeholder="What should it change?", help=about
-        )
+    about, bound = "What was measured afterwards: a quantity, or yes and no.", _role("outcome", roles.outcome)
+    names = [name for name in facts.table.columns if name != roles.treatment]
+    _ask_label(left, "Outcome", bound, names, placeholder="What should it change?", help=about)
     if roles.outcome is None:
         return
-    with right:
-        if facts.is_quantity(roles.outcome) and roles.success is None:
-            control(
-                st.text_input,
-                "Its unit",
-                value=roles.unit,
-                placeholder="EUR, hours, points",
-                max_chars=20,
-                **_bound("unit"),
-            )
-        else:
-            values, about = (
-                facts.values(roles.outcome),
-                "Effects are changes in the share of people with this value.",
-            )
-            success = suggest_success(values) if roles.success is None and yes_no(values) else roles.success
-            _ask_label("The value that counts", "success", values, success, help=about)
-    _ask_blanks(facts, "blank_outcome", roles.outcome, BLANK_OUTCOME, roles.blank_outcome)
+    if facts.is_quantity(roles.outcome) and roles.success is None:
+        bound = _role("unit", roles.unit)
+        control(right.text_input, "Its unit", bound, placeholder="EUR, hours, points", max_chars=20)
+    else:
+        values = facts.values(roles.outcome)
+        success = suggest_success(values) if roles.success is None and yes_no(values) else roles.success
+        about = "Effects are changes in the share of people with this value."
+        _ask_label(right, "The value that counts", _role("success", success), values, help=about)
+    _ask_blanks(facts, roles.outcome, _role("blank_outcome", roles.blank_outcome), BLANK_OUTCOME)
     ways = {True: "More is better, as with sales", False: "Less is better, as with churn"}
-    better = (
-        more_is_better(roles.outcome, roles.success)
-        if roles.higher_is_better is None
-        else roles.higher_is_better
-    )
-    _ask("Which way is good?", "higher_is_better", ways, better, widget=st.radio)
+    if (better := roles.higher_is_better) is None:
+        better = more_is_better(roles.outcome, roles.success)
+    control(st.radio, "Which way is good?", _role("higher_is_better", better), ways)
 
 
 def _features(facts: Facts, roles: Roles) -> None:
     names = [name for name in facts.table.columns if name not in (roles.treatment, roles.outcome)]
-    about, reasons = (
-        "Take out anything measured afterwards: adjusting for it would hide or invent an effect.",
-        facts.left_out(dict(roles)),
-    )
-    control(
-        st.multiselect,
-        "What was known before treatment?",
-        names,
-        value=list(roles.features),
-        help=about,
-        **_bound("features"),
-    )
+    about = "Take out anything measured afterwards: adjusting for it would hide or invent an effect."
+    bound, reasons = _role("features", list(roles.features)), facts.left_out(dict(roles))
+    control(st.multiselect, "What was known before treatment?", bound, names, help=about)
     for name in [name for name in roles.features if name in reasons][:MOST_NAMED]:
-        st.warning(markdown(f"“{name}” may not belong here. {reasons[name]}"), icon=":material/warning:")
+        say(f"“{name}” may not belong here. {reasons[name]}", "warning")
     left_out = {name: reason for name, reason in reasons.items() if name not in roles.features}
     if len(left_out) > MOST_NAMED:
         with st.expander(f"{counted(len(left_out), 'column')} left out, and why", type="compact"):
             show_table(pd.DataFrame({"Column": list(left_out), "Why": list(left_out.values())}))
     elif left_out:
-        st.caption(
-            "  \n".join(markdown(f"Left out: “{name}”. {reason}") for name, reason in left_out.items())
-        )
+        lines = [markdown(f"Left out: “{name}”. {reason}") for name, reason in left_out.items()]
+        st.caption("  \n".join(lines))
 
     notes = [f"Treatment was given to whole groups of “{roles.cluster}”."] * (roles.cluster is not None)
-    notes += [f"Adjusted for, but barred from targeting: {listed(list(map(quoted, roles.barred)))}."] * bool(
-        roles.barred
-    )
-    st.caption(markdown(" ".join(notes)))
+    if barred := [name for name in roles.barred if name in roles.features]:
+        notes.append(f"Adjusted for, but barred from targeting: {listed(list(map(quoted, barred)))}.")
+    say(" ".join(notes), "caption")
     with st.expander("Id, cluster, and columns barred from targeting", type="compact"):
         first, second, third = st.columns([1, 1, 2])
-        optional: dict[str, Any] = {"index": None, "placeholder": "None"}
-        with first:
-            about = "Names each row in what you export."
-            control(st.selectbox, "Id", names, value=roles.id, help=about, **optional, **_bound("id"))
-        with second:
-            about = "If whole teams, stores or households were given an arm, the column that names them."
-            control(
-                st.selectbox,
-                "Cluster",
-                names,
-                value=roles.cluster,
-                help=about,
-                **optional,
-                **_bound("cluster"),
-            )
-        with third:
-            barred, about = (
-                [name for name in roles.barred if name in roles.features],
-                "These still make the comparison fair, but never decide who is treated.",
-            )
-            control(
-                st.multiselect,
-                "Barred from targeting",
-                list(roles.features),
-                value=barred,
-                placeholder="None",
-                help=about,
-                **_bound("barred"),
-            )
+        optional: dict[str, Any] = {"options": names, "index": None, "placeholder": "None"}
+        about = "Names each row in what you export."
+        control(first.selectbox, "Id", _role("id", roles.id), help=about, **optional)
+        about = "If whole teams, stores or households were given an arm, the column that names them."
+        control(second.selectbox, "Cluster", _role("cluster", roles.cluster), help=about, **optional)
+        about = "These still make the comparison fair, but never decide who is treated."
+        bound = _role("barred", barred)
+        control(
+            third.multiselect, "Barred from targeting", bound, roles.features, placeholder="None", help=about
+        )

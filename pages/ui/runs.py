@@ -12,8 +12,9 @@ from liftscope.reporting.methods import runs_chart, tried_chart, tried_sentence
 from liftscope.reporting.numbers import counted
 from liftscope.reporting.subject import units_of
 from ui.blocks import arm_index, pick_arm, show_chart
-from ui.controls import choose
+from ui.controls import Binding, control
 from ui.session import link, workspace
+from ui.words import say
 from ui.workspace import MOST_RUNS, Run, Workspace
 
 
@@ -23,26 +24,16 @@ def show_runs(run: Run) -> None:
     st.header("Runs side by side", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Every page shows", width="content")
-        choose(
-            "The run that every page shows",
-            list(names),
-            run.number,
-            key="run",
-            apply=_show_run,
-            format_func=names.get,
-            label_visibility="collapsed",
-        )
+        bound = Binding("run", run.number, _show_run)
+        control(st.selectbox, "The run that every page shows", bound, names, label_visibility="collapsed")
         link("effects", "See its effects")
     if len(names) == MOST_RUNS:
         st.caption(f"Only {MOST_RUNS} runs are kept, so the next will take the place of the oldest.")
 
     pick_arm(run)
     alike = [one for one in space.runs if _question(one) == _question(run)]
-    st.table(
-        pd.DataFrame([_summary(one, place) for one in alike]).fillna("–").map(markdown),
-        border="horizontal",
-        hide_index=True,
-    )
+    table = pd.DataFrame([_summary(one, place) for one in alike]).fillna("–").map(markdown)
+    st.table(table, border="horizontal", hide_index=True)
     if len(alike) > 1:
         named = {one.name: one.analysis.result.findings[place] for one in alike}
         show_chart(run.remember(("runs", place, *named), lambda: runs_chart(result.design, named)))
@@ -54,7 +45,7 @@ def show_runs(run: Run) -> None:
     if result.candidates:
         tried, found = result.candidates[place], result.findings[place]
         st.header("What Auto tried", anchor=False)
-        st.markdown(markdown(tried_sentence(tried)))
+        say(tried_sentence(tried))
         show_chart(run.remember(("tried", place), lambda: tried_chart(result.design, found, tried)))
 
 

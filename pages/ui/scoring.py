@@ -16,6 +16,7 @@ from ui.blocks import show_table
 from ui.controls import take_uploads
 from ui.downloads import download_table
 from ui.session import workspace
+from ui.words import say
 from ui.workspace import Run
 
 PREVIEW = 50
@@ -23,14 +24,15 @@ PREVIEW = 50
 
 def show_scoring(run: Run) -> None:
     """The file is kept, and scored afresh whenever the run or its terms change."""
-    settings, analysis = workspace().settings, run.analysis
+    space, analysis = workspace(), run.analysis
     label = "New people, with the columns that the analysis used. They need no treatment and no outcome."
     for upload in take_uploads(label, key="share_new"):
         inputs = Inputs()
-        settings["to_score"] = inputs, inputs.add_bytes(*upload)
-    if "to_score" not in settings:
+        space.to_score = inputs, inputs.add_bytes(*upload)
+        st.rerun()
+    if space.to_score is None:
         return
-    (inputs, file), key = settings["to_score"], (run.number, analysis.spec.terms, analysis.spec.borrow)
+    (inputs, file), key = space.to_score, (run.number, analysis.spec.terms, analysis.spec.borrow)
     inputs.made = {held: one for held, one in inputs.made.items() if held[1] == key}
     st.markdown(f"**{markdown(file.name)}**")
 
@@ -41,23 +43,17 @@ def show_scoring(run: Run) -> None:
 
     with st.spinner("Scoring the file…"):
         found, parquet = inputs.once("scores", key, score)
-    st.markdown(markdown(" ".join(found.sentences)))
+    say(" ".join(found.sentences))
     if analysis.spec.terms:
         given = terms_sentence(analysis.result.design, analysis.prices)
-        st.caption(markdown(f"It marks {count(found.treated.total())} to treat, given that {given}"))
+        say(f"It marks {count(found.treated.total())} to treat, given that {given}", "caption")
     if found.drift.warning:
         details = "".join(f"\n- {markdown(one.message)}" for one in found.drift.differences[:8])
         st.warning(f"{markdown(found.drift.warning)}\n{details}", icon=":material/warning:")
     else:
-        st.success(
-            "No column shows these people to differ from those studied.", icon=":material/check_circle:"
-        )
-    download_table(
-        "Download the scores as {}",
-        lambda: parquet_batches(io.BytesIO(parquet)),
-        f"{arm_name(file.name)}_scored",
-        found.rows,
-    )
+        say("No column shows these people to differ from those studied.", "good")
+    label, stem = "Download the scores as {}", f"{arm_name(file.name)}_scored"
+    download_table(label, lambda: parquet_batches(io.BytesIO(parquet)), stem, found.rows)
 
     first = next(parquet_batches(io.BytesIO(parquet), rows=PREVIEW))
     gains = first.select_dtypes("float").filter(["expected_gain"])

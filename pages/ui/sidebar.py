@@ -4,10 +4,11 @@ import streamlit as st
 
 from liftscope.reporting.escape import markdown
 from liftscope.spec import SMALLEST_GROUP
-from ui.controls import amount
+from ui.controls import amount, in_spec
 from ui.jobs import QUEUE
 from ui.session import KEY, go, workspace
 from ui.store import STORE
+from ui.words import say
 
 
 def show_sidebar() -> None:
@@ -15,7 +16,7 @@ def show_sidebar() -> None:
     if space.run is not None:
         with st.container(border=True, gap="xxsmall"):
             st.markdown(f":small[**{markdown(space.run.analysis.name)}**]", wrap=False)
-            st.caption(markdown(space.run.name))
+            say(space.run.name, "caption")
             if space.changes_since(space.run):
                 st.badge("Out of date", color="orange")
     with st.popover("Privacy", icon=":material/lock:", type="tertiary"):
@@ -24,13 +25,8 @@ def show_sidebar() -> None:
             f"{STORE.idle_seconds / 3600:g} hours after your last visit. The address of this page "
             "leads to it, so share a report and keep the address to yourself."
         )
-        amount(
-            "Smallest group to show",
-            space.draft.spec.smallest,
-            key="smallest",
-            apply=lambda space, size: space.draft.edit(smallest=size or SMALLEST_GROUP),
-            help="No chart or report shows an observed outcome for a group of fewer people.",
-        )
+        about = "No chart or report shows an observed outcome for a group of fewer people."
+        amount("Smallest group to show", in_spec("smallest", SMALLEST_GROUP), help=about)
         if st.button("Forget my data now", icon=":material/delete:"):
             if space.job:
                 QUEUE.cancel(space.job)

@@ -52,9 +52,8 @@ def step_controls(draft: Draft, *, readable: bool) -> None:
 
 def _filter(draft: Draft, turn: int) -> None:
     table = draft.facts.table
-    if (
-        column := st.selectbox("Filter the rows by", list(table.columns), index=None, key=f"filter_{turn}")
-    ) is None:
+    column = st.selectbox("Filter the rows by", list(table.columns), index=None, key=f"filter_{turn}")
+    if column is None:
         return
     conditions: dict[str, Any] = {}
     if table[column].dtype.kind in "ifM":
@@ -64,16 +63,10 @@ def _filter(draft: Draft, turn: int) -> None:
             conditions[name] = side.text_input(label, placeholder=example, key=f"{name}_{turn}_{column}")
     else:
         ways = {"keep": "Keep these", "drop": "Leave these out"}
-        how = st.radio(
-            "Rows to", list(ways), format_func=ways.__getitem__, horizontal=True, label_visibility="collapsed"
-        )
-        conditions[how] = st.multiselect(
-            "Values",
-            draft.facts.values(column),
-            accept_new_options=True,
-            key=f"chosen_{turn}_{column}",
-            label_visibility="collapsed",
-        )
+        bare: dict[str, Any] = {"label_visibility": "collapsed"}
+        how = st.radio("Rows to", list(ways), format_func=ways.__getitem__, horizontal=True, **bare)
+        values, key = draft.facts.values(column), f"chosen_{turn}_{column}"
+        conditions[how] = st.multiselect("Values", values, accept_new_options=True, key=key, **bare)
     if st.button("Apply the filter") and (given := {name: one for name, one in conditions.items() if one}):
         _add(draft, "filter_rows", column=column, **given)
 
@@ -82,12 +75,8 @@ def _arms(draft: Draft, turn: int, treatment: str) -> None:
     arms, numeric = draft.facts.values(treatment), draft.facts.table[treatment].dtype.kind in "if"
     if numeric and len(arms) > 2:
         about = "0; 10 gives three arms: up to 0, over 0 to 10, and over 10."
-        text = st.text_input(
-            markdown(f"Cut “{treatment}” into arms at"),
-            placeholder="For example: 0; 10",
-            key=f"edges_{turn}",
-            help=about,
-        )
+        label = markdown(f"Cut “{treatment}” into arms at")
+        text = st.text_input(label, placeholder="For example: 0; 10", key=f"edges_{turn}", help=about)
         if st.button("Cut into arms"):
             _add(draft, "cut_arms", column=treatment, edges=text.replace(", ", " ").replace(";", " ").split())
     if numeric and len(arms) > MOST_ARMS:

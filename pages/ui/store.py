@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from plotly.basedatatypes import BaseFigure
 
+from liftscope.io.provenance import without_record
 from ui.workspace import Workspace
 
 # What a chart of bins or an empty workspace counts for, so that their number is bounded too.
@@ -25,6 +26,7 @@ _BOOSTERS: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 def bytes_held(root: object) -> int:
     """The memory that an object holds through its attributes and items, each part counted once."""
     total, seen = 0, set()
+    columns: dict[object, int] = {}  # shallow copies of a table share them
     waiting: list[Any] = [root]
     while waiting:
         item = waiting.pop()
@@ -33,7 +35,9 @@ def bytes_held(root: object) -> int:
         seen.add(id(item))
         if isinstance(item, np.ndarray):
             total += item.nbytes
-        elif isinstance(item, pd.DataFrame | pd.Series | pd.Index):
+        elif isinstance(item, pd.DataFrame):
+            columns |= {_address(one): one.nbytes for _, one in without_record(item).items()}
+        elif isinstance(item, pd.Series | pd.Index):
             total += int(np.sum(item.memory_usage()))
         elif isinstance(item, BaseFigure):
             total += SMALL
@@ -43,7 +47,14 @@ def bytes_held(root: object) -> int:
             total += sys.getsizeof(item)
             parts = item if isinstance(item, dict) else getattr(item, "__dict__", {})
             waiting.extend(list(item if isinstance(item, list | tuple) else parts.values()))
-    return total
+    return total + sum(columns.values())
+
+
+def _address(column: pd.Series) -> object:
+    values = getattr(column.array, "codes", column.values)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return id(values.__arrow_array__())
+    return (values.ctypes.data, values.nbytes) if isinstance(values, np.ndarray) else object()
 
 
 class Store:
@@ -82,7 +93,8 @@ class Store:
         sizes = {space: SMALL + bytes_held(space) for space in spaces if space not in idle}
         for space in sizes:
             while sum(sizes.values()) > self.most_bytes and len(space.runs) > 1:
-                space.drop_spare_run("the server is short of memory")
+                with space.lock:
+                    space.drop_spare_run("the server is short of memory")
                 sizes[space] = SMALL + bytes_held(space)
         for space in list(sizes)[:-1]:
             if sum(sizes.values()) > self.most_bytes and space in resting:

@@ -1,6 +1,7 @@
 """The Data page's account of the table: its first rows, its columns, and what was left out."""
 
 from collections import Counter
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -8,26 +9,21 @@ import streamlit as st
 from liftscope.io.kinds import RULES
 from liftscope.io.provenance import record_of
 from liftscope.io.reading import Reading
-from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import count, counted, shortlisted
 from liftscope.study.describe import describe_columns, open_questions, rows_left_out
 from liftscope.study.draft import Draft
 from liftscope.study.study import Design
 from ui.blocks import show_table
-from ui.controls import control
+from ui.controls import Binding, control
+from ui.words import say
 
 PREVIEW_ROWS = 100
 MOST_QUESTIONS = 3
 
 
 def _readings(draft: Draft) -> dict[str, Reading]:
-    files = {name: draft.parts[name].files for name in draft.in_use(draft.parts)}
-    return {
-        name: draft.inputs.reading(file)
-        for name, own in files.items()
-        for file in own
-        if draft.inputs.has(file)
-    }
+    files = [(name, file) for name in draft.in_use(draft.parts) for file in draft.parts[name].files]
+    return {name: draft.inputs.reading(file) for name, file in files if draft.inputs.has(file)}
 
 
 def show_doubts(draft: Draft) -> None:
@@ -35,29 +31,21 @@ def show_doubts(draft: Draft) -> None:
     table, readings = draft.facts.table, _readings(draft)
     for name, question in list(open_questions(table, list(readings.values())).items())[:MOST_QUESTIONS]:
         said, asked = st.columns([3, 1], vertical_alignment="center")
-        said.info(markdown(f"“{name}” is not used yet: {question}."), icon=":material/help:")
-        with asked:
-            _ask_rule(draft, name, "question", label_visibility="collapsed", placeholder="Read it as…")
+        say(f"“{name}” is not used yet: {question}.", "question", said)
+        _ask_rule(asked, draft, name, "question", label_visibility="collapsed", placeholder="Read it as…")
     for name, reading in readings.items():
         for note in reading.notes:
-            st.warning(markdown(f"{name}: {note}"), icon=":material/warning:")
+            say(f"{name}: {note}", "warning")
     if strays := [f"{count(cells)} in “{name}”" for name, cells in record_of(table)["strays"].items()]:
-        st.caption(markdown(f"Stray cells, read as blank: {shortlisted(strays)}."))
+        say(f"Stray cells, read as blank: {shortlisted(strays)}.", "caption")
 
 
-def _ask_rule(draft: Draft, name: str, place: str, **more: str) -> None:
-    rule = next((file.options.read_as.get(name) for file in draft.spec.table.files), None)
+def _ask_rule(within: Any, draft: Draft, name: str, place: str, **more: str) -> None:
+    table, key = draft.spec.table, f"rule_{place}_{name}"
+    rule = next((file.options.read_as.get(name) for file in table.files), None)
+    bound = Binding(key, rule, lambda space, new: space.draft.set_options(None, read_as={name: new}))
     control(
-        st.selectbox,
-        "Read it as",
-        list(RULES),
-        key=f"rule_{place}_{name}",
-        value=rule,
-        apply=lambda space, new: space.draft.set_options(None, read_as={name: new}),
-        index=None,
-        format_func=RULES.get,
-        disabled=not draft.inputs.has(draft.spec.table),
-        **more,
+        within.selectbox, "Read it as", bound, RULES, index=None, disabled=not draft.inputs.has(table), **more
     )
 
 
@@ -78,8 +66,7 @@ def show_details(draft: Draft, design: Design | None) -> None:
         names = list(dict.fromkeys(name for reading in readings.values() for name in reading.columns))
         left, right = st.columns(2)
         if (name := left.selectbox("Change how a column is read", names, index=None)) is not None:
-            with right:
-                _ask_rule(draft, name, "columns", placeholder="Automatic")
+            _ask_rule(right, draft, name, "columns", placeholder="Automatic")
     if counts := count_left_out(table, design):
         with st.expander(f"{counted(counts.total(), 'row')} left out", icon=":material/playlist_remove:"):
             show_table(pd.DataFrame({"Why": list(counts), "Rows": list(counts.values())}))

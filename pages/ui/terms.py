@@ -14,7 +14,7 @@ from liftscope.reporting.subject import quoted_arm
 from liftscope.reporting.targeting import unit_of_gain
 from liftscope.spec import Label, Terms
 from liftscope.study.inputs import Inputs
-from ui.controls import amount, choose, control, take_uploads
+from ui.controls import Binding, amount, control, take_uploads
 from ui.errors import explained
 from ui.session import workspace
 from ui.workspace import Workspace
@@ -22,55 +22,37 @@ from ui.workspace import Workspace
 LIMIT_NAMES = {"": "No limit", "budget": "Budget", "head_count": "Head count"}
 
 
-def _entry(part: str, name: Label, term: str = "") -> dict[str, Any]:
-    """Binds a control to one entry of the terms. `term` is the public argument that checks it."""
+def _entry(part: str, name: Label, term: str = "") -> Binding:
+    """One entry of the terms. `term` is the public argument that checks it."""
 
     def apply(space: Workspace, new: Any) -> None:
         if term and new is not None:
             Terms(**{term: new})
         getattr(space.terms, part)[name] = new
 
-    return {"key": f"{part}_{name}", "value": getattr(workspace().terms, part).get(name), "apply": apply}
+    return Binding(f"{part}_{name}", getattr(workspace().terms, part).get(name), apply)
 
 
 def ask_terms(analysis: Analysis) -> None:
     design, terms = analysis.result.design, workspace().terms
     about = "What it is worth to you after its own costs: the margin on a sale, or the saving on a leaver."
-    amount(
-        f"Value of {unit_of_gain(design)}",
-        **_entry("values", design.roles.outcome, "value"),
-        placeholder="1",
-        help=about,
-    )
+    bound = _entry("values", design.roles.outcome, "value")
+    amount(f"Value of {unit_of_gain(design)}", bound, placeholder="1", help=about)
     who = "those with the better outcome" if design.binary else "those whose outcome is above zero"
     about = f"As with a coupon: the cost falls due for {who}, even if they would have got there without it."
     for arm in design.treated_arms:
-        amount(
-            f"Cost of {quoted_arm(design, arm)}", **_entry("costs", label_key(arm)), help="For one person."
-        )
+        amount(f"Cost of {quoted_arm(design, arm)}", _entry("costs", label_key(arm)), help="For one person.")
         coupon = _entry("coupons", label_key(arm))
-        if can_redeem(design) and (coupon["value"] or not analysis.footing.policy.all_redeem):
-            coupon["value"] = bool(coupon["value"])
-            control(st.checkbox, "Paid only on redemption", **coupon, help=about)
-    choose(
-        "Limit",
-        list(LIMIT_NAMES),
-        terms.limit or "",
-        key="limit",
-        apply=lambda space, new: setattr(space.terms, "limit", new or None),
-        format_func=LIMIT_NAMES.get,
-    )
+        if can_redeem(design) and (coupon.value or not analysis.footing.policy.all_redeem):
+            control(
+                st.checkbox, "Paid only on redemption", coupon._replace(value=bool(coupon.value)), help=about
+            )
+    bound = Binding("limit", terms.limit or "", lambda space, new: setattr(space.terms, "limit", new or None))
+    control(st.selectbox, "Limit", bound, LIMIT_NAMES)
     if terms.limit:
-        amount(LIMIT_NAMES[terms.limit], **_entry("limits", terms.limit, terms.limit))
-    control(
-        st.text_input,
-        "Currency",
-        key="currency",
-        value=terms.currency,
-        apply=lambda space, new: setattr(space.terms, "currency", new.strip()),
-        max_chars=5,
-        placeholder="€, $, CHF",
-    )
+        amount(LIMIT_NAMES[terms.limit], _entry("limits", terms.limit, terms.limit))
+    bound = Binding("sign", terms.currency, lambda space, new: setattr(space.terms, "currency", new.strip()))
+    control(st.text_input, "Currency", bound, max_chars=5, placeholder="€, $, CHF")
 
 
 def ask_people(analysis: Analysis) -> None:
@@ -85,8 +67,6 @@ def ask_people(analysis: Analysis) -> None:
     about = "Next week's people, with the columns that the analysis used. It needs no arm and no outcome."
     for upload in take_uploads("Choose among new people", key="targeting_upload", help=about):
         with explained(), st.spinner("Reading the file…"):
-            inputs = Inputs()
-            space.among = inputs.table(
-                inputs.add_bytes(*upload).replace(like=rules_of(analysis.result.design.reading))
-            )
+            inputs, rules = Inputs(), rules_of(analysis.result.design.reading)
+            space.among = inputs.table(inputs.add_bytes(*upload).replace(like=rules))
             st.rerun()

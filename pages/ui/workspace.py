@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from liftscope.errors import InputError
 from liftscope.io.provenance import record_of, recorded
 from liftscope.policy.term_choices import TermChoices
 from liftscope.reporting.methods import describe_settings
-from liftscope.spec import AnalysisSpec
+from liftscope.simulate.samples import Sample
+from liftscope.spec import AnalysisSpec, File, as_label
 from liftscope.study.draft import Draft
+from liftscope.study.inputs import Inputs
 from ui.jobs import Job
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MOST_RUNS = 8
+_REMEMBERING = threading.Lock()  # two tabs can show one run
 
 
 @dataclass(eq=False)
@@ -34,9 +37,12 @@ class Run:
     number: int
     draft: Draft
     analysis: Analysis
+    terms: TermChoices  # as entered, whole or not
     seconds: float = 0.0
     truth: pd.DataFrame | None = None  # a sample's true effects
     among: pd.DataFrame | None = None  # the workspace's table that `analysis` was last given
+    curve: pd.DataFrame | None = None  # a transfer's learning curve, once asked for
+    replacements: dict[int, tuple[str, bytes]] = field(default_factory=dict)  # for its files, to run it again
     _memory: LRUCache[Hashable, Any] = field(default_factory=lambda: LRUCache(32))
     _deciding: threading.Lock = field(default_factory=threading.Lock)
 
@@ -45,9 +51,7 @@ class Run:
         return f"Run {self.number}: {describe_settings(self.analysis.spec.settings)}"
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if (found := self._memory.get(key)) is None:
-            found = self._memory[key] = compute()
-        return found
+        return cached(self._memory, lambda: key, _REMEMBERING)(compute)()
 
     def decide(self) -> object:
         """A page that asks for the decisions while the job is finding them waits for that."""
@@ -63,12 +67,12 @@ class Workspace:
     draft: Draft = field(default_factory=Draft)
     terms: TermChoices = field(default_factory=TermChoices)
     among: pd.DataFrame | None = None  # the people to choose among, if not those studied
+    to_score: tuple[Inputs, File] | None = None
+    sample: tuple[Sample, str] | None = None  # and its file's digest
     runs: list[Run] = field(default_factory=list)
     run: Run | None = None  # the one that the pages show
     job: Job | None = None
-    settings: dict[str, Any] = field(
-        default_factory=dict
-    )  # how she looks at results, which changes no figure
+    settings: dict[str, Any] = field(default_factory=dict)  # ways of looking, which change no figure
     notices: list[str] = field(default_factory=list)  # to be shown once
     lock: threading.RLock = field(default_factory=threading.RLock)
     numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
@@ -84,6 +88,7 @@ class Workspace:
             return
         terms: dict[str, Any] = {"smallest": spec.smallest}
         if not self.changes_since(run):
+            run.terms = self.terms
             terms["terms"] = self.terms.for_study(run.analysis.result.design)
             terms["borrow"] = spec.borrow and run.analysis.borrowed is not None
             if run.among is not self.among:
@@ -103,34 +108,36 @@ class Workspace:
     def start_afresh(self) -> Draft:
         """A new study. The privacy floor stays, and so do the runs."""
         self.draft = Draft(AnalysisSpec(smallest=self.draft.spec.smallest))
-        self.terms, self.among, self.settings = TermChoices(), None, {}
+        self.terms, self.settings = TermChoices(), {}
+        self.among = self.to_score = self.sample = None
         return self.draft
 
     def upload(self, files: Sequence[tuple[str, bytes]]) -> None:
         """New versions of the study's files keep her choices. Other files start a new study."""
-        known = {file.name for part in self.draft.parts.values() for file in part.files}
-        draft = self.draft if known & {name for name, _ in files} else self.start_afresh()
+        old = [one for part in self.draft.parts.values() for one in part.files if one.name in dict(files)]
+        draft = self.draft if old else self.start_afresh()
         draft.add_files([draft.inputs.add_bytes(*file) for file in files], replacing=True)
+        if any(one.options.last_row and not draft.inputs.has(one) for one in old):
+            self.notices.append("The new file is read to its end. File settings can give it a last row.")
 
     def open(self, analysis: Analysis) -> None:
         spec, draft, rows = analysis.spec, Draft(), analysis.result.rows
         if rows is not None:
-            table = rows.study.table.copy(deep=False)
+            table = rows.study.table.loc[:, ~rows.study.table.columns.duplicated()].rename(columns=as_label)
             table.attrs = {"reading": analysis.result.design.reading}
             draft.inputs.made["table", spec.table] = recorded(table, record_of(table), spec.table)
         if analysis.transfer:
             draft.inputs.made["sources", spec.sources_key] = analysis.transfer.sources
         draft.adopt(spec, [*spec.roles.features, *analysis.result.design.reading.get("columns", ())])
-        run = Run(next(self.numbers), draft, analysis, among=analysis.among)
-        self.add_run(run)
+        terms = TermChoices.of(spec.terms, analysis.result.design.treated_arms, spec.roles.outcome)
+        self.add_run(run := Run(next(self.numbers), draft, analysis, terms, among=analysis.among))
         self.restore(run)
 
     def restore(self, run: Run) -> None:
         """Go back to all that the run was made from. The privacy floor is never lowered."""
         spec, smallest = run.analysis.spec, self.draft.spec.smallest
-        self.run, self.draft, self.among = run, run.draft.copy(), run.among
+        self.run, self.draft, self.among, self.terms = run, run.draft.copy(), run.among, run.terms
         self.draft.spec = self.draft.spec.replace(borrow=spec.borrow, smallest=max(smallest, spec.smallest))
-        self.terms = TermChoices.of(spec.terms, run.analysis.result.design.treated_arms, spec.roles.outcome)
 
     def show(self, run: Run) -> None:
         """Another run of the same study differs only by its method, which then becomes the draft's."""

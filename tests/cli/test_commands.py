@@ -174,3 +174,19 @@ def test_a_question_names_the_flag_that_answers_it(command, study):
     refusal = command(f"analyze blanks.csv {QUICK} --out out", status=2).err
     assert refusal.endswith("Give --blank-outcome zero or unknown.\n")
     assert "blank_outcome" not in refusal
+
+
+def test_like_reads_a_joined_file_by_its_own_layout(command, study):
+    people = study[["key", "arm", "x1", "x2"]].to_csv(index=False, sep=";")
+    Path("people.csv").write_text(f"Spring export\n\n{people}")
+    study[["key", "outcome"]].to_csv("orders.csv", index=False)
+    joined = "analyze people.csv --join orders.csv --on key"
+    command(f"{joined} {QUICK} --header-row 3 --separator semicolon --out first")
+    command(f"{joined} --like first/analysis.liftscope --out second")
+    assert Path("first/effects.csv").read_bytes() == Path("second/effects.csv").read_bytes()
+
+
+def test_a_budget_is_refused_where_the_saved_terms_have_no_cost(command):
+    command(f"analyze study.csv {QUICK} --head-count 10 --out out")
+    refusal = command("score out/analysis.liftscope study.csv --budget 10 --out new.csv", 2)
+    assert "A budget needs --cost" in refusal.err

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 import pandas as pd
 import pytest
 
+from liftscope.cli.flags import add_reading_arguments
 from liftscope.cli.reading import (
-    add_reading_arguments,
     combined_table,
     options_from_arguments,
     refuse_unknown_columns,

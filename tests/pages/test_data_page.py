@@ -45,7 +45,7 @@ def test_an_ordinary_file_is_one_click_from_a_result(visitor, people):
         barred=("age",),
     )
     assert "“basket”. It occurs only together with 'bought'" in visitor.text
-    assert "“None” 200; “Coupon” 100; “Gift” 100" in visitor.text
+    assert "None: 200; Coupon: 100; Gift: 100" in visitor.text
     visitor.click("Confirm and analyse").wait()
     assert list(visitor.space.run.analysis.effects) == ["Coupon", "Gift"]
 
@@ -126,7 +126,7 @@ def test_sheets_named_as_arms_are_stacked(visitor, people):
         for sheet, rows in (("Test", people[:150]), ("Control", people[150:])):
             rows.drop(columns="offer").to_excel(writer, sheet_name=sheet, index=False)
     visitor.upload(both=book.getvalue())
-    assert "“Control” 250; “Test” 150" in visitor.text
+    assert "Control: 250; Test: 150" in visitor.text
 
 
 def test_a_join_waits_for_the_user_to_settle_unmatched_ids(visitor, people):

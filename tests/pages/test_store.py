@@ -16,7 +16,7 @@ MB = 2**20
 def add_run(space, megabytes=0):
     settings = AnalysisSpec()
     analysis = SimpleNamespace(spec=settings, name="data", rows=np.zeros(megabytes * MB, np.uint8))
-    space.add_run(Run(next(space.numbers), Draft(), analysis))
+    space.add_run(Run(next(space.numbers), Draft(), analysis, space.terms))
 
 
 def small_store(megabytes):
@@ -60,3 +60,9 @@ def test_spare_runs_go_before_any_workspace_and_the_longest_unvisited_goes_first
 def test_shared_parts_are_counted_once():
     table = pd.DataFrame({"x": np.zeros(MB // 8), "name": "twelve bytes"})
     assert 3 * MB < bytes_held({"a": [table], "b": (table,)}) < 4 * MB
+
+
+def test_shallow_copies_of_a_table_are_counted_once():
+    table = pd.DataFrame({"x": np.zeros(MB), "name": ["someone"] * MB, "arm": pd.Categorical([0] * MB)})
+    assert bytes_held([table, table.copy(deep=False)]) < 1.01 * bytes_held(table)
+    assert bytes_held([table, table.assign(x=1.0)]) > 1.2 * bytes_held(table)

@@ -5,10 +5,11 @@ import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
 
-from liftscope.cli import analyze, score
+from liftscope.cli import flags
 from liftscope.cli.terminal import refusal_text
 from liftscope.errors import InputError
 from liftscope.launcher import launch
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # an old console lacks the minus sign and users' letters
     try:
         arguments = _parser().parse_args(given)
-        arguments.run(arguments)
+        import_module(f"liftscope.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough; the files are written. Python flushes on exit.
@@ -51,9 +52,11 @@ def _parser() -> ArgumentParser:
         "this opens the dashboard; Streamlit's flags, such as --server.port 8600, pass through.",
     )
     parser.add_argument("--version", action="version", version=f"Liftscope {version('liftscope')}")
-    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name, command in (("analyze", analyze), ("score", score)):
-        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+    add = parser.add_subparsers(title="commands", required=True, metavar="COMMAND", dest="command").add_parser
+    about = (
+        "Analyse a study: print the findings, and write the effects, a summary, a report and a saved file."
+    )
+    flags.add_analyze_arguments(add("analyze", help=about, description=about))
+    about = "Give new people their effects from a saved analysis and, with costs, say whom to treat."
+    flags.add_score_arguments(add("score", help=about, description=about))
     return parser

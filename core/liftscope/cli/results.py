@@ -54,11 +54,8 @@ def write(
         file("report.html").write(report.encode())
         analysis.save(file("analysis.liftscope"), rows=rows)
         if analysis.spec.terms is not None:
-            write_tables(
-                [target_table(analysis.result.design, analysis.people, analysis.listing)],
-                file(TARGETS),
-                "csv",
-            )
+            chosen = target_table(analysis.result.design, analysis.people, analysis.listing)
+            write_tables([chosen], file(TARGETS), "csv")
         if analysis.transfer and not is_among(out / SOURCES_FILE, inputs):
             save_sources(analysis.transfer.sources, file(SOURCES_FILE), rows=rows)
         if outdated and not is_among(out / TARGETS, inputs):
@@ -91,11 +88,8 @@ def show(views: Sequence[View], out: str, written: Sequence[str], *, rows: bool)
 def _lines(block: Block) -> list[str]:
     match block.kind:
         case "checks":
-            return [
-                f"{one.severity.capitalize()}: {one.message} {one.next_step}"
-                for one in block.content
-                if one.severity != "ok"
-            ]
+            doubts = [one for one in block.content if one.severity != "ok"]
+            return [f"{one.severity.capitalize()}: {one.message} {one.next_step}" for one in doubts]
         case "figures":
             return [f"{one.label}: {one.value} ({one.interval})" for one in block.content if one.interval]
         case "facts":

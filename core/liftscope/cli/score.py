@@ -1,41 +1,26 @@
-"""Give new people their effects from a saved analysis and, with costs, say whom to treat."""
+"""`liftscope score`."""
 
-from __future__ import annotations
-
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
-from liftscope.cli.reading import add_reading_arguments, options_from_arguments
+from liftscope.analysis import load
+from liftscope.cli.reading import options_from_arguments
 from liftscope.cli.terminal import progress_bar, say, warn
-from liftscope.cli.terms import add_terms_arguments, with_term_flags
+from liftscope.cli.terms import with_term_flags
 from liftscope.errors import InputError
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("saved", metavar="SAVED", help="a saved analysis (.liftscope)")
-    add("file", metavar="FILE", help="the new people: a file of any length, or a folder of Parquet files")
-    add("--out", required=True, help="a .csv, .xlsx or .parquet file; for a folder, also a new folder")
-    add("--scheduler", metavar="ADDRESS", help="score the folder on this Dask cluster")
-    add_terms_arguments(parser)
-    add_reading_arguments(parser, preparing=False)
+from liftscope.io.atomic import refuse_overwriting
+from liftscope.io.writers import format_of
+from liftscope.reporting.numbers import count
+from liftscope.reporting.targeting import spend, terms_sentence
+from liftscope.reporting.views.segments import footing_note
+from liftscope.scoring.folders import score_folder
+from liftscope.scoring.scorer import score_file
 
 
 def run(arguments: Namespace) -> None:
-    from liftscope.analysis import load
-    from liftscope.io.atomic import refuse_overwriting
-    from liftscope.io.writers import format_of
-    from liftscope.reporting.numbers import count
-    from liftscope.reporting.targeting import spend, terms_sentence
-    from liftscope.reporting.views.segments import footing_note
-    from liftscope.scoring.folders import score_folder
-    from liftscope.scoring.scorer import score_file
 
-    source, out, options = (
-        Path(arguments.file).expanduser(),
-        arguments.out,
-        options_from_arguments(arguments).given(),
-    )
+    source, out = Path(arguments.file).expanduser(), arguments.out
+    options = options_from_arguments(arguments).given()
     if arguments.scheduler and not source.is_dir():
         raise InputError(f"--scheduler scores a folder of Parquet files, and '{source}' is not a folder.")
     refuse_overwriting([out], [arguments.saved, source])
@@ -56,10 +41,8 @@ def run(arguments: Namespace) -> None:
         arms = "".join(f"; {arm}: {count(people)}" for arm, people in found.treated.most_common() if people)
         cost = spend(found.cost, analysis.prices)
         say(f"To treat: {count(found.treated.total())}{arms}. Expected cost: {cost}.")
-        say(
-            f"Given that {terms_sentence(scorer.design, analysis.prices)}",
-            *(one.content for one in footing_note(analysis)),
-        )
+        notes = [one.content for one in footing_note(analysis)]
+        say(f"Given that {terms_sentence(scorer.design, analysis.prices)}", *notes)
     say(f"Wrote {out}")
     if found.drift.warning:
         warn(f"Warning: {found.drift.warning}", *(f"  {one.message}" for one in found.drift.differences))

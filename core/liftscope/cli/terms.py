@@ -1,37 +1,11 @@
 """The options that say what treating costs and what it is worth."""
 
-from __future__ import annotations
-
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from argparse import Namespace
+from typing import Any
 
 from liftscope.cli.terminal import flag_for
 from liftscope.errors import InputError
-
-if TYPE_CHECKING:
-    from liftscope.spec import AnalysisSpec
-
-
-def add_terms_arguments(parser: ArgumentParser) -> None:
-    add = partial(parser.add_argument_group("whom to treat").add_argument, default=SUPPRESS)
-    add(
-        "--cost", nargs="+", action="extend", metavar="[ARM=]AMOUNT", help="one for all arms, or one for each"
-    )
-    add(
-        "--cost-per", nargs="+", action="extend", metavar="[ARM=]BASIS", help="person (default) or redemption"
-    )
-    add(
-        "--value", type=float, metavar="AMOUNT", help="the worth of one unit of a better outcome (default: 1)"
-    )
-    add("--budget", type=float, metavar="AMOUNT", help="the most to spend")
-    add("--head-count", type=int, metavar="N", help="the most people to treat")
-    add("--currency", metavar="SIGN", help="for writing amounts, such as EUR")
-    add(
-        "--borrow",
-        action=BooleanOptionalAction,
-        help="for a pilot: assume that it behaves like the close earlier studies",
-    )
+from liftscope.spec import AnalysisSpec
 
 
 def with_term_flags(spec: AnalysisSpec, arguments: Namespace) -> AnalysisSpec:
@@ -41,7 +15,7 @@ def with_term_flags(spec: AnalysisSpec, arguments: Namespace) -> AnalysisSpec:
     said |= {name: _by_arm(said[name], flag_for(name)) for name in ("cost", "cost_per") if name in said}
     if "cost" in said:
         spec = spec.replace(terms=None)
-    elif spec.terms is None and "budget" in said:
+    elif "budget" in said and not (spec.terms and spec.terms.cost):
         raise InputError("A budget needs --cost. To limit the number of people instead, use --head-count.")
     if spec.terms is None and said.keys() <= {"currency", "borrow"}:
         said.pop("currency", None)

@@ -28,39 +28,26 @@ def _overlap(found: ArmFindings, name: str, control: str, rows: int) -> Iterator
         yield Check("overlap", "ok", f"{pair} can be compared for everyone.", 0.0)
         return
     whom = "that were treated" if found.average.covers == "treated" else "that can be compared"
-    yield Check(
-        "overlap",
-        "problem" if share > 0.05 else "caution",
-        f"{pair} cannot be compared for {found.unsupported:,} of {rows:,} rows"
-        + (f", mostly where {'; or '.join(found.left_out[:4])}" if found.left_out else "")
-        + f". The headline covers the {found.average.rows:,} rows {whom}.",
-        share,
-        "Do not carry the result over to those left out. To learn about them, give each arm to some of them.",
-    )
+    where = f", mostly where {'; or '.join(found.left_out[:4])}" if found.left_out else ""
+    message = f"{pair} cannot be compared for {found.unsupported:,} of {rows:,} rows{where}. "
+    message += f"The headline covers the {found.average.rows:,} rows {whom}."
+    step = "Do not carry the result over to those left out. "
+    step += "To learn about them, give each arm to some of them."
+    yield Check("overlap", "problem" if share > 0.05 else "caution", message, share, step)
 
 
 def _balance(found: ArmFindings, name: str, control: str) -> Iterator[Check]:
     table = found.balance
     smd = table["after"].abs()
     significant = smd > -special.ndtri(0.025 / len(table)) * table["chance"]
-    worst = float(smd.max())
-    if not (off := table[significant & (smd > 0.1)]).empty:
-        yield Check(
-            "balance",
-            "problem" if off["after"].abs().max() > 0.5 else "caution",
-            f"After weighting, '{name}' and '{control}' still differ in "
-            f"{quoted_list(off['column'].unique(), 3)}, by up to {off['after'].abs().max():.2f} standard "
-            "deviations.",
-            worst,
-            "The answer leans on the outcome model there. Filter to people who are more alike, and see if "
-            "it holds.",
-        )
-    else:
-        message = (
-            f"After weighting, '{name}' and '{control}' differ little in every column, or no more than "
-            "chance."
-        )
-        yield Check("balance", "ok", message, worst)
+    worst, pair = float(smd.max()), f"After weighting, '{name}' and '{control}'"
+    if (off := table[significant & (smd > 0.1)]).empty:
+        yield Check("balance", "ok", f"{pair} differ little in every column, or no more than chance.", worst)
+        return
+    columns, largest = quoted_list(off["column"].unique(), 3), off["after"].abs().max()
+    message = f"{pair} still differ in {columns}, by up to {largest:.2f} standard deviations."
+    step = "The answer leans on the outcome model there. Filter to people who are more alike, and compare."
+    yield Check("balance", "problem" if largest > 0.5 else "caution", message, worst, step)
 
 
 def _ranking(found: ArmFindings, name: str) -> Check:
@@ -69,16 +56,11 @@ def _ranking(found: ArmFindings, name: str) -> Check:
         message = f"On held-out rows, those predicted to benefit most from '{name}' did benefit more."
         return Check("ranking", "ok", message, test.ranking_p_value)
     if test.varies:
-        message = (
-            f"The effect of '{name}' varies with '{test.column}', but held-out rows do not confirm this "
-            "model's ranking."
-        )
+        message = f"The effect of '{name}' varies with '{test.column}', but held-out rows do not confirm "
+        message += "this model's ranking."
         step = f"Rely on the measured effects along '{test.column}', or try another method."
     else:
-        message = (
-            f"There is no evidence that the effect of '{name}' varies, so the spread of predicted effects "
-            "may be noise."
-        )
+        message = f"There is no evidence that the effect of '{name}' varies, so its spread may be noise."
         step = "Decide on the average effect; a larger study could find smaller differences."
     return Check("ranking", "caution", message, test.ranking_p_value, step)
 
@@ -87,23 +69,17 @@ def _unmeasured_confounding(found: ArmFindings, name: str) -> Iterator[Check]:
     sensitivity = found.sensitivity
     if sensitivity is None:
         return
-    if not found.average.effect.excludes_zero:
-        message = (
-            "The study is not declared randomised, so something unmeasured could hide an effect of "
-            f"'{name}', or mimic one."
-        )
-        yield Check("hidden_confounding", "caution", message, sensitivity.robustness_value, _TRY_A_TRIAL)
-        return
-    fragile = sensitivity.robustness_value < max(sensitivity.strongest, 0.02)
-    yield Check(
-        "hidden_confounding",
-        "caution" if fragile else "ok",
-        f"To erase the effect of '{name}', something unmeasured would have to explain "
-        f"{sensitivity.robustness_value:.1%} of what is left in both who was treated and the outcome. The "
-        f"strongest measured column, '{sensitivity.strongest_column}', explains {sensitivity.strongest:.1%}.",
-        sensitivity.robustness_value,
-        _TRY_A_TRIAL if fragile else "",
+    value, strongest = sensitivity.robustness_value, sensitivity.strongest
+    message = (
+        f"To erase the effect of '{name}', something unmeasured would have to explain {value:.1%} of what is "
+        "left in both who was treated and the outcome. The strongest measured column, "
+        f"'{sensitivity.strongest_column}', explains {strongest:.1%}."
     )
+    fragile = bool(value < max(strongest, 0.02))
+    if not found.average.effect.excludes_zero:
+        message = "The study is not declared randomised, so something unmeasured could hide an effect of "
+        message, fragile = f"{message}'{name}', or mimic one.", True
+    yield Check("hidden_confounding", "caution" if fragile else "ok", message, value, _TRY_A_TRIAL * fragile)
 
 
 def _placebo(found: ArmFindings, name: str) -> Iterator[Check]:

@@ -41,13 +41,9 @@ def _columns(study: Study) -> Iterator[Check]:
     for name in unused:
         message = f"'{name}' was not used: like an id or a constant, it has no groups of people to compare."
         yield Check("unused_column", "caution", message, None, "Take it out of the features.")
-    doubts = doubtful_columns(
-        study.table,
-        treatment=roles.treatment,
-        control=roles.control,
-        outcome=roles.outcome,
-        candidates=[one.name for one in design.encoding.features if one.width],
-    )
+    main = {role: getattr(roles, role) for role in ("treatment", "control", "outcome")}
+    used = [one.name for one in design.encoding.features if one.width]
+    doubts = doubtful_columns(study.table, **main, candidates=used)
     for name, reason in doubts.items():
         step = "Unless it was known before treatment, take it out of the features and fit again."
         message = f"'{name}' may not belong among the features. {reason}"
@@ -57,14 +53,10 @@ def _columns(study: Study) -> Iterator[Check]:
         yield Check("doubtful_column", "ok", message, 0)
     for feature in design.encoding.features:
         if isinstance(feature, Category) and feature.width and (share := 1 - sum(feature.shares)) > 0.1:
-            yield Check(
-                "many_labels",
-                "caution",
-                f"'{feature.name}' has {feature.pooled:,} rarer labels ({share:.0%} of rows). The average "
-                "adjusts for them, but their people's effects are not told apart.",
-                share,
-                "If they matter, add a column that groups them more coarsely.",
-            )
+            message = f"'{feature.name}' has {feature.pooled:,} rarer labels ({share:.0%} of rows). "
+            message += "The average adjusts for them, but their people's effects are not told apart."
+            step = "If they matter, add a column that groups them more coarsely."
+            yield Check("many_labels", "caution", message, share, step)
 
 
 def _rows(study: Study) -> Iterator[Check]:
@@ -82,14 +74,10 @@ def _rows(study: Study) -> Iterator[Check]:
         se = np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
         uneven = np.ptp(rates) > max(0.01, 3 * se)
         share = 1 - design.rows / len(study.table)
-        yield Check(
-            "rows_left_out",
-            "problem" if uneven and np.ptp(rates) > 0.05 else "caution",
-            f"Rows left out: {', '.join(parts)}."
-            + (" Outcomes are missing more often in one arm, which can bias the answer." if uneven else ""),
-            share,
-            "Find out why they are blank. If a blank means zero, or control, say so and fit again.",
-        )
+        bias = " Outcomes are missing more often in one arm, which can bias the answer." if uneven else ""
+        step = "Find out why they are blank. If a blank means zero, or control, say so and fit again."
+        grade: Severity = "problem" if uneven and np.ptp(rates) > 0.05 else "caution"
+        yield Check("rows_left_out", grade, f"Rows left out: {', '.join(parts)}.{bias}", share, step)
     fewest = min(design.arm_rows)
     smallest = design.arms[design.arm_rows.index(fewest)]
     step = "Add rows or merge arms; for a pilot, borrow from earlier studies."
@@ -139,11 +127,7 @@ def _assignment(assignment: RandomizationTest | None) -> Iterator[Check]:
         message = "Treatment rates are alike across groups, as in a randomised study."
         yield Check("randomisation", "ok", message, assignment.p_value)
         return
-    yield Check(
-        "randomisation",
-        "caution",
-        f"The study is declared randomised, yet treatment rates differ by '{assignment.column}'. The answer "
-        "adjusts for that.",
-        assignment.p_value,
-        "Ask whether some groups were meant to be treated more often. In one trial in twenty this is chance.",
-    )
+    message = f"The study is declared randomised, yet treatment rates differ by '{assignment.column}'."
+    step = "Ask whether some groups were meant to be treated more. In one trial in twenty this is chance."
+    message += " The answer adjusts for that."
+    yield Check("randomisation", "caution", message, assignment.p_value, step)

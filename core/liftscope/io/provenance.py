@@ -49,17 +49,18 @@ def recorded(
 
 def _checksum(table: pd.DataFrame) -> int:
     total = zlib.crc32(repr(list(table.columns)).encode())
-    for column in (
-        table.index.to_flat_index().to_series(),
-        *(one for _, one in without_record(table).items()),
-    ):
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            total, column = zlib.crc32(repr(column.cat.categories.tolist()).encode(), total), column.cat.codes
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-            buffers = [np.ascontiguousarray(column).view(np.uint8).data]
-        else:
-            chunks = pa.chunked_array(pa.array(column.astype("str"))).chunks
-            buffers = [buffer for chunk in chunks for buffer in chunk.buffers() if buffer]
-        for buffer in buffers:
+    for _, column in [(None, table.index.to_flat_index().to_series()), *without_record(table).items()]:
+        for buffer in _buffers(column):
             total = zlib.crc32(buffer, total)
     return total
+
+
+def _buffers(column: pd.Series) -> list[Any]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return [*_buffers(column.cat.categories.to_flat_index().to_series()), *_buffers(column.cat.codes)]
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray):
+        chunks = pa.chunked_array(pa.array(column)).chunks
+        return [one for chunk in chunks for one in (b"%d" % chunk.offset, *chunk.buffers()) if one]
+    nullable = column.dtype.kind in "iufb" and not isinstance(column.dtype, np.dtype)
+    values = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan) if nullable else column.values)
+    return [repr(values.tolist()).encode() if values.dtype == object else values.view(np.uint8).data]

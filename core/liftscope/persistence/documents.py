@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from liftscope.io.provenance import without_record
 from liftscope.persistence.schema import PERSONAL, SHARED, UNIONS, class_name, keys_of
@@ -51,8 +52,17 @@ def storable(table: pd.DataFrame) -> pd.DataFrame:
     """Columns without a role can hold any object; those become text."""
     table = without_record(table)
     for place, kind in enumerate(table.dtypes):
-        if pd.api.types.is_object_dtype(kind) or isinstance(kind, pd.SparseDtype) or kind.kind == "c":
-            table.isetitem(place, table.iloc[:, place].astype(object).astype("str"))
+        arrow = getattr(kind, "pyarrow_dtype", pa.null())
+        nested = pa.types.is_nested(arrow) or pa.types.is_dictionary(arrow)
+        if (
+            nested
+            or pd.api.types.is_object_dtype(kind)
+            or isinstance(kind, pd.SparseDtype)
+            or kind.kind == "c"
+        ):
+            cells = table.iloc[:, place].astype(object)
+            text = cells.map(lambda cell: str(cell).encode(errors="replace").decode(), na_action="ignore")
+            table.isetitem(place, text.astype("str"))
     return table
 
 

@@ -166,10 +166,8 @@ def _read(archive: zipfile.ZipFile, name: str, holds: Holds) -> dict[str, Any]:
     values.parts, reader = document["parts"], Reader(values, document["shared"])
     contents = {key: reader.read(document[key], shape) for key, shape in CONTENTS[holds].items()}
     if holds == "analysis":
-        contents |= {
-            "spec": AnalysisSpec.model_validate(document["spec"]),
-            "among": values.unpack(document["among"]),
-        }
+        contents["spec"] = AnalysisSpec.model_validate(document["spec"])
+        contents["among"] = values.unpack(document["among"])
     return contents
 
 

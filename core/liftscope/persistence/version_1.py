@@ -103,12 +103,9 @@ def _table(record: Mapping[str, Any], digest: str) -> TableSpec:
     steps = record.get("steps", ())
     last = max((at for at, step in enumerate(steps) if step["call"] in ("stack", "join")), default=-1)
     if last < 0:
-        named = record.get("name", "the table") != "the table"
-        table = (
-            File(name=record["name"], digest=digest, options=record["options"])
-            if named
-            else Frame(digest=digest)
-        )
+        table = Frame(digest=digest)
+        if record.get("name", "the table") != "the table":
+            table = File(name=record["name"], digest=digest, options=record["options"])
     else:
         parts, given = [_table(part, digest) for part in record["parts"]], dict(steps[last]["arguments"])
         if steps[last]["call"] == "stack":

@@ -34,21 +34,13 @@ class TermChoices:
             return TermChoices()
 
         def by_arm(given: Any) -> dict[str, Any]:
-            return {
-                label_key(arm): one
-                for arm, one in (given if isinstance(given, dict) else dict.fromkeys(arms, given)).items()
-            }
+            pairs = given if isinstance(given, dict) else dict.fromkeys(arms, given)
+            return {label_key(arm): one for arm, one in pairs.items()}
 
         limits = {name: amount for name in LIMITS if (amount := getattr(terms, name)) is not None}
         coupons = {arm: basis == "redemption" for arm, basis in by_arm(terms.cost_per).items()}
-        return TermChoices(
-            by_arm(terms.cost),
-            coupons,
-            {outcome: terms.value},
-            next(iter(limits), None),
-            limits,
-            terms.currency,
-        )
+        costs, limit = by_arm(terms.cost), next(iter(limits), None)
+        return TermChoices(costs, coupons, {outcome: terms.value}, limit, limits, terms.currency)
 
     def missing(self, design: Design) -> str:
         """What she must still enter, where a default would be a guess; or else nothing."""

@@ -51,16 +51,17 @@ def strays(counts: dict[str, int]) -> list[str]:
     return [f"{counted(values, 'value')} in {quoted(name)}" for name, values in counts.items() if values]
 
 
+def arm_sizes(design: Design) -> str:
+    sizes = zip(design.arms, design.arm_rows, strict=True)
+    return "; ".join(f"{design.arm_name(arm)}: {count(rows)}" for arm, rows in sizes)
+
+
 def data_facts(design: Design, split: Mapping[str, Any] | None) -> dict[str, str]:
     roles = design.roles
-    arms = [
-        f"{design.arm_name(arm)}: {count(rows)}"
-        for arm, rows in zip(design.arms, design.arm_rows, strict=True)
-    ]
     facts = {
         "File": design.reading.get("name", ""),
         "Study": f"{split['column']} is {split['target']}" if split else "",
-        "Rows studied": f"{count(design.rows)} ({'; '.join(arms)})",
+        "Rows studied": f"{count(design.rows)} ({arm_sizes(design)})",
         "Left out": "; ".join(left_out(design)) or "None",
         "Unreadable, so taken as blank": "; ".join(strays(design.reading.get("strays", {}))),
         "Notes on the file": " ".join(design.reading.get("notes", ())),

@@ -61,7 +61,8 @@ class Draft:
         """`changes` are fields of the spec, or public arguments other than roles."""
         self.spec = self.spec.with_arguments(**changes)
         with suppress(InputError):  # whoever next asks for the table is told
-            self.spec = self.spec.replace(roles=complete_roles(self.facts, self.choices))
+            if not changes or "table" in changes:
+                self.spec = self.spec.replace(roles=complete_roles(self.facts, self.choices))
             if self.earlier and self.spec.earlier != "split":
                 self.spec = self.spec.replace(earlier=self._earlier_studies())
         earlier = self.spec.earlier.values() if isinstance(self.spec.earlier, dict) else ()
@@ -80,18 +81,19 @@ class Draft:
         """Once they are fitted, suggested roles are the user's own."""
         said = dict(self.spec.roles)
         self.choices |= {choice_key(role, said): said[role] for role in ("treatment", "control", "outcome")}
+        self.choices["features", said["outcome"]] = False  # it came after treatment, whatever is studied next
 
     def adopt(self, spec: AnalysisSpec, columns: Iterable[Label] = ()) -> None:
         """Go on from a finished spec. `columns` are its table's, for when that is not at hand."""
         self.spec, self.parts, facts = spec.replace(terms=None, among=None), _parts_of(spec.table), None
         with suppress(InputError):
-            columns, facts = self.facts.table.columns, self.facts
-        self.choices |= choices_of(spec.roles, columns, facts) | {
-            ("use", True, name): True for name in self.parts
-        }
-        if isinstance(spec.table, Join | Stack):
-            settled = spec.table.model_dump(include={"on", "second_on", "unmatched", "repeated"})
-            self.choices |= {(name,): one for name, one in (settled | {"way": spec.table.kind}).items()}
+            columns, facts = [*columns, *self.facts.table.columns], self.facts
+        self.choices |= choices_of(spec.roles, columns, facts)
+        self.choices |= {("use", True, name): True for name in self.parts}
+        for table in (*spec.table.parts[:1], spec.table):
+            if isinstance(table, Join | Stack):
+                settled = table.settled if isinstance(table, Join) else {"column": table.column}
+                self.choices |= {(name,): one for name, one in (settled | {"way": table.kind}).items()}
 
     def add_files(self, files: Sequence[File], *, replacing: bool = False) -> None:
         """A file takes the place of one with its name that is missing or, when `replacing`, of any."""
@@ -114,9 +116,8 @@ class Draft:
     def _add(self, file: File, *, prefixed: bool) -> None:
         sheets, stem = self._sheets(file), arm_name(file.name)
         for at, sheet in enumerate(sheets if len(sheets) > 1 else [None]):
-            name = column_names([*self.parts, f"{stem}: {sheet}" if sheet and prefixed else sheet or stem])[
-                -1
-            ]
+            wanted = f"{stem}: {sheet}" if sheet and prefixed else sheet or stem
+            name = column_names([*self.parts, wanted])[-1]
             self.parts[name] = file.replace(options=ReadOptions(sheet=sheet, blanks=self.blanks))
             self.choices["use", True, name] = at == 0 or are_arms(sheets)
 
@@ -124,9 +125,7 @@ class Draft:
         def swap(one: File) -> File:
             if (one.name, one.digest) != (old.name, old.digest) or one.digest == new.digest:
                 return one
-            return one.replace(
-                digest=new.digest, options=one.options.replace(last_row=None)
-            )  # it may be longer
+            return one.replace(digest=new.digest, options=one.options.replace(last_row=None))  # may be longer
 
         self._map_files(swap)
 
@@ -170,20 +169,18 @@ class Draft:
 
     def _combine(self) -> None:
         """In a join, the last part is joined to the others, stacked."""
-        tables = {name: self.parts[name] for name in self.in_use(self.parts)}
-        table: TableSpec = Stack(tables=tables) if len(tables) > 1 else next(iter(tables.values()), Frame())
+        names = self.in_use(self.parts)
+        table = self._stack(names) if names else Frame()
         with suppress(InputError):
-            if len(tables) > 1:
-                *others, last = tables
-                first, second = (self.inputs.table(tables[name]) for name in (others[0], last))
-                if self.choices.get(("way",), "stack" if are_alike(first, second) else "join") == "join":
-                    left = (
-                        tables[others[0]]
-                        if len(others) == 1
-                        else Stack(tables={one: tables[one] for one in others})
-                    )
-                    table = self._join(left, tables[last])
+            if len(names) > 1:
+                first, last = (self.inputs.table(self.parts[name]) for name in (names[0], names[-1]))
+                if self.choices.get(("way",), "stack" if are_alike(first, last) else "join") == "join":
+                    table = self._join(self._stack(names[:-1]), self.parts[names[-1]])
         self.spec = self.spec.replace(table=table.replace(steps=self.spec.table.steps))
+
+    def _stack(self, names: Sequence[str]) -> TableSpec:
+        tables, column = {name: self.parts[name] for name in names}, self.choices.get(("column",), "group")
+        return Stack(tables=tables, column=column) if len(names) > 1 else tables[names[0]]
 
     def _join(self, first: TableSpec, second: TableSpec) -> Join:
         sides = [self.inputs.table(first), self.inputs.table(second)]

@@ -163,12 +163,11 @@ def fit_encoding(features: pd.DataFrame) -> Encoding:
     quantities = {name for name, series in features.items() if is_quantity(series) and series.count()}
     # The categories share ALL_LEVELS, which bounds the matrix's width.
     most = int(np.clip(ALL_LEVELS // max(features.shape[1] - len(quantities), 1), 4, MOST_LEVELS))
-    return Encoding(
-        tuple(
-            _fit_quantity(series, rules.get(name)) if name in quantities else _fit_category(series, most)
-            for name, series in features.items()
-        )
+    fitted = (
+        _fit_quantity(series, rules.get(name)) if name in quantities else _fit_category(series, most)
+        for name, series in features.items()
     )
+    return Encoding(tuple(fitted))
 
 
 def _fit_quantity(series: pd.Series, rule: str | None) -> Quantity:

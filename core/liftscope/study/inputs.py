@@ -52,6 +52,11 @@ class Inputs:
     def has(self, spec: TableSpec) -> bool:
         return bool(spec.files) and all((file.digest or file.name) in self.files for file in spec.files)
 
+    def can_split(self, spec: TableSpec) -> bool:
+        """Whether it is one study's part of a table that is at hand."""
+        own = any(step.call == "split_table" for step in spec.steps)
+        return own and (self.has(spec) or ("table", spec.through_split.before_last_step) in self.made)
+
     def open(self, file: File) -> FileLike:
         if not self.has(file):
             raise InputError(
@@ -92,8 +97,7 @@ class Inputs:
         if isinstance(spec, Stack):
             return stack({name: self.table(part) for name, part in spec.tables.items()}, column=spec.column)
         if isinstance(spec, Join):
-            settled = spec.model_dump(include={"on", "second_on", "unmatched", "repeated"})
-            return join(self.table(spec.first), self.table(spec.second), **settled)
+            return join(self.table(spec.first), self.table(spec.second), **spec.settled)
         raise InputError("That needs the table that was analysed. Upload it again.")
 
     def before_filtering(self, spec: TableSpec) -> pd.DataFrame | None:

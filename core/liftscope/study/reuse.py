@@ -9,9 +9,10 @@ from liftscope.io.names import match_column, quoted_list
 from liftscope.io.provenance import Record, record_of, spec_of
 from liftscope.io.reading import list_sheets, rules_of
 from liftscope.io.source import name_of
-from liftscope.spec import AnalysisSpec, File, Label, ReadOptions, Roles, TableSpec
+from liftscope.spec import AnalysisSpec, File, Join, Label, ReadOptions, Roles, TableSpec
 from liftscope.study.inputs import Inputs
 
+LAYOUT = ("sheet", "header_row", "last_row", "separator")  # says nothing of a file that is joined to it
 _OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome")
 
 
@@ -19,13 +20,10 @@ def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:
     """With these arguments. Another outcome drops what was said of the old one, the terms included."""
     roles, outcome = spec.roles, label_key(arguments.get("outcome", spec.roles.outcome))
     if outcome != label_key(roles.outcome):
-        kept = {
-            name: [one for one in getattr(roles, name) if label_key(one) != outcome]
-            for name in ("features", "barred")
-        }
-        spec = spec.replace(
-            roles=Roles().replace(**roles.model_dump(exclude=set(_OF_THE_OUTCOME)) | kept), terms=None
-        )
+        said = roles.model_dump(exclude=set(_OF_THE_OUTCOME))
+        for name in ("features", "barred"):
+            said[name] = [one for one in said[name] if label_key(one) != outcome]
+        spec = spec.replace(roles=Roles(**said), terms=None)
     elif arguments.get("success", roles.success) != roles.success:
         spec = spec.with_arguments(higher_is_better=None)
     return spec.with_arguments(**arguments)
@@ -50,12 +48,25 @@ def read_like(file: File, name: str, options: Mapping[str, Any], record: Record)
     return file.replace(options=ReadOptions(**carried), like=rules_of(record))
 
 
+def all_read_like(table: TableSpec, old: TableSpec, record: Record) -> TableSpec:
+    """Each file as `read_like` gives it. A joined file takes its layout from the one joined before."""
+    if not isinstance(table, Join):
+        return table.map_files(
+            lambda file: read_like(file, record.get("name", ""), record.get("options", {}), record)
+        )
+    was = old.second.files[0] if isinstance(old, Join) and old.second.files else File(name="")
+    options = {name: one for name, one in record.get("options", {}).items() if name not in LAYOUT}
+    second = table.second.map_files(
+        lambda file: read_like(file, was.name, options | was.options.given(), record)
+    )
+    return table.replace(first=all_read_like(table.first, old, record), second=second)
+
+
 def on_files(old: TableSpec, record: Record, files: Sequence[File], inputs: Inputs) -> TableSpec:
     """`old` on a file in place of each of its own, in order; or on one that is already combined."""
-    places = list(dict.fromkeys((file.name, file.digest) for file in old.files))
+    places = old.distinct_files
     if len(files) == 1 and (len(places) != 1 or isinstance(old, File) or not _has_sheets(files[0], inputs)):
-        new = read_like(files[0], record.get("name", ""), record.get("options", {}), record)
-        return with_steps_of(old, new, inputs)
+        return with_steps_of(old, all_read_like(files[0], old, record), inputs)
     if len(files) != len(places):
         raise InputError(
             f"Give one file, or one in place of each of {quoted_list(name for name, _ in places)}."

@@ -105,12 +105,8 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
     blank_is_control = pick("blank_treatment") == "control"
     # With too many arms any control will do: the study's refusal says to cut or merge them.
     usual = arms[0] if len(arms) > MOST_ARMS else suggest_control(arms)
-    if (
-        pick(
-            "control", usual, None if blank_is_control else [*arms, *[BLANK] * bool(facts.blanks(treatment))]
-        )
-        == BLANK
-    ):
+    controls = None if blank_is_control else [*arms, *[BLANK] * bool(facts.blanks(treatment))]
+    if pick("control", usual, controls) == BLANK:
         said["blank_treatment"] = "control"
     counts = outcome is not None and facts.table[outcome].dtype.kind not in "if"
     pick("success", (values[0] if len(values) == 1 else suggest_success(values)) if counts else None, values)
@@ -119,16 +115,16 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
     pick("blank_outcome")
     pick("randomized", False)
     pick_column("id", likely.id, treatment, outcome)
-    pick_column(
-        "cluster", None if treatment is None else facts.of(suggest_cluster, treatment), treatment, outcome
-    )
+    cluster = None if treatment is None else facts.of(suggest_cluster, treatment)
+    pick_column("cluster", cluster, treatment, outcome)
 
     # The order of the features bears on the figures, so that of an analysis that was opened is kept.
     ordered = dict.fromkeys([*choices.get(("order",), ()), *columns])
     others = [name for name in ordered if name in columns and name not in (treatment, outcome)]
     reasons, sensitive = facts.left_out(said), facts.of(sensitive_columns)
     said["features"] = [name for name in others if choices.get(("features", name), name not in reasons)]
-    said["barred"] = [name for name in said["features"] if choices.get(("barred", name), name in sensitive)]
+    usually = set(sensitive) & set(said["features"])
+    said["barred"] = [name for name in others if choices.get(("barred", name), name in usually)]
     return Roles(**said)
 
 
@@ -143,4 +139,4 @@ def choices_of(roles: Roles, columns: Iterable[Label], facts: Facts | None) -> C
             choices["barred", name] = name in roles.barred
             if name not in roles.features or facts is None or name in facts.left_out(said):
                 choices["features", name] = name in roles.features
-    return choices | {("order",): roles.features}
+    return choices | {("order",): roles.features, ("features", roles.outcome): False}

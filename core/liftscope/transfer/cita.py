@@ -13,6 +13,7 @@ a weak effect. The distance is minimised over permutations of the arms.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -41,6 +42,11 @@ class CitaSample:
     y: np.ndarray
     cluster: np.ndarray | None
     link: Link
+
+    @staticmethod
+    def of(study: Any, rows: np.ndarray, **seen: Any) -> "CitaSample":
+        cluster = None if study.cluster is None else study.cluster[rows]
+        return CitaSample(arm=study.arm[rows], y=study.y[rows], cluster=cluster, **seen)
 
     def __getitem__(self, rows: np.ndarray) -> "CitaSample":
         return take_rows(self, rows, "inputs", "scores", "arm", "y", "cluster")

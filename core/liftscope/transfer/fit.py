@@ -123,17 +123,12 @@ def _sampling_notes(size: int) -> list[Note]:
 
 
 def _checks(transfer: Transfer) -> list[Check]:
-    checks = [
-        Check(
-            "arms_exchanged",
-            "caution",
-            f"{name} fits clearly better with its arms exchanged, so it was used that way.",
-            distance.value,
-            "Check which label is the control, in that study and in the target.",
-        )
-        for name, distance in transfer.distances.items()
-        if distance.swapped
-    ]
+    checks = []
+    for name, distance in transfer.distances.items():
+        if distance.swapped:
+            message = f"{name} fits clearly better with its arms exchanged, so it was used that way."
+            step = "Check which label is the control, in that study and in the target."
+            checks.append(Check("arms_exchanged", "caution", message, distance.value, step))
     gain = transfer.gains["alone"]
     if "worse" in (gain.on_effects, gain.on_outcomes):
         message = "Transfer predicts held-out rows worse than the target's own rows do."

@@ -132,18 +132,11 @@ def match_target(sources: Sources, study: Study) -> Match:
 
 
 def target_sample(
-    network: Network, study: Study, input_map: InputMap, x: np.ndarray, cita_rows: np.ndarray
+    network: Network, study: Study, to: InputMap, x: np.ndarray, rows: np.ndarray
 ) -> CitaSample:
-    inputs = input_map(x[cita_rows])
-    return CitaSample(
-        inputs=inputs,
-        observed=input_map.observed,
-        scores=network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float),
-        arm=study.arm[cita_rows],
-        y=study.y[cita_rows],
-        cluster=None if study.cluster is None else study.cluster[cita_rows],
-        link=network.link,
-    )
+    inputs = to(x[rows])
+    found = network.scale * scores(network.weights, inputs).mean(axis=0, dtype=float)
+    return CitaSample.of(study, rows, inputs=inputs, observed=to.observed, scores=found, link=network.link)
 
 
 def _shared_features(encoding: Encoding, study: Study) -> tuple[tuple[Feature, ...], list[Note]]:

@@ -109,15 +109,8 @@ class Network:
 
     def cita_sample(self, rows: SourceRows, chosen: np.ndarray) -> CitaSample:
         inputs = self.inputs(self.encoding(rows.features.iloc[chosen]))
-        return CitaSample(
-            inputs=inputs,
-            observed=np.ones(inputs.shape[1], dtype=bool),
-            scores=self.held_out(inputs, rows.folds[chosen]),
-            arm=rows.arm[chosen],
-            y=rows.y[chosen],
-            cluster=None if rows.cluster is None else rows.cluster[chosen],
-            link=self.link,
-        )
+        observed, held_out = np.ones(inputs.shape[1], dtype=bool), self.held_out(inputs, rows.folds[chosen])
+        return CitaSample.of(rows, chosen, inputs=inputs, observed=observed, scores=held_out, link=self.link)
 
     def outcomes(
         self, rows: SourceRows, chosen: np.ndarray, heads: np.ndarray, arm: np.ndarray

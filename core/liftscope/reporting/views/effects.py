@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 def effects_view(analysis: "Analysis") -> View:
     result, design, blocks = analysis.result, analysis.result.design, []
     if len(result.findings) > 1:
-        blocks += marked(
-            [Block("caption", f"Average effects: {says.overview(design, result.findings)}.")], printed=False
-        )
+        overview = f"Average effects: {says.overview(design, result.findings)}."
+        blocks.append(Block("caption", overview, printed=False))
     for found in result.findings:
         blocks += marked(_of_arm(analysis, found), arm=found.index)
     if len(result.findings) > 1:
@@ -39,9 +38,8 @@ def _of_arm(analysis: "Analysis", found: ArmFindings) -> Iterator[Block]:
     yield Block("answer", says.headline(design, found))
     yield Block("caption", says.coverage(design, found))
     if analysis.transfer:
-        yield Block(
-            "note", second_answer(result, analysis.transfer, analysis.name, found.index - 1), printed=False
-        )
+        answer = second_answer(result, analysis.transfer, analysis.name, found.index - 1)
+        yield Block("note", answer, printed=False)
         yield Block("link", ("transfer", "See why"))
     problems = [one for one in result.checks if one.severity == "problem" and one.arm in (None, found.arm)]
     yield Block("checks", problems, printed=False)
@@ -59,13 +57,7 @@ def _of_arm(analysis: "Analysis", found: ArmFindings) -> Iterator[Block]:
             "caption", "The bars draw on the earlier studies. The average rests on this study's own rows."
         )
     same = found.average.on_treated == found.average.effect
-    gloss = (
-        "Here it is the headline figure."
-        if same
-        else "It differs where those treated respond unlike the rest."
-    )
-    treated = (
-        Block("text", says.on_treated(design, found)),
-        Block("caption", f"This is the effect on the treated (ATT). {gloss}"),
-    )
+    gloss = "It differs where those treated respond unlike the rest."
+    about = f"This is the effect on the treated (ATT). {'Here it is the headline figure.' if same else gloss}"
+    treated = Block("text", says.on_treated(design, found)), Block("caption", about)
     yield from marked(treated, tab="The treated", printed=not same)

@@ -34,11 +34,8 @@ class Explorer:
     def __init__(self, analysis: "Analysis", index: int, *, borrowed: bool = False) -> None:
         self.analysis, self.smallest = analysis, analysis.spec.smallest
         result = measured_on(analysis) if borrowed else analysis.result
-        self.design, self.found, self.rows = (
-            result.design,
-            result.findings[index - 1],
-            result.with_rows("A closer look"),
-        )
+        self.design, self.found = result.design, result.findings[index - 1]
+        self.rows = result.with_rows("A closer look")
         self.comparison = self.rows.comparisons[index - 1]
         self.bands = lru_cache(8)(lambda column: bands(self.rows.study.column(column), MOST_BANDS))
 
@@ -63,10 +60,7 @@ class Explorer:
         sides = (grid_bands(self.comparison, self.rows.study.column(name)) for name in (down, across))
         cells = effect_grid(self.comparison, *sides, smallest=self.smallest)
         yield from self._caveats([down, across])
-        if not self.found.heterogeneity.varies:
-            yield Block(
-                "caption", "There is no evidence that the effect varies, so gaps between cells may be chance."
-            )
+        yield from self._doubt("gaps between cells may be chance")
         yield chart(grid_chart, self.design, self.found.arm, down, across, cells)
 
     def group(self, chosen: Mapping[Label, Sequence[str]]) -> Iterator[Block]:
@@ -78,10 +72,8 @@ class Explorer:
         measured = group_effects(self.comparison, inside.astype(np.int8), 2, smallest=self.smallest).iloc[1]
         yield from self._caveats(list(chosen))
         yield Block("answer", group_sentence(self.design, measured, smallest=self.smallest))
-        yield Block(
-            "caption",
-            "The interval holds for a group chosen beforehand. Of many, one will stand out by chance.",
-        )
+        caveat = "The interval holds for a group chosen beforehand. Of many, one will stand out by chance."
+        yield Block("caption", caveat)
 
     @cached_property
     def ids(self) -> pd.Series:
@@ -91,11 +83,8 @@ class Explorer:
 
     def person(self, name: str, *, reasons: bool) -> Iterator[Block]:
         """With `reasons`, what each column adds to the prediction."""
-        matches, design, found = (
-            np.flatnonzero(self.ids == (name.strip() or self.ids.iloc[0])),
-            self.design,
-            self.found,
-        )
+        design, found = self.design, self.found
+        matches = np.flatnonzero(self.ids == (name.strip() or self.ids.iloc[0]))
         if not len(matches):
             yield Block("note", "No studied row matches. Rows without an arm or an outcome were left out.")
             return
@@ -105,11 +94,7 @@ class Explorer:
         if reasons:
             person = explain(self.analysis.result, row, found.index)
             yield Block("text", explanation_sentence(design, person))
-            if not found.heterogeneity.varies:
-                yield Block(
-                    "caption",
-                    "There is no evidence that the effect varies, so these moves may be only noise.",
-                )
+            yield from self._doubt("these moves may be only noise")
             yield chart(explanation_chart, design, found.arm, person)
             return
         if self.comparison.supported[row]:
@@ -118,6 +103,10 @@ class Explorer:
         else:
             yield Block("warning", "Unsupported. The study has nobody like this person to compare with.")
         yield Block("table", table_of(self.rows.study, matches[:1])[list(design.roles.features)])
+
+    def _doubt(self, so: str) -> Iterator[Block]:
+        if not self.found.heterogeneity.varies:
+            yield Block("caption", f"There is no evidence that the effect varies, so {so}.")
 
     def _caveats(self, columns: Sequence[Label]) -> Iterator[Block]:
         for column in columns:

@@ -45,8 +45,5 @@ def segments_view(analysis: "Analysis") -> View:
         blocks += marked(own, arm=found.index)
     blocks.append(Block("link", ("targeting", "Decide whom to treat")))
     table = analysis.segments
-    return View(
-        "Who responds",
-        blocks,
-        {"segments": table.loc[[pair in rules for pair in zip(table["arm"], table["rule"], strict=True)]]},
-    )
+    shown_rows = [pair in rules for pair in zip(table["arm"], table["rule"], strict=True)]
+    return View("Who responds", blocks, {"segments": table.loc[shown_rows]})

@@ -17,9 +17,8 @@ TITLE = "The recommendation"
 
 
 def can_list(analysis: "Analysis") -> bool:
-    return analysis.spec.terms is not None and (
-        analysis.among is not None or analysis.result.rows is not None
-    )
+    has_people = analysis.among is not None or analysis.result.rows is not None
+    return has_people and analysis.spec.terms is not None
 
 
 def targeting_view(analysis: "Analysis") -> View:
@@ -62,10 +61,6 @@ def targeting_view(analysis: "Analysis") -> View:
         Block("caption", says.list_detail(design, listing, prices)),
     )
     blocks += marked(about, tab="The list", printed=False)
-    data = {
-        "terms": asdict(prices),
-        "listed": int(listing["treat"].sum()),
-        "list_cost": listing["cost"].sum(),
-    }
+    data = {"terms": asdict(prices), "listed": listing["treat"].sum(), "list_cost": listing["cost"].sum()}
     data |= {} if plan is None else asdict(plan.targeted) | {"beats_simple": plan.beats_simple}
     return View(TITLE, blocks, {"targeting": data})

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 from liftscope.reporting import transfer_charts as charts
 from liftscope.reporting import transfer_sentences as says
 from liftscope.reporting.transfer_heatmap import affinity_chart, agreement_chart
-from liftscope.reporting.views.view import Block, View, chart, marked
+from liftscope.reporting.views.view import Block, View, chart
 
 if TYPE_CHECKING:
     from liftscope.analysis import Analysis
+
+TITLE = "What earlier studies lend"
 
 
 def transfer_view(analysis: "Analysis") -> View:
     result, transfer, name = analysis.result, analysis.transfer, analysis.name
     if transfer is None:
-        return View("What earlier studies lend", [])
+        return View(TITLE, [])
     places = range(len(result.findings))
     blocks = [
         Block("answer", says.helped(transfer, name)),
@@ -27,20 +29,11 @@ def transfer_view(analysis: "Analysis") -> View:
         chart(charts.gains_chart, transfer),
         Block("text", says.lenders(transfer, name)),
         replace(chart(charts.shares_chart, transfer, name), printed=False),
-        *marked(
-            [Block("text", says.nearest(transfer, name)), chart(affinity_chart, transfer, name)],
-            tab="Task affinity",
-        ),
-        *marked([chart(agreement_chart, transfer, name)], tab="Agreement of effects", printed=False),
-        *(
-            replace(
-                chart(charts.answers_chart, result, transfer, name, at), arm=at + 1, tab="The two answers"
-            )
-            for at in places
-        ),
+        Block("text", says.nearest(transfer, name), tab="Task affinity"),
+        replace(chart(affinity_chart, transfer, name), tab="Task affinity"),
+        replace(chart(agreement_chart, transfer, name), tab="Agreement of effects", printed=False),
     ]
-    return View(
-        "What earlier studies lend",
-        blocks,
-        {"affinity": transfer.affinity.rename_axis("source").reset_index()},
-    )
+    for at in places:
+        answers = chart(charts.answers_chart, result, transfer, name, at)
+        blocks.append(replace(answers, arm=at + 1, tab="The two answers"))
+    return View(TITLE, blocks, {"affinity": transfer.affinity.rename_axis("source").reset_index()})

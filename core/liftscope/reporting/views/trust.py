@@ -25,12 +25,8 @@ def trust_view(analysis: "Analysis") -> View:
         Block("checks", result.checks),
     ]
     if not design.roles.randomized and all(map(same_chance, result.findings)):
-        blocks.append(
-            Block(
-                "link",
-                ("data", "Did a lottery or an A/B test decide who was treated? Then say so on the Data page"),
-            )
-        )
+        hint = "Did a lottery or an A/B test decide who was treated? Then say so on the Data page"
+        blocks.append(Block("link", ("data", hint)))
     for found in result.findings:
         blocks += marked(_evidence(design, found, smallest), arm=found.index)
     return View("The checks", blocks, {"checks": [asdict(check) for check in result.checks]})

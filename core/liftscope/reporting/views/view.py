@@ -3,28 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 if TYPE_CHECKING:
     from liftscope.reporting.chart import Chart
 
-Kind = Literal[
-    "answer",
-    "heading",
-    "text",
-    "caption",
-    "note",
-    "good",
-    "warning",
-    "badge",
-    "link",
-    "checks",
-    "figures",
-    "facts",
-    "chart",
-    "table",
-]
-SENTENCES = ("answer", "text", "caption", "note", "good", "warning")
+Sentence = Literal["answer", "text", "caption", "note", "good", "warning"]
+Kind = Sentence | Literal["heading", "badge", "link", "checks", "figures", "facts", "chart", "table"]
+SENTENCES = get_args(Sentence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +34,11 @@ class View:
     @property
     def printed(self) -> list[Block]:
         """In the order of a document."""
-        return [
-            one
-            for block in self.blocks
-            for one in (*block.aside, block)
-            if one.printed and one.content and one.kind not in ("link", "badge")
-        ]
+        blocks = [one for block in self.blocks for one in (*block.aside, block)]
+        return [one for one in blocks if one.printed and one.content and one.kind not in ("link", "badge")]
 
-    def sentences(self, *, tabs: bool = True) -> list[str]:
-        return [one.content for one in self.printed if one.kind in SENTENCES and (tabs or not one.tab)]
+    def sentences(self) -> list[str]:
+        return [one.content for one in self.printed if one.kind in SENTENCES]
 
 
 def chart(draw: Callable[..., "Chart | None"], *arguments: Any, **options: Any) -> Block:

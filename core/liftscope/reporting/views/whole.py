@@ -30,14 +30,11 @@ def all_views(analysis: "Analysis") -> list[View]:
         "reading": design.reading,
     }
     settings = analysis.spec.roles.model_dump() | analysis.spec.settings.model_dump()
+    facts = report_summary.setting_facts(result, analysis.spec.smallest)
     return [
         *(view for make in views if (view := make(analysis)).blocks),
         View("Data", [Block("facts", report_summary.data_facts(design, split))], about),
-        View(
-            "Settings",
-            [Block("facts", report_summary.setting_facts(result, analysis.spec.smallest))],
-            {"settings": settings},
-        ),
+        View("Settings", [Block("facts", facts)], {"settings": settings}),
         View("Method", [Block("text", note) for note in report_summary.method_notes(result)]),
     ]
 
@@ -51,10 +48,6 @@ def summary_json(analysis: "Analysis", views: Sequence[View]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return (
-        value.to_dict("records")
-        if isinstance(value, pd.DataFrame)
-        else value.item()
-        if isinstance(value, np.generic)
-        else str(value)
-    )
+    if isinstance(value, pd.DataFrame):
+        return value.to_dict("records")
+    return value.item() if isinstance(value, np.generic) else str(value)
