@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -31,13 +30,8 @@ analysis, result = run.analysis, run.analysis.result
 stem = re.sub(r"\W+", "_", arm_name(analysis.name)).strip("_")[:60] or "liftscope"
 
 
-def decided(make: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    run.decide()
-    return make(*arguments, **options)
-
-
 def saved(save: Callable[..., None], rows: bool) -> bytes:
-    decided(save, file := io.BytesIO(), rows=rows)
+    save(file := io.BytesIO(), rows=rows)
     return file.getvalue()
 
 
@@ -54,7 +48,7 @@ with cards, st.card("Report", icon=":material/description:"):
     else:
         say(f"It says whom to treat if {terms_sentence(result.design, analysis.prices)}", "caption")
     st.space("stretch")
-    download("Download the report", partial(decided, analysis.report), f"{stem}_report.html", type="primary")
+    download("Download the report", analysis.report, f"{stem}_report.html", type="primary")
 
 with cards, st.card("Scored table", icon=":material/table:"):
     if result.rows is None:

@@ -1,7 +1,8 @@
 """`run` carries out a spec, and `Analysis` is what it found."""
 
+import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -17,7 +18,7 @@ from liftscope.errors import InputError
 from liftscope.io.atomic import Place
 from liftscope.io.labels import label_key
 from liftscope.io.names import quoted_list
-from liftscope.io.provenance import spec_of
+from liftscope.io.provenance import record_of, recorded, spec_of
 from liftscope.io.source import FileLike
 from liftscope.nuisance.aipw import compare_arms
 from liftscope.nuisance.fit import fit_nuisances
@@ -25,7 +26,7 @@ from liftscope.persistence import saving
 from liftscope.policy.allocation import RowPredictions
 from liftscope.policy.decisions import Decisions, decide
 from liftscope.policy.prices import Prices, make_prices
-from liftscope.policy.profit import Plan, with_counts_of
+from liftscope.policy.profit import Plan, make_plan, with_counts_of
 from liftscope.policy.term_choices import TermChoices
 from liftscope.progress import Progress, Tracker
 from liftscope.regressors.bases import choose_base
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from liftscope.transfer.summary import Transfer
 
 T = TypeVar("T")
+_DECIDING = threading.Lock()  # a page waits for the job that is finding the decisions
 
 
 @single_threaded_blas()
@@ -165,7 +167,8 @@ class Analysis:
     @property
     def decisions(self) -> Decisions:
         """Segments, drivers and the targeting policy. They are worked out on first use."""
-        return self._once("decisions", None, lambda: decide(self.result, self.borrowed))
+        with nullcontext() if "decisions" in self._latest else _DECIDING:
+            return self._once("decisions", None, lambda: decide(self.result, self.borrowed))
 
     @property
     def footing(self) -> Decisions:
@@ -254,7 +257,8 @@ class Analysis:
         """The measured profit of `target`, or of the same policy for so many people like those studied."""
         analysis = self._for_call(**terms)
         size = len(analysis.people) if people is None else people
-        plan = analysis.footing.plan(analysis.prices, people=size, smallest=analysis.spec.smallest)
+        policy, scores = analysis.footing.policy, analysis.footing.with_rows("Measuring the profit").scores
+        plan = make_plan(policy, scores, analysis.prices, people=size, smallest=analysis.spec.smallest)
         own = people is None and analysis.among is None and not analysis.spec.borrow
         return with_counts_of(plan, analysis.listing) if own else plan
 
@@ -334,6 +338,8 @@ class Analysis:
 def load(file: Place) -> Analysis:
     """Open what `Analysis.save` wrote, from a path or an open file. No code in the file is ever run."""
     contents = saving.load(file, holds="analysis")
+    if (among := contents["among"]) is not None:
+        contents["among"] = recorded(among, record_of(among), contents["spec"].among)
     return Analysis(_latest={"decisions": (None, contents.pop("decisions"))}, **contents)
 
 

@@ -45,6 +45,10 @@ def _distinct(values: Any) -> list[Any]:
     return list(dict.fromkeys(map(as_label, values if several else [] if values is None else [values])))
 
 
+def _also_spelled(spellings: Mapping[Any, Any]) -> BeforeValidator:
+    return BeforeValidator(lambda given: spellings.get(given, given))
+
+
 Label = Any  # an arm, a column's name or one of its values, as the table gave it
 _Name = Annotated[Label, BeforeValidator(as_label), PlainSerializer(as_label)]
 _Names = Annotated[tuple[_Name, ...], BeforeValidator(_distinct)]
@@ -97,19 +101,14 @@ class ReadOptions(Spec, frozen=True):
     """Whatever is left unsaid is found from the file. Rows are numbered from 1, as in a spreadsheet."""
 
     sheet: str | None = None
-    separator: Annotated[
-        str | None, BeforeValidator(lambda mark: {**SEPARATORS, "\\t": "\t"}.get(mark, mark))
-    ] = None
+    separator: Annotated[str | None, _also_spelled({**SEPARATORS, "\\t": "\t"})] = None
     encoding: str | None = None
     header_row: int | None = Field(default=None, ge=0)  # 0: the file has no column names
     last_row: int | None = None
     skip_long_rows: bool = False  # leave out, and count, rows with more cells than the header
     read_as: dict[str, Rule] = {}
     # For columns that allow two readings.
-    decimal: Annotated[
-        Literal["point", "comma"] | None,
-        BeforeValidator(lambda mark: {".": "point", ",": "comma"}.get(mark, mark)),
-    ] = None
+    decimal: Annotated[Literal["point", "comma"] | None, _also_spelled({".": "point", ",": "comma"})] = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     blanks: Annotated[tuple[str, ...], BeforeValidator(_distinct)] = ()  # more spellings of a blank
 
@@ -254,10 +253,10 @@ class Roles(Spec, frozen=True):
     features: _Names = ()
     cluster: _Name = None
     id: _Name = None
-    randomized: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
+    randomized: Annotated[bool, _also_spelled({None: False})] = False
     success: _Name = None  # the value of a yes/no outcome that counts
     higher_is_better: bool | None = None  # None: as the outcome's name suggests
-    unit: Annotated[str, BeforeValidator(lambda given: given or "")] = ""
+    unit: Annotated[str, _also_spelled({None: ""})] = ""
     barred: _Names = ()  # adjusted for, never used for targeting
     blank_outcome: Literal["zero", "unknown"] | None = None
     blank_treatment: Literal["control", "unknown"] | None = None

@@ -72,8 +72,8 @@ def _start(run: Run, draft: Draft, table: TableSpec, **changes: Any) -> None:
     with space.lock:
         if space.changes_since(run):
             space.restore(run)
-        space.draft = draft
-    go("data") if asked else start_analysis()
+        before, space.draft = space.draft, draft
+    go("data") if asked else start_analysis(fallback=before)
 
 
 def show_python(run: Run) -> None:

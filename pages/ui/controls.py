@@ -37,7 +37,6 @@ class _Shown:
     value: Any  # as it was last drawn or applied
     apply: Apply
     refusal: str = ""
-    page: str = ""
 
 
 @dataclass
@@ -91,23 +90,24 @@ def control(
     widget: Any, label: str, bound: Binding, options: Collection[Any] | None = None, **more: Any
 ) -> Any:
     """`widget` is a method of `st` or of a container. A mapping of `options` gives each one's words."""
-    key, value, apply = bound
-    if isinstance(options, Mapping):
-        more["format_func"] = options.get
+    (key, value, apply), single = bound, widget.__name__ in ("selectbox", "radio")
     if options is not None:
         more["options"] = list(options)
-        if widget.__name__ in ("selectbox", "radio"):
-            value = value if value in more["options"] else None
-            more.setdefault("index", None if value is None else 0)
+        more |= {"format_func": options.get} if isinstance(options, Mapping) else {}
+        value = None if single and value not in more["options"] else value
     shown = _tab().controls.get(key)
     refused = shown is not None and shown.refusal and shown.widget_key in st.session_state
     if shown is None or (shown.value != value and not refused):
         # A new widget, so that a late message about the old one is not taken for an edit.
         shown = _tab().controls[key] = _Shown(f"{key}_{secrets.token_hex(3)}", value, apply)
-    # Streamlit resets a widget that moves to another page, unless its value is set again.
-    if shown.widget_key not in st.session_state or shown.page != st.session_state["page"]:
-        st.session_state[shown.widget_key] = shown.value
-    shown.apply, shown.page = apply, st.session_state["page"]
+    shown.apply = apply
+    # The value is its default, which a widget falls back to in a closed popover or on another page.
+    if not single:
+        more["value" if options is None else "default"] = shown.value
+    elif "index" not in more:
+        more["index"] = None if value is None else more["options"].index(value)
+    elif shown.widget_key not in st.session_state:  # only a box without a default can be emptied
+        st.session_state[shown.widget_key] = value
     widget(markdown(label), key=shown.widget_key, **more)
     if refused:
         say(shown.refusal, "error", widget.__self__)

@@ -73,7 +73,7 @@ def show_person(run: Run, *, reasons: bool = False) -> None:
 def pick_footing(run: Run) -> None:
     """For a pilot: whose rows the segments and the profit are measured on. The decisions are then ready."""
     with st.spinner("Finding segments and a policy…"):
-        run.decide()
+        _ = run.analysis.decisions
     transfer, space = run.analysis.transfer, workspace()
     if transfer and transfer.pooled_evidence and run.analysis.borrowed:
         lent = markdown(borrowed_label(transfer.pooled_evidence.studies))

@@ -43,7 +43,7 @@ def pick_parts(draft: Draft) -> None:
     table, used = draft.spec.table, draft.in_use(draft.parts)
     if used and not draft.inputs.has(table):
         names = listed(list(dict.fromkeys(file.name for file in table.files))) or "its file"
-        say(f"To change how this saved table is read, add {names} under File settings.", "caption")
+        say(f"To read, prepare or split this saved table afresh, add {names} under File settings.", "caption")
         return
     if len(draft.parts) > 1:
         control(st.multiselect, "Files and sheets to use", in_use("parts"), list(draft.parts))

@@ -10,6 +10,7 @@ from liftscope.reporting.escape import markdown
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import counted
 from liftscope.simulate.samples import truth_for
+from liftscope.study.draft import Draft
 from ui.jobs import QUEUE, Job, Work
 from ui.session import clicked_by_the_browser, link, workspace
 from ui.store import STORE
@@ -40,8 +41,8 @@ def start_job(label: str, work: Work, *, then: str | None = None) -> None:
     st.rerun()
 
 
-def start_analysis(*, then: str | None = "effects") -> None:
-    """Carry out the draft's spec as it is now. The result becomes the run on show."""
+def start_analysis(*, then: str | None = "effects", fallback: Draft | None = None) -> None:
+    """Carry out the draft's spec. The result becomes the run on show; without one, `fallback` the draft."""
     space = workspace()
     space.draft.confirm()
     draft, terms, sample = space.draft.copy(), space.terms, space.sample
@@ -53,15 +54,19 @@ def start_analysis(*, then: str | None = "effects") -> None:
         from liftscope.analysis import run  # the first page does not wait for the learners
 
         began = time.perf_counter()
-        analysis = run(spec, inputs, progress)
+        try:
+            analysis = run(spec, inputs, progress)
+        except Exception:
+            space.draft = fallback if fallback and space.draft.spec == spec else space.draft
+            raise
         done = Run(next(space.numbers), draft, analysis, terms, time.perf_counter() - began)
         done.truth = truth_for(*sample, analysis.spec, analysis.people) if sample else None
         progress(1, "Finding segments and a policy")
         if len(analysis.people) > QUICK_ROWS:
-            done.decide()
+            _ = analysis.decisions
         with space.lock:
             space.add_run(done)
-        return done.decide
+        return lambda: analysis.decisions
 
     start_job(describe_settings(spec.settings), work, then=then)
 

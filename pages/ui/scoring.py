@@ -37,7 +37,6 @@ def show_scoring(run: Run) -> None:
     st.markdown(f"**{markdown(file.name)}**")
 
     def score() -> tuple[Scored, bytes]:
-        run.decide()
         out = io.BytesIO()  # Parquet is the most compact way to hold it
         return score_file(analysis.scorer, inputs.open(file), out, "parquet"), out.getvalue()
 

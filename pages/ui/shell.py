@@ -57,7 +57,9 @@ if workspace().key != asked and asked:
 if st.session_state["page"] != "start":
     load_learners()
 apply_changes()
-st.html("<style>div:has(> [class*=st-key-hidden_]) { display: none; }</style>")
+# A preview's own download icon would give a part of a table, or one that is out of date.
+unseen = 'div:has(> [class*=st-key-hidden_]), [aria-label="Download as CSV"]:not(details *)'
+st.html(f"<style>{unseen} {{ display: none; }}</style>")
 
 with st.sidebar:
     st.logo(str(HERE / "logo.svg"), size="large", icon_image=str(HERE / "icon.svg"))

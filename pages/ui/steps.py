@@ -38,7 +38,9 @@ def step_controls(draft: Draft, *, readable: bool) -> None:
     for number, step in enumerate(draft.steps):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(markdown(f"{describe_step(step)}."), width="content")
-            if st.button("Undo", key=f"undo_{number}_{hash(step)}", icon=":material/undo:", type="tertiary"):
+            before = ("table", draft.spec.table.replace(steps=draft.steps[:number]))
+            fixed = not (draft.inputs.has(draft.spec.table) or before in draft.inputs.made)
+            if st.button("Undo", f"undo_{number}_{hash(step)}", type="tertiary", disabled=fixed):
                 draft.set_steps([*draft.steps[:number], *draft.steps[number + 1 :]], draft.spec.table.split)
                 st.rerun()
     if readable:

@@ -51,7 +51,8 @@ def bytes_held(root: object) -> int:
 
 
 def _address(column: pd.Series) -> object:
-    values = getattr(column.array, "codes", column.values)
+    values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    values = getattr(values, "codes", values)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return id(values.__arrow_array__())
     return (values.ctypes.data, values.nbytes) if isinstance(values, np.ndarray) else object()

@@ -68,5 +68,7 @@ def ask_people(analysis: Analysis) -> None:
     for upload in take_uploads("Choose among new people", key="targeting_upload", help=about):
         with explained(), st.spinner("Reading the file…"):
             inputs, rules = Inputs(), rules_of(analysis.result.design.reading)
-            space.among = inputs.table(inputs.add_bytes(*upload).replace(like=rules))
+            people = inputs.table(inputs.add_bytes(*upload).replace(like=rules))
+            analysis.footing.policy.encoding(people)  # refuses a file that lacks a column
+            space.among = people
             st.rerun()

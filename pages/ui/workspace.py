@@ -44,7 +44,6 @@ class Run:
     curve: pd.DataFrame | None = None  # a transfer's learning curve, once asked for
     replacements: dict[int, tuple[str, bytes]] = field(default_factory=dict)  # for its files, to run it again
     _memory: LRUCache[Hashable, Any] = field(default_factory=lambda: LRUCache(32))
-    _deciding: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def name(self) -> str:
@@ -52,11 +51,6 @@ class Run:
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         return cached(self._memory, lambda: key, _REMEMBERING)(compute)()
-
-    def decide(self) -> object:
-        """A page that asks for the decisions while the job is finding them waits for that."""
-        with self._deciding:
-            return self.analysis.decisions
 
 
 @dataclass(eq=False)
@@ -98,11 +92,8 @@ class Workspace:
     def fitted_sources(self, spec: AnalysisSpec) -> Sources | None:
         """Those that the draft or any run has for this spec."""
         held = [self.draft.inputs.made.get(("sources", spec.sources_key))]
-        held += [
-            run.analysis.transfer.sources
-            for run in self.runs[::-1]
-            if run.analysis.transfer and run.draft.spec.sources_key == spec.sources_key
-        ]
+        alike = [run.analysis for run in self.runs[::-1] if run.draft.spec.sources_key == spec.sources_key]
+        held += [one.transfer.sources for one in alike if one.transfer]
         return next((one for one in held if one and not isinstance(one, InputError)), None)
 
     def start_afresh(self) -> Draft:

@@ -153,6 +153,21 @@ def test_once_one_tab_forgets_the_data_another_has_nothing_to_download(targeting
     assert started == []
 
 
+def test_a_preview_offers_no_download_of_its_own(targeting):
+    targeting.press("The list").page.get_by_test_id("stDataFrame").last.hover()
+    assert targeting.page.get_by_role("button", name="Search").count()
+    assert not targeting.page.get_by_role("button", name="Download as CSV").count()
+
+
+def test_a_look_at_the_privacy_floor_of_an_opened_analysis_leaves_it_as_it_was(tab, tmp_path):
+    study = trial(200, columns=2)
+    analysis = ls.analyze(study.table, **study.roles, method="t", base="linear")
+    analysis.with_terms(smallest=25).save(tmp_path / "spring.liftscope")
+    tab.page.locator("input[type=file]").last.set_input_files(tmp_path / "spring.liftscope")
+    tab.see("A closer look").settle().click("Privacy")
+    assert tab.page.get_by_role("textbox", name="Smallest group").input_value() == "25"
+
+
 @pytest.fixture
 def busy_processors():
     loops = [

@@ -136,10 +136,10 @@ def test_new_people_unlike_the_studied_bring_a_warning(visitor, varied, study):
     )
 
 
-def test_a_file_that_lacks_a_column_is_named_and_can_be_removed(visitor, varied):
+def test_a_file_that_lacks_a_column_is_refused_and_changes_nothing(visitor, varied):
     arrive(visitor, varied.with_terms(cost=1), "targeting")
     assert "lacks 'x3'" in among(visitor, b"x1,x2,x5\n1,2,3\n4,5,6\n").text
-    assert "2,000 people" in visitor.click("Remove this file").text
+    assert "2,000 people" in visitor.run().text
 
 
 def test_without_its_rows_an_analysis_still_has_segments_and_lists_a_file(visitor, varied, study):

@@ -1,6 +1,7 @@
 """What an opened analysis or a second tab must not change."""
 
 import io
+from unittest.mock import Mock
 
 import pytest
 
@@ -60,3 +61,17 @@ def test_an_opened_stack_keeps_its_column_of_arms(visitor, table):
     visitor.arrive(ls.analyze(stacked, **ROLES, **QUICK), "data")
     roles = visitor.upload(**parts).set("Files and sheets", ["control", "A"]).space.draft.spec.roles
     assert (roles.treatment, roles.control) == ("arm", "control")
+
+
+def test_the_file_of_new_people_is_still_named_after_opening_and_fitting_again(visitor, table):
+    analysis = ls.analyze(table, **ROLES, **QUICK).with_terms(cost=0, among=read("next.csv", table))
+    analysis.save(file := io.BytesIO())
+    visitor.arrive(ls.load(file), "data").set("known before", ["x1"]).click("Confirm and analyse").wait()
+    assert "read_table('next.csv')" in visitor.space.run.analysis.python()
+
+
+def test_another_outcome_that_fails_leaves_the_result_current(visitor, table, monkeypatch):
+    visitor.arrive(ls.analyze(table, **ROLES, **QUICK), "share").tab("share", "Use these settings again")
+    monkeypatch.setattr("liftscope.analysis.fit_cate", Mock(side_effect=ls.InputError("Refused.")))
+    visitor.set("another outcome", "x3").click("Analyse this outcome").wait()
+    assert not visitor.space.changes_since(visitor.space.run)

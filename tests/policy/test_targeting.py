@@ -13,6 +13,11 @@ from liftscope.simulate import trial
 from liftscope.spec import Terms
 
 
+def plan_of(decisions, prices, **options):
+    rows = decisions.rows
+    return make_plan(decisions.policy, rows.scores, prices, people=len(rows.predictions.benefit), **options)
+
+
 def gaining(table):
     return (table["tenure"] < 3) & (table["team"] == "Sales")
 
@@ -52,7 +57,7 @@ def test_the_plan_is_the_held_out_scores_of_those_listed(offers):
         (one.effect.values - cost)[arm == label].sum()
         for one, cost, label in zip(rows.comparisons, terms.costs, (5, 10), strict=True)
     )
-    plan = decisions.plan(terms)
+    plan = plan_of(decisions, terms)
     assert plan.targeted.profit.estimate == pytest.approx(by_hand, rel=0.005)
     assert plan.targeted.spend == pytest.approx(700)
     assert plan.by_arm == pytest.approx(arm[arm > 0].value_counts().to_dict(), abs=1)
@@ -177,7 +182,7 @@ def test_pooling_a_large_study_keeps_its_plan(quickly):
         analysis.decisions,
     )
     scores = pool(decisions.rows.scores, 0)
-    whole, pooled = decisions.plan(terms), make_plan(decisions.policy, scores, terms, people=19_000)
+    whole, pooled = plan_of(decisions, terms), make_plan(decisions.policy, scores, terms, people=19_000)
     assert (pooled.pooled, whole.pooled, scores.people.sum()) == (True, False, 19_000)
     assert pooled.targeted.profit.estimate == pytest.approx(whole.targeted.profit.estimate, rel=0.01)
     assert pooled.targeted.profit.se == pytest.approx(whole.targeted.profit.se, rel=0.3)
@@ -185,8 +190,8 @@ def test_pooling_a_large_study_keeps_its_plan(quickly):
 
 def test_no_profit_is_shown_for_a_handful_of_people(course):
     terms = make_prices(course.result.design, Terms(head_count=20))
-    assert np.isfinite(course.decisions.plan(terms).targeted.profit.estimate)
-    plan = course.decisions.plan(terms, smallest=500)
+    assert np.isfinite(plan_of(course.decisions, terms).targeted.profit.estimate)
+    plan = plan_of(course.decisions, terms, smallest=500)
     assert np.isnan(plan.targeted.profit.estimate)
     assert plan.curve["treated"].diff().min() >= 500
 

@@ -61,6 +61,8 @@ def _buffers(column: pd.Series) -> list[Any]:
     if isinstance(column.array, pd.arrays.ArrowExtensionArray):
         chunks = pa.chunked_array(pa.array(column)).chunks
         return [one for chunk in chunks for one in (b"%d" % chunk.offset, *chunk.buffers()) if one]
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        column = column.dt.tz_convert(None)
     nullable = column.dtype.kind in "iufb" and not isinstance(column.dtype, np.dtype)
-    values = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan) if nullable else column.values)
+    values = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan) if nullable else column)
     return [repr(values.tolist()).encode() if values.dtype == object else values.view(np.uint8).data]

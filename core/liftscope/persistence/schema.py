@@ -93,7 +93,7 @@ RECORDS = {
     "source_rows": "transfer.sources.SourceRows features study arm y cluster folds:folds",
     "profile": "transfer.sources.Profile arm_sizes arm_means column_means column_spreads",
     "fisher": "transfer.cita.Fisher shared head",
-    "distance": "transfer.cita.Distance value as_used order people=covariate_share errors noises",
+    "distance": "transfer.cita.Distance value as_used order errors noises",
     "input_map": "transfer.matching.InputMap inputs:network_inputs slots",
     "gain": "transfer.gains.Gain outcomes:estimate effects:estimate",
     "note": "transfer.harmonize.Note study message set_aside",

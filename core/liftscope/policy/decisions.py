@@ -10,12 +10,10 @@ from liftscope.policy.drivers import Driver, find_drivers
 from liftscope.policy.listing import target_list
 from liftscope.policy.policy import Policy, fit_policy
 from liftscope.policy.prices import Prices
-from liftscope.policy.profit import Plan, make_plan
 from liftscope.policy.profit_scores import ProfitScores, profit_scores
 from liftscope.policy.segments import Segmentation, find_segments
 from liftscope.regressors.parallel import parallel_map, single_threaded_blas
 from liftscope.result import Result, Rows, needed
-from liftscope.spec import SMALLEST_GROUP
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +32,6 @@ class Decisions:
 
     def with_rows(self, purpose: str) -> StudiedRows:
         return needed(self.rows, purpose)
-
-    def plan(self, prices: Prices, *, people: int | None = None, smallest: int = SMALLEST_GROUP) -> Plan:
-        """The measured profit, for the studied table or for so many `people` like those in it."""
-        rows = self.with_rows("Measuring the profit")
-        people = len(rows.predictions.benefit) if people is None else people
-        return make_plan(self.policy, rows.scores, prices, people=people, smallest=smallest)
 
     def listing(self, predictions: RowPredictions, prices: Prices, index: pd.Index) -> pd.DataFrame:
         """See target_list. The rows share the limit in `prices`."""

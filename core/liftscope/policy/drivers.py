@@ -113,13 +113,9 @@ def explain(result: Result, row: int, index: int) -> Explanation:
     paths = np.where(slot_turn[:, None] < np.arange(len(slots) + 1)[:, None], x[0], x[1:, None])
     effects = predictor.on_fold(paths.reshape(-1, x.shape[1]), int(rows.folds.of_row[row]))
     effects = effects[:, index - 1].reshape(len(others), -1)
-    moves = pd.DataFrame(
-        {
-            "column": list(slots),
-            "value": pd.Series([table.iloc[0].get(name) for name in slots], dtype=object),
-            "move": np.take_along_axis(np.diff(effects), turn, axis=1).mean(axis=0),
-        }
-    )
+    values = pd.Series([table.iloc[0].get(name) for name in slots], dtype=object)
+    shapley = np.take_along_axis(np.diff(effects), turn, axis=1).mean(axis=0)
+    moves = pd.DataFrame({"column": list(slots), "value": values, "move": shapley})
     return Explanation(
         effect=float(effects[0, -1]),
         typical=float(effects[:, 0].mean()),

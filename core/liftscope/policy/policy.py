@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from liftscope.nuisance.support import SupportModel
-from liftscope.policy.allocation import Gains, RowPredictions
+from liftscope.policy.allocation import RowPredictions
 from liftscope.policy.barred import allowed_encoding, allowed_slots, distill_on_allowed, varies_on_allowed
-from liftscope.policy.prices import Prices, can_redeem, redeemed
+from liftscope.policy.prices import can_redeem, redeemed
 from liftscope.regressors.additive import fit_additive
 from liftscope.regressors.models import Constant, HeldOut, Model, predict_fold, predict_new
 from liftscope.regressors.task import Task
@@ -48,9 +48,6 @@ class Policy:
             same_encoding = predictor.encoding == self.encoding
             effects = predictor.on_matrix(x if same_encoding else predictor.encoding(table))
         return self.assemble(effects, predict_new(self.redemption, x), self.supported(x))
-
-    def gains(self, table: pd.DataFrame, prices: Prices) -> Gains:
-        return self.predictions(table).gains(prices)
 
     def labels(self, arm: np.ndarray, index: pd.Index) -> pd.Series:
         """Arms counted from 0, as the table's own labels."""

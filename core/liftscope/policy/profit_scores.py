@@ -72,10 +72,9 @@ def pool(scores: ProfitScores, seed: int) -> ProfitScores:
     def average(values: np.ndarray) -> np.ndarray:
         return (total(values) / people[:, None]).astype(np.float32)  # so that equal rows still tie
 
+    expected = RowPredictions(average(seen.benefit), average(seen.redemption), total(seen.supported) > 0)
     return ProfitScores(
-        predictions=RowPredictions(
-            average(seen.benefit), average(seen.redemption), total(seen.supported) > 0
-        ),
+        predictions=expected,
         people=people,
         benefit=total(scores.benefit),
         redemptions=total(scores.redemptions),

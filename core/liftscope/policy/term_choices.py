@@ -1,6 +1,5 @@
 """The terms of targeting as a user enters them, before the study's arms are settled."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -72,9 +71,8 @@ def typed_amount(text: str) -> float | None:
         return None
     column = read_column("", pd.Series([text], dtype="str"), Request("number"))
     if column.question:
-        digits = re.sub("[.,]", "", text.strip())
         raise InputError(
-            f"{text.strip()} can be read in two ways. Write {digits}, or {text.strip()}0 for a decimal."
+            f"'{text}' can be read in two ways. Drop the mark if it is for thousands, or else add a zero."
         )
     if not (amount := float(column.values.iloc[0])) >= 0:
         raise InputError(f"'{text}' is not a number of zero or more.")

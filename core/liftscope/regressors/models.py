@@ -34,12 +34,8 @@ class HeldOut:
     """Predictions for the studied rows, each from the fits that did not see its fold."""
 
     def __init__(self, x: np.ndarray, folds: Folds) -> None:
-        parts = [
-            (rows[start : start + CHUNK], fold)
-            for fold in range(folds.count)
-            for rows in [folds.held(fold)]
-            for start in range(0, len(rows), CHUNK)
-        ]
+        held = enumerate(map(folds.held, range(folds.count)))
+        parts = [(rows[at : at + CHUNK], fold) for fold, rows in held for at in range(0, len(rows), CHUNK)]
         self._batches = [Batch(x[rows], fold) for rows, fold in parts]
         self._place = np.argsort(np.concatenate([rows for rows, _ in parts]))
 

@@ -61,6 +61,11 @@ class Plot:
     def histogram(self, low: pd.Series, high: pd.Series, heights: pd.Series, **trace: Any) -> None:
         self.add("bar", x=(low + high) / 2, y=heights, width=(high - low) * 0.92, **trace)
 
+    def heatmap(self, values: Any, text: Any, gap: int, **trace: Any) -> None:
+        """Without a gap between them, the cells are too small to show their text."""
+        written = {"text": text, "texttemplate": "%{text}" if gap else None, "textfont_size": 13}
+        self.add("heatmap", z=values, xgap=gap, ygap=gap, **written, **trace)
+
     def bars(self, values: Any, colour: Any, *, at: Any = None, **trace: Any) -> None:
         """Horizontal bars at the positions `at`, by default 0, 1, 2..."""
         at = np.arange(len(values)) if at is None else at
@@ -91,13 +96,8 @@ class Plot:
     def rule(self, axis: str, at: float, width: int = 1) -> None:
         """A reference line right across the plot, at this value of the axis "x" or "y"."""
         other = "y" if axis == "x" else "x"
-        ends = {
-            f"{axis}0": at,
-            f"{axis}1": at,
-            f"{other}0": 0,
-            f"{other}1": 1,
-            f"{other}ref": f"{other} domain",
-        }
+        ends: dict[str, Any] = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
+        ends[f"{other}ref"] = f"{other} domain"
         self.shape("line", {"color": theme.MUTED, "width": width}, **ends)
 
     def zero_line(self) -> None:
@@ -154,9 +154,8 @@ def _axis_title(text: str, width: int) -> dict[str, Any]:
     """A title too long for one line breaks before its unit."""
     words, _, unit = text.rpartition(" (")
     lines = [words, f"({unit}"] if len(text) > width and words else [text]
-    return {
-        "title": {"text": "<br>".join(wrapped(line, width) for line in lines) or None, "font": {"size": 14}}
-    }
+    broken = "<br>".join(wrapped(line, width) for line in lines)
+    return {"title": {"text": broken or None, "font": {"size": 14}}}
 
 
 def wrapped(text: object, width: int) -> str:

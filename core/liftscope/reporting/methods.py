@@ -33,15 +33,12 @@ METHODS = {
 BASES = {"boosting": "Boosted trees", "forest": "Random forest", "linear": "Linear model"}
 
 
-def method_name(method: str, base: str = "", alpha: float = 0.0) -> str:
+def describe_settings(settings: Settings) -> str:
+    method, base, alpha = settings.method, settings.base, settings.alpha
     name = METHODS[method][0]
     if method in META_LEARNERS:
         return f"{name}, {BASES[base].lower() if base in BASES else base}"
     return f"{name}, alpha {alpha:g}" if method == "tarnet" and alpha else name
-
-
-def describe_settings(settings: Settings) -> str:
-    return method_name(settings.method, settings.base, settings.alpha)
 
 
 def tried_sentence(tried: CandidateComparison) -> str:

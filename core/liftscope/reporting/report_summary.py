@@ -38,9 +38,8 @@ def advice_without_costs(design: Design, found: ArmFindings) -> str:
 
 def left_out(design: Design) -> list[str]:
     """Every row that was not studied, with its reason."""
-    lines = [
-        f"{counted(rows, 'row')}: {reason}" for reason, rows in design.reading.get("left_out", {}).items()
-    ]
+    unread = design.reading.get("left_out", {})
+    lines = [f"{counted(rows, 'row')}: {reason}" for reason, rows in unread.items()]
     for one in design.left_out:
         where = "" if one.arm is None else f" in {quoted_arm(design, one.arm)}"
         lines.append(f"{counted(one.rows, 'row')}{where}: {one.reason}")

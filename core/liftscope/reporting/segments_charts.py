@@ -92,19 +92,9 @@ def grid_chart(design: Design, arm: Label, down: str, across: str, cells: pd.Dat
         interval = escape.plotly(units.interval(cell["low"], cell["high"]))
         return f"<b>{value} ●</b><br>{interval}" if clear else f"{value}<br>{interval}"
 
-    plot.add(
-        "heatmap",
-        z=heights.to_numpy(),
-        text=cells.apply(text, axis=1).unstack().to_numpy(),
-        texttemplate="%{text}",
-        textfont_size=13,
-        colorscale=theme.DIVERGING[:: design.roles.sign],
-        zmin=-reach,
-        zmax=reach,
-        showscale=False,
-        xgap=3,
-        ygap=3,
-    )
+    scale = {"colorscale": theme.DIVERGING[:: design.roles.sign], "zmin": -reach, "zmax": reach}
+    texts = cells.apply(text, axis=1).unstack().to_numpy()
+    plot.heatmap(heights.to_numpy(), texts, 3, showscale=False, **scale)
     plot.y |= row_axis(cells["down"].unstack()[0].tolist(), 20)
     plot.x |= column_axis(cells["across"].unstack().iloc[0].tolist())
     table = pd.DataFrame({"People": cells["rows"], **estimate_columns(cells, units)})

@@ -45,11 +45,10 @@ def gains_chart(transfer: Transfer) -> Chart:
     plot.categories(names)
     plot.x["ticksuffix"] = "%"
     unpooled = "Pooling needs the earlier studies' rows, and they were saved without them."
+    columns = ["Against", "Predicting", "Error removed (%)", *BOUNDS.values(), "Transfer is"]
     return plot.chart(
-        "Transfer against three other ways" if len(names) == 3 else "Transfer against two other ways",
-        pd.DataFrame(
-            lines, columns=["Against", "Predicting", "Error removed (%)", *BOUNDS.values(), "Transfer is"]
-        ),
+        f"Transfer against {'three' if len(names) == 3 else 'two'} other ways",
+        pd.DataFrame(lines, columns=columns),
         "Right of the line, transfer is better; where a 95% interval crosses it, the rows cannot tell. "
         "Most of the error is noise that no model can remove, so a few per cent is much.",
         "" if "pooled" in transfer.gains else unpooled,

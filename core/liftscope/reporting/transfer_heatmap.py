@@ -89,28 +89,13 @@ def _heatmap(
     scale: dict[str, Any],
 ) -> Plot:
     """The first column is the target. `hover` is a format string, and `title` names the colour bar."""
-    hovers = [
-        [
-            escape.plotly(hover.format(row=row, column=column, text=text))
-            for column, text in zip(columns, line, strict=True)
-        ]
-        for row, line in zip(rows, texts, strict=True)
-    ]
+    hovers = np.empty(values.shape, dtype=object)
+    for i, j in np.ndindex(values.shape):
+        hovers[i, j] = escape.plotly(hover.format(row=rows[i], column=columns[j], text=texts[i][j]))
     labelled = len(columns) <= MOST_LABELLED
     plot = Plot(min(190 + (38 if len(rows) < 12 else 28) * len(rows), 1_400))
-    plot.add(
-        "heatmap",
-        z=values,
-        text=texts,
-        texttemplate="%{text}" if labelled else None,
-        textfont_size=13,
-        hovertext=hovers,
-        hoverinfo="text",
-        xgap=2 * labelled,
-        ygap=2 * labelled,
-        colorbar={"thickness": 12, "outlinewidth": 0, "title": {"text": title}},
-        **scale,
-    )
+    bar = {"thickness": 12, "outlinewidth": 0, "title": {"text": title}}
+    plot.heatmap(values, texts, 2 * labelled, hovertext=hovers, hoverinfo="text", colorbar=bar, **scale)
     plot.x |= row_axis(columns, 14) | {"range": None}
     plot.x["ticktext"][0] = f"<b>{wrapped(columns[0], 14)}</b>"
     plot.y |= row_axis(rows, 28) | {"range": [len(rows) - 0.45, -0.55]}

@@ -25,24 +25,16 @@ def overlap_chart(design: Design, found: ArmFindings) -> Chart:
     bins, plot = found.overlap, Plot(420, barmode="overlay")
     for column, arm, side in (("treated", found.arm, 1), ("control", design.arms[0], -1)):
         rows = bins[column]
-        plot.histogram(
-            bins["low"],
-            bins["high"],
-            side * np.sqrt(rows / rows.sum()),
-            name=f"{design.arm_name(arm)} ({count(rows.sum())})",
-            marker={"color": colour_of(design, arm)},
-            hover=[
-                f"{percent(low)} to {percent(high)}: {counted(number, 'row')}"
-                for low, high, number in zip(bins["low"], bins["high"], rows, strict=True)
-            ],
-        )
+        lines = zip(bins["low"], bins["high"], rows, strict=True)
+        hover = [f"{percent(low)} to {percent(high)}: {counted(size, 'row')}" for low, high, size in lines]
+        name, marker = f"{design.arm_name(arm)} ({count(rows.sum())})", {"color": colour_of(design, arm)}
+        heights = side * np.sqrt(rows / rows.sum())
+        plot.histogram(bins["low"], bins["high"], heights, name=name, marker=marker, hover=hover)
     above, below = (1.08 * trace["y"].abs().max() for trace in plot.traces)
     ticks = SHARE_TICKS[SHARE_TICKS != 0.05] if above + below > 1.2 else SHARE_TICKS
     plot.x.update(tickformat="~%", range=[0, bins["high"].max()])
-    plot.y.update(
-        tickvals=[*np.sqrt(ticks), *-np.sqrt(ticks)], ticktext=[f"{tick:.0%}" for tick in ticks] * 2
-    )
-    plot.y["range"] = [-below, above]
+    plot.y.update(tickvals=[*np.sqrt(ticks), *-np.sqrt(ticks)], range=[-below, above])
+    plot.y["ticktext"] = [f"{tick:.0%}" for tick in ticks] * 2
     table = {
         "Chance from (%)": (100 * bins["low"]).round(3),
         "Chance to (%)": (100 * bins["high"]).round(3),

@@ -124,11 +124,7 @@ def _runner(scorer: Scorer, scheduler: str | None) -> Iterator[Runner]:
         ) from None
     with client:
         # Submitted and not scattered: Dask can recompute a task's result if its worker dies.
-        yield partial(_on_cluster, client, client.submit(_identity, scorer, pure=False))
-
-
-def _identity(scorer: Scorer) -> Scorer:
-    return scorer
+        yield partial(_on_cluster, client, client.submit(lambda same: same, scorer, pure=False))
 
 
 def _on_cluster(

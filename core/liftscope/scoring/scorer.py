@@ -114,7 +114,7 @@ class Scorer:
         cutoff = NO_LIMIT
         if self.targeting and self.limited:
             policy, prices = self.targeting
-            cutoff = Shortlist.of(policy.gains(table, prices), prices).cutoff
+            cutoff = Shortlist.of(policy.predictions(table).gains(prices), prices).cutoff
         return self.score(table, cutoff)[0]
 
     def batches(self, source: FileLike, options: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, float]]:
@@ -148,11 +148,8 @@ def _stored_types(source: FileLike) -> dict[str, pa.DataType]:
     """The types of a Parquet file's numeric columns, which `read_batches` would return as text."""
     with open_source(source, limited=False) as opened:
         schema = pq.read_schema(opened.stream) if opened.kind == "parquet" else []
-    return {
-        one.name: one.type
-        for one in schema
-        if pa.types.is_integer(one.type) or pa.types.is_floating(one.type)
-    }
+    numeric = (one for one in schema if pa.types.is_integer(one.type) or pa.types.is_floating(one.type))
+    return {one.name: one.type for one in numeric}
 
 
 def shortlist_file(
@@ -164,7 +161,8 @@ def shortlist_file(
 
     def shortlists() -> Iterator[Shortlist]:
         for table, done in scorer.batches(source, options):
-            yield Shortlist.of(policy.gains(table, prices), prices, start=start + int(table.index[0]))
+            gains = policy.predictions(table).gains(prices)
+            yield Shortlist.of(gains, prices, start=start + int(table.index[0]))
             if track:
                 track(done)
 

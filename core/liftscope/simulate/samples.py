@@ -11,6 +11,12 @@ from liftscope.spec import AnalysisSpec, File
 _PACKAGE = Path(__file__).parents[1]
 FOLDER = (_PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parents[1]) / "sample_data"
 TRUTH = "true_effects"
+# Each sample's features.
+_EMAIL = """customer_since age region loyalty_tier channel favourite_category days_since_order
+orders_last_year spend_last_year open_rate"""
+_TRAINING = """age sex department site job_level education contract tenure_years last_rating engagement
+earlier_courses commute_km"""
+_PILOT = "age loyalty_tier channel days_since_order orders_last_year average_order"
 
 
 @dataclass(frozen=True)
@@ -40,18 +46,7 @@ EMAIL = Sample(
         "control": "No e-mail",
         "outcome": "purchased",
         "success": "Yes",
-        "features": [
-            "customer_since",
-            "age",
-            "region",
-            "loyalty_tier",
-            "channel",
-            "favourite_category",
-            "days_since_order",
-            "orders_last_year",
-            "spend_last_year",
-            "open_rate",
-        ],
+        "features": _EMAIL.split(),
         "id": "customer_id",
         "randomized": True,
         "unit": "",
@@ -69,20 +64,7 @@ TRAINING = Sample(
         "treatment": "training",
         "control": "No course",
         "outcome": "productivity",
-        "features": [
-            "age",
-            "sex",
-            "department",
-            "site",
-            "job_level",
-            "education",
-            "contract",
-            "tenure_years",
-            "last_rating",
-            "engagement",
-            "earlier_courses",
-            "commute_km",
-        ],
+        "features": _TRAINING.split(),
         "id": "employee_id",
         "randomized": False,
         "unit": "points",
@@ -100,14 +82,7 @@ PILOT = Sample(
         "treatment": "offer",
         "control": "No offer",
         "outcome": "sales_eur",
-        "features": [
-            "age",
-            "loyalty_tier",
-            "channel",
-            "days_since_order",
-            "orders_last_year",
-            "average_order",
-        ],
+        "features": _PILOT.split(),
         "id": "customer_id",
         "randomized": True,
         "unit": "EUR",

@@ -200,12 +200,10 @@ def _id_codes(
     first: pd.DataFrame, second: pd.DataFrame, on: str, second_on: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """One number for each id, across both tables. Each blank has a number of its own."""
-    texts = [
-        pc.utf8_trim_whitespace(
-            as_text(table[find_column(table.columns, name, where=f"'{record_of(table)['name']}'")])
-        )
-        for table, name in ((first, on), (second, second_on or on))
-    ]
+    texts = []
+    for table, name in ((first, on), (second, second_on or on)):
+        column = find_column(table.columns, name, where=f"'{record_of(table)['name']}'")
+        texts.append(pc.utf8_trim_whitespace(as_text(table[column])))
     # Ignore case, and leading zeros that a spreadsheet dropped, unless that would merge distinct ids.
     looser = [pc.utf8_lower]
     if matches(texts[0], r"^0\d").any() != matches(texts[1], r"^0\d").any():

@@ -44,16 +44,10 @@ def describe_columns(table: pd.DataFrame, readings: Sequence[Reading]) -> pd.Dat
             f"Joined to another spelling: {quoted_list(merged, 3)}." if merged else "",
         ]
         is_label = isinstance(values.dtype, pd.CategoricalDtype)
-        lines.append(
-            {
-                "Column": name,
-                "Read as": RULES.get("label" if is_label else rules.get(name, ""), "Text"),
-                "Values": _summarise_values(values),
-                "Blank": int(values.isna().sum()),
-                "Note": " ".join(filter(None, notes)),
-            }
-        )
-    return pd.DataFrame(lines)
+        kind = RULES.get("label" if is_label else rules.get(name, ""), "Text")
+        note = " ".join(filter(None, notes))
+        lines.append((name, kind, _summarise_values(values), int(values.isna().sum()), note))
+    return pd.DataFrame(lines, columns=["Column", "Read as", "Values", "Blank", "Note"])
 
 
 def _summarise_values(values: pd.Series) -> str:

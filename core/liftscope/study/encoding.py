@@ -101,15 +101,11 @@ class Encoding:
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
-        return tuple(
-            Slot(feature, level)
-            for feature in self.features
-            for level in (
-                feature.levels[feature.first_level :]
-                if isinstance(feature, Category)
-                else (None, "")[: feature.width]
-            )
-        )
+        slots = []
+        for one in self.features:
+            levels = one.levels[one.first_level :] if isinstance(one, Category) else (None, "")[: one.width]
+            slots += [Slot(one, level) for level in levels]
+        return tuple(slots)
 
     def slots_of(self, names: Container[str]) -> np.ndarray:
         return np.flatnonzero([slot.feature.name in names for slot in self.slots])

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from liftscope.errors import InputError
+from liftscope.errors import InputError, Question
 from liftscope.io.grid import column_names
 from liftscope.io.provenance import spec_of
 from liftscope.io.reading import Reading, read_spec
@@ -59,9 +59,7 @@ class Inputs:
 
     def open(self, file: File) -> FileLike:
         if not self.has(file):
-            raise InputError(
-                f"That needs '{file.name}', which is not part of a saved analysis. Upload it again."
-            )
+            raise Question(f"That needs '{file.name}', which a saved analysis lacks. Upload it again.")
         source = self.files[file.digest or file.name]
         if isinstance(source, bytes):
             source = io.BytesIO(source)
@@ -98,7 +96,7 @@ class Inputs:
             return stack({name: self.table(part) for name, part in spec.tables.items()}, column=spec.column)
         if isinstance(spec, Join):
             return join(self.table(spec.first), self.table(spec.second), **spec.settled)
-        raise InputError("That needs the table that was analysed. Upload it again.")
+        raise Question("That needs the table that was analysed. Upload it again.")
 
     def before_filtering(self, spec: TableSpec) -> pd.DataFrame | None:
         """The table before its steps, if they left rows out and did not split it."""

@@ -74,7 +74,6 @@ class Distance:
     value: float  # the least over all relabellings of the study's arms
     as_used: float  # with the arms as `order` has them
     order: tuple[int, ...]  # for each of the study's arms, which of the source's matched arms stands for it
-    covariate_share: float  # the share of the squared distance that is due to covariate shift
     errors: tuple[float, ...]  # for each arm, the source's root mean squared error once its level is shifted
     noises: tuple[float, ...]  # the same for the best model of the study
 
@@ -157,7 +156,6 @@ def measure(
             value=values[best],
             as_used=values[used],
             order=tuple(orders[name][used].tolist()),
-            covariate_share=gap / max(gap + max(float(misfits.sum()), 0), 1e-300),
             errors=tuple(np.sqrt(arm_weights @ losses[name][:, used]).tolist()),
             noises=tuple(np.sqrt(arm_weights @ noise).tolist()),
         )

@@ -28,18 +28,14 @@ def pooled_outcomes(task: Task, study: Study, sources: Sources, match: Match) ->
     inputs = match.input_map(match.x)
     levels = rows.study_means[source_rows]
     source_inputs = network.inputs(network.encoding(rows.features.iloc[source_rows]))
+    lent = len(arm) + np.arange(len(source_rows))
     data = TrainingSet(
         inputs=np.vstack([inputs, source_inputs * match.input_map.observed]),
         columns=network.inputs.columns,
         arm=np.concatenate([arm, source_arm[source_rows]]),
         y=np.concatenate([task.y, rows.y[source_rows] + (0 if task.binary else task.y.mean() - levels)]),
         binary=task.binary,
-        pools=[
-            np.concatenate(
-                [np.flatnonzero(own & (folds.of_row != fold)), len(arm) + np.arange(len(source_rows))]
-            )
-            for fold in range(folds.count)
-        ],
+        pools=[np.append(np.flatnonzero(own & (folds.of_row != k)), lent) for k in range(folds.count)],
         centres=np.full(folds.count, to_score(np.asarray(task.y.mean()), task.link)),
         scales=np.full(folds.count, network.scale),
     )

@@ -25,10 +25,9 @@ def targeting_view(analysis: "Analysis") -> View:
     design, spec = analysis.result.design, analysis.spec
     problems = Block("checks", [one for one in analysis.checks if one.severity == "problem"], printed=False)
     if not can_list(analysis):
-        reason = "No costs were given" if spec.terms is None else "The analysis was saved without its rows"
-        advice = [
-            Block("answer", advice_without_costs(design, found)) for found in measured_on(analysis).findings
-        ]
+        reason = "The analysis was saved without its rows" if spec.terms else "The terms were not all given"
+        findings = measured_on(analysis).findings
+        advice = [Block("answer", advice_without_costs(design, found)) for found in findings]
         reason += ", so there is no list of whom to treat, and no measured profit."
         return View(TITLE, [*footing_note(analysis), *advice, Block("text", reason), problems])
 
@@ -40,9 +39,7 @@ def targeting_view(analysis: "Analysis") -> View:
     else:
         blocks.append(Block("answer", says.list_sentence(design, listing, prices, plan)))
         unmeasured = "This analysis was saved without its rows, so the profit cannot be measured."
-        blocks.append(
-            Block("note", unmeasured) if plan is None else Block("text", says.profit_if_alike(plan))
-        )
+        blocks.append(Block("text", says.profit_if_alike(plan)) if plan else Block("note", unmeasured))
     given = f"Given that {says.terms_sentence(design, prices)}"
     if analysis.among is not None:
         files = "".join(f" in {file.name}" for file in spec.among.files[:1]) if spec.among else ""
