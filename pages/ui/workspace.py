@@ -114,7 +114,8 @@ class Workspace:
     def open(self, analysis: Analysis) -> None:
         spec, draft, rows = analysis.spec, Draft(), analysis.result.rows
         if rows is not None:
-            table = rows.study.table.loc[:, ~rows.study.table.columns.duplicated()].rename(columns=as_label)
+            table = rows.study.table.set_axis(list(map(as_label, rows.study.table.columns)), axis=1)
+            table = table.loc[:, ~table.columns.duplicated()]
             table.attrs = {"reading": analysis.result.design.reading}
             draft.inputs.made["table", spec.table] = recorded(table, record_of(table), spec.table)
         if analysis.transfer:

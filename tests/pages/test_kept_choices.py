@@ -3,6 +3,7 @@
 import io
 from unittest.mock import Mock
 
+import pandas as pd
 import pytest
 
 import liftscope as ls
@@ -75,3 +76,12 @@ def test_another_outcome_that_fails_leaves_the_result_current(visitor, table, mo
     monkeypatch.setattr("liftscope.analysis.fit_cate", Mock(side_effect=ls.InputError("Refused.")))
     visitor.set("another outcome", "x3").click("Analyse this outcome").wait()
     assert not visitor.space.changes_since(visitor.space.run)
+
+
+def test_an_analysis_whose_columns_have_two_levels_opens(visitor, table):
+    nested = pd.concat({"all": table}, axis=1)
+    roles = {role: ("all", ROLES[role]) for role in ("treatment", "outcome")}
+    analysis = ls.analyze(nested, **roles, control="control", features=[("all", "x1")], **QUICK)
+    analysis.save(file := io.BytesIO())
+    visitor.arrive(ls.load(file), "data").set("Its unit", "h").set("Its unit", "")
+    assert "Out of date" not in visitor.open("effects").text
