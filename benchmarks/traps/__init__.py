@@ -1,0 +1,1 @@
+"""Misleading tables, and clean ones: is the default answer right, or does it ask?"""
