@@ -1,0 +1,1 @@
+"""Simulated tables that were written without sight of the guards."""
