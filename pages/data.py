@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from liftscope.errors import DesignQuestion
 from liftscope.io.provenance import record_of
+from liftscope.reporting.effect_sentences import design_lines
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import count, counted
 from liftscope.reporting.report_summary import arm_sizes
@@ -11,6 +13,7 @@ from ui.errors import explained
 from ui.files import file_settings, pick_parts
 from ui.fitting import is_busy, start_analysis
 from ui.frame import heading, missing
+from ui.questions import show_answers, show_confirmation, show_question
 from ui.roles import ask_roles
 from ui.session import link, workspace
 from ui.steps import step_controls
@@ -33,9 +36,16 @@ with st.container():
         say(f"{record_of(table)['name']} has {size}. Check these suggestions, then confirm.")
         show_doubts(draft)
         ask_roles(draft)
+        show_answers(draft)
         with explained():
-            design = draft.design()
+            try:
+                design = draft.design()
+            except DesignQuestion as asked:
+                show_question(draft, asked)
     if design:
+        show_confirmation(draft, draft.screening())
+        if lines := design_lines(design):
+            say(" ".join(lines), "note")
         notes = [f"Rows in each arm: {arm_sizes(design)}."]
         if split := draft.spec.table.split:
             notes.append(f"Only {split['target']} is analysed, as chosen on the Transfer page.")

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from liftscope.reporting.views.targeting import can_list, targeting_view
+from liftscope.reporting.views.targeting import can_list, has_case, targeting_view
 from ui.blocks import show_tabs, show_view, view_of
 from ui.errors import explained
 from ui.explore import pick_footing
@@ -18,6 +18,10 @@ heading("Targeting", "Whom should we treat next, and what is that worth?")
 run, space = need_run(), workspace()
 pick_footing(run)
 analysis, outdated = run.analysis, bool(space.changes_since(run))
+
+if not has_case(analysis):
+    show_view(run, view_of(run, targeting_view))
+    st.stop()
 
 controls, main = st.columns([3, 8], gap="medium")
 with controls, st.container(border=True):

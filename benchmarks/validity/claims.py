@@ -72,7 +72,7 @@ def _fit(study: Simulated, methods: tuple[str, ...], seed: int) -> dict[str, ls.
     stage = _first_stage(study, seed)
     fits: dict[str, ls.Analysis] = {}
     for settings in (Settings(seed=seed).replace(method=method) for method in methods):
-        cate = fit_cate(stage[0], settings, BASES["boosting"], Tracker())
+        cate = fit_cate(stage[0], stage[1], settings, BASES["boosting"], Tracker())
         fits[settings.method] = ls.Analysis(AnalysisSpec(settings=settings), assess(*stage, cate, settings))
     return fits
 

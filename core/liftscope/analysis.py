@@ -1,7 +1,7 @@
 """`run` carries out a spec, and `Analysis` is what it found."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -11,7 +11,7 @@ import pandas as pd
 
 from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
-from liftscope.diagnostics.checks import Check
+from liftscope.diagnostics.checks import Check, by_severity
 from liftscope.diagnostics.randomization import has_constant_propensity, randomization_test
 from liftscope.earlier_studies import sources_for, use_sources
 from liftscope.errors import InputError
@@ -36,7 +36,8 @@ from liftscope.reporting.script import python_for
 from liftscope.result import Result
 from liftscope.scoring.drift import Drift, drift_of
 from liftscope.scoring.scorer import Scorer
-from liftscope.spec import AnalysisSpec, Label, TableSpec, Terms
+from liftscope.screening.screen import screen
+from liftscope.spec import ANSWERS, AnalysisSpec, Label, TableSpec, Terms
 from liftscope.study.encoding import require_frame
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import amended, on_files, with_steps_of
@@ -55,7 +56,11 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     track, settings, transfer = Tracker(progress), spec.settings.in_use, None
     track.part(0, "Reading the table")(0)
     table = inputs.table(spec.table)
-    study = make_study(table, spec.roles)
+    screened = screen(table, spec.roles)
+    study, spec = (
+        screened.study,
+        spec.replace(roles=screened.study.design.roles) if spec.roles.suggested else spec,
+    )
     base = choose_base(settings.base if inputs.base is None else inputs.base, binary=study.design.binary)
     if spec.terms is not None:
         make_prices(study.design, spec.terms)  # refused now, and not after the fit
@@ -69,17 +74,20 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     comparisons = compare_arms(nuisances)
 
     if settings.method == "transfer":
+        from liftscope.transfer.earlier import refuse_weights
         from liftscope.transfer.fit import assess_transfer, find_source, fit_transfer  # it imports PyTorch
 
+        refuse_weights(spec.roles)
         sources, spec = sources_for(spec, inputs, track.part(0.45))
         settings = settings.replace(source=find_source(sources, settings.source))
         fit = fit_transfer(nuisances, settings, sources, track.part(0.2))
         result = assess(nuisances, comparisons, randomization, fit.cate, settings)
         result, transfer = assess_transfer(fit, result, track.part(0.2))
     else:
-        cate = fit_cate(nuisances, settings, base, track.part(0.58))
+        cate = fit_cate(nuisances, comparisons, settings, base, track.part(0.58))
         track.part(0, "Weighing the evidence")(0)
         result = assess(nuisances, comparisons, randomization, cate, settings)
+    result = replace(result, checks=by_severity([*screened.checks, *result.checks]))
     track.part(1, "Done")(1)
 
     # As carried out: the table's own spellings, and each file's digest.
@@ -259,8 +267,12 @@ class Analysis:
         size = len(analysis.people) if people is None else people
         policy, scores = analysis.footing.policy, analysis.footing.with_rows("Measuring the profit").scores
         plan = make_plan(policy, scores, analysis.prices, people=size, smallest=analysis.spec.smallest)
-        own = people is None and analysis.among is None and not analysis.spec.borrow
-        return with_counts_of(plan, analysis.listing) if own else plan
+        return with_counts_of(plan, analysis.listing) if people is None and analysis.lists_measured else plan
+
+    @property
+    def lists_measured(self) -> bool:
+        """Whether the list holds the very people on whom the profit is measured."""
+        return self.among is None and not self.spec.borrow and self.spec.roles.weights is None
 
     @property
     def scorer(self) -> Scorer:
@@ -340,7 +352,8 @@ def load(file: Place) -> Analysis:
     contents = saving.load(file, holds="analysis")
     if (among := contents["among"]) is not None:
         contents["among"] = recorded(among, record_of(among), contents["spec"].among)
-    return Analysis(_latest={"decisions": (None, contents.pop("decisions"))}, **contents)
+    decisions = contents.pop("decisions")
+    return Analysis(_latest={"decisions": (None, decisions)} if decisions else {}, **contents)
 
 
 _OBJECTS = {"base", "sources", "progress"}  # the arguments that may be more than data
@@ -352,7 +365,7 @@ def analyze(
     treatment: str,
     control: Label,
     outcome: str,
-    features: Sequence[str],
+    features: Sequence[str] | None = None,
     method: str = "auto",
     base: Any = "boosting",
     randomized: bool = False,
@@ -362,22 +375,28 @@ def analyze(
     success: Label = None,
     higher_is_better: bool | None = None,
     unit: str = "",
-    barred: Sequence[str] = (),
+    barred: Sequence[str] | None = None,
     blank_outcome: Literal["zero", "unknown"] | None = None,
     blank_treatment: Literal["control", "unknown"] | None = None,
+    shares: Mapping[Label, float] | None = None,
+    propensity: Mapping[Label, str] | str | None = None,
+    weights: str | None = None,
     alpha: float = 0.0,
     sources: Any = None,
     recipe: Literal["blend", "closest"] = "blend",
     source: str | None = None,
     progress: Progress | None = None,
+    **answers: Any,
 ) -> Analysis:
     """Estimate each arm's effect against control, on average and for each row, with the evidence for it.
 
-    docs/python.md describes the arguments. Every refusal is an InputError.
+    docs/python.md describes the arguments, and the `answers` to questions. Every refusal is an InputError.
     """
     arguments, inputs = dict(locals()), Inputs()
+    if unknown := arguments.pop("answers").keys() - set(ANSWERS):
+        raise InputError(f"There is no argument {quoted_list(sorted(unknown))}.")
     objects = {name: arguments.pop(name) for name in _OBJECTS}
-    spec = AnalysisSpec(table=inputs.add_table(arguments.pop("table"))).with_arguments(**arguments)
+    spec = AnalysisSpec(table=inputs.add_table(arguments.pop("table"))).with_arguments(**arguments, **answers)
     return _run_with(spec, inputs, **objects)
 
 

@@ -36,7 +36,6 @@ def assess(
 
     findings, supports = tuple(parallel_map(find, comparisons)), tuple(one.support for one in comparisons)
     arm_checks = [check for found in findings for check in check_arm(design, found)]
-    limits, gaps = tuple(one.weight_limit for one in supports), tuple(one.gaps for one in supports)
     return Result(
         design=design,
         settings=settings,
@@ -44,7 +43,7 @@ def assess(
         findings=findings,
         checks=by_severity([*check_study(study, randomization), *arm_checks]),
         candidates=tuple(parallel_map(compare_candidates, cate.losses)),
-        support_model=SupportModel(nuisances.propensity_models, limits, gaps),
+        support_model=SupportModel(nuisances.propensity_models, tuple(one.limits for one in supports)),
         rows=Rows(
             study=study,
             folds=folds,

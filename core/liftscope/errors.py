@@ -1,6 +1,7 @@
 """The refusals that users see."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 
@@ -22,3 +23,17 @@ class InputError(ValueError):
 
 class Question(InputError):
     """Nothing is wrong, but the data allow several readings. `answers` has each one's value and words."""
+
+
+class DesignQuestion(Question):
+    """About a flaw in the study. The words of each answer say what it would give.
+
+    `columns` are those that it names, and `roles` what an answer changes besides its own setting.
+    """
+
+    columns: tuple[Any, ...] = ()
+    roles: Mapping[Any, Mapping[str, Any]] = MappingProxyType({})
+
+    def __str__(self) -> str:
+        lines = (f"  {self.setting}={value!r}: {words}" for value, words in self.answers.items())
+        return "\n".join([f"{self.message} Pass one of:", *lines])

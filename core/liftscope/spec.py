@@ -19,6 +19,11 @@ SMALLEST_GROUP = 10  # no observed outcome is shown for fewer people
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 SOURCES_FILE = "sources.liftscope"  # for fitted sources that the spec cannot make again
 META_LEARNERS = ("s", "t", "x", "r", "dr")
+# The roles that answer a question about the design.
+ANSWERS = (
+    "later", "repeated_rows", "both_arms", "panel", "attendance", "had_to_stay", "ramp_up", "uneven_split",
+    "whole_groups",
+)  # fmt: skip
 
 
 def plain(value: Any) -> Any:
@@ -260,11 +265,35 @@ class Roles(Spec, frozen=True):
     barred: _Names = ()  # adjusted for, never used for targeting
     blank_outcome: Literal["zero", "unknown"] | None = None
     blank_treatment: Literal["control", "unknown"] | None = None
+    suggested: tuple[Literal["features", "barred"], ...] = ()  # the roles that are left to the suggestions
+    weights: _Name = None
+    shares: Annotated[dict[str, _Amount] | None, BeforeValidator(plain)] = None  # as planned, by arm
+    propensity: Annotated[dict[str, Any] | str | None, BeforeValidator(plain)] = None  # a column, by arm
+    # Answers to questions about the design.
+    later: _Names | None = None  # the columns that were measured after treatment began
+    repeated_rows: Literal["once", "keep"] | None = None
+    both_arms: Literal["drop", "keep"] | None = None
+    panel: Literal["same", "separate"] | None = None
+    attendance: Literal["offer", "keep"] | None = None
+    had_to_stay: Literal["yes", "no"] | None = None
+    ramp_up: Literal["periods", "none"] | None = None
+    uneven_split: Literal["lost", "keep"] | None = None
+    whole_groups: Literal["no"] | None = None  # "no": never take a column for the cluster
+
+    @property
+    def chance_columns(self) -> list[Label]:
+        given = self.propensity
+        return list(given.values()) if isinstance(given, dict) else [given] * (given is not None)
 
     @property
     def columns(self) -> list[Label]:
-        named = (self.treatment, self.cluster, self.id, self.outcome, *self.features)
-        return [name for name in dict.fromkeys(named) if name is not None]
+        named = (self.treatment, self.cluster, self.id, self.outcome, *self.features, self.weights)
+        return [name for name in dict.fromkeys((*named, *self.chance_columns)) if name is not None]
+
+    @property
+    def for_other_studies(self) -> "Roles":
+        """Without what describes one study's own assignment."""
+        return self.model_copy(update=dict.fromkeys(("weights", "shares", "propensity", *ANSWERS)))
 
     @property
     def sign(self) -> int:
@@ -291,7 +320,7 @@ class Terms(Spec, frozen=True):
     """The terms of targeting. `cost` and `cost_per` are one for all arms, or a mapping by arm."""
 
     cost: Annotated[_Amount | dict[str, _Amount], BeforeValidator(plain)] = 0.0
-    value: float = Field(default=1.0, gt=0, allow_inf_nan=False)  # of one unit of a better outcome
+    value: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # of one unit of a better outcome
     budget: _Amount | None = None
     head_count: int | None = Field(default=None, ge=0)
     cost_per: Annotated[_Basis | dict[str, _Basis], BeforeValidator(plain)] = "person"
@@ -322,6 +351,9 @@ class AnalysisSpec(Spec, frozen=True):
         """With the public keyword arguments, each put in its part. One kind of limit replaces the other."""
         if arguments.keys() & {"budget", "head_count"}:
             arguments = {"budget": None, "head_count": None} | arguments
+        if "features" in arguments:
+            unsaid = [role for role in ("features", "barred") if arguments.get(role, ()) is None]
+            arguments["suggested"] = unsaid * ("features" in unsaid)
         parts = {"roles": self.roles, "settings": self.settings, "terms": self.terms or Terms()}
         changes = {}
         for name, part in parts.items():
@@ -334,7 +366,8 @@ class AnalysisSpec(Spec, frozen=True):
         """Equal for two specs just when the same fitted sources serve both."""
         if isinstance(self.earlier, File | None):
             return self.earlier
-        roles = self.roles.replace(id=None, barred=(), unit="", higher_is_better=None, randomized=False)
+        roles = self.roles.for_other_studies
+        roles = roles.replace(id=None, barred=(), unit="", higher_is_better=None, randomized=False)
         table = self.table.through_split if self.earlier == "split" else Frame()
         return AnalysisSpec(
             table=table, roles=roles, settings=Settings(seed=self.settings.seed), earlier=self.earlier

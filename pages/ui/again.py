@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
 from liftscope.errors import InputError, Question
 from liftscope.reporting.escape import markdown
 from liftscope.spec import TableSpec
-from liftscope.study.draft import Draft
 from liftscope.study.reuse import on_files
 from ui.controls import take_uploads
 from ui.errors import explained

@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 import liftscope as ls
+from liftscope.drafting.draft import Draft
 from liftscope.errors import InputError
 from liftscope.reporting.numbers import counted
 from liftscope.spec import File, Label
-from liftscope.study.draft import Draft
 from liftscope.study.split import study_columns, study_names
 from ui.controls import Binding, control, in_spec, in_use, take_uploads
 from ui.errors import explained

@@ -21,6 +21,8 @@ def _explorer(run: Run, borrowed: bool = False) -> Explorer:
     key = ("explorer", index, borrowed and analysis.spec.borrow, analysis.spec.smallest)
     if analysis.result.rows is None:
         raise Question("This analysis was saved without its rows, so it has no closer look.")
+    if not analysis.result.design.encoding.slots:
+        raise Question("A closer look needs columns that describe people before treatment.")
     return run.remember(key, lambda: Explorer(analysis, index, borrowed=borrowed))
 
 

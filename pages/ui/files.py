@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
 from liftscope.errors import InputError, Question
 from liftscope.reporting.numbers import count, counted, listed
 from liftscope.spec import SEPARATORS, File, Join
 from liftscope.study.combine import REPEATED, match_ids, unmatched_answers
-from liftscope.study.draft import Draft
 from ui.controls import Binding, amount, control, in_use, kept, take_uploads
 from ui.session import workspace
 from ui.words import say

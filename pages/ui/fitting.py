@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
 from liftscope.progress import Progress
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import counted
 from liftscope.simulate.samples import truth_for
-from liftscope.study.draft import Draft
 from ui.jobs import QUEUE, Job, Work
 from ui.session import clicked_by_the_browser, link, workspace
 from ui.store import STORE

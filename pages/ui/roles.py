@@ -6,16 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
+from liftscope.drafting.role_choices import BLANK, Facts
 from liftscope.io.labels import label_finder, yes_no
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import counted, listed
 from liftscope.reporting.subject import quoted
 from liftscope.spec import Label, Roles
 from liftscope.study.arms import BLANK_TREATMENT, MOST_ARMS
-from liftscope.study.draft import Draft
 from liftscope.study.outcome import BLANK_OUTCOME
-from liftscope.study.role_choices import BLANK, Facts
 from liftscope.study.suggest import more_is_better, suggest_success
+from ui.assignment import ask_assignment
 from ui.blocks import show_table
 from ui.controls import Binding, control
 from ui.words import say
@@ -44,6 +45,7 @@ def ask_roles(draft: Draft) -> None:
     left, right = st.columns(2, border=True)
     with left:
         _treatment(facts, roles)
+        ask_assignment(draft)
     with right:
         _outcome(facts, roles)
     if None not in (roles.treatment, roles.control, roles.outcome):
@@ -91,7 +93,7 @@ def _outcome(facts: Facts, roles: Roles) -> None:
 def _features(facts: Facts, roles: Roles) -> None:
     names = [name for name in facts.table.columns if name not in (roles.treatment, roles.outcome)]
     about = "Take out anything measured afterwards: adjusting for it would hide or invent an effect."
-    bound, reasons = _role("features", list(roles.features)), facts.left_out(dict(roles))
+    bound, reasons = _role("features", list(roles.features)), facts.left_out(roles)
     control(st.multiselect, "What was known before treatment?", bound, names, help=about)
     for name in [name for name in roles.features if name in reasons][:MOST_NAMED]:
         say(f"“{name}” may not belong here. {reasons[name]}", "warning")
@@ -103,17 +105,19 @@ def _features(facts: Facts, roles: Roles) -> None:
         lines = [markdown(f"Left out: “{name}”. {reason}") for name, reason in left_out.items()]
         st.caption("  \n".join(lines))
 
-    notes = [f"Treatment was given to whole groups of “{roles.cluster}”."] * (roles.cluster is not None)
     if barred := [name for name in roles.barred if name in roles.features]:
-        notes.append(f"Adjusted for, but barred from targeting: {listed(list(map(quoted, barred)))}.")
-    say(" ".join(notes), "caption")
-    with st.expander("Id, cluster, and columns barred from targeting", type="compact"):
-        first, second, third = st.columns([1, 1, 2])
+        say(f"Adjusted for, but barred from targeting: {listed(list(map(quoted, barred)))}.", "caption")
+    with st.expander("Id, cluster, weights, and columns barred from targeting", type="compact"):
+        first, second, weighed, third = st.columns([1, 1, 1, 2])
         optional: dict[str, Any] = {"options": names, "index": None, "placeholder": "None"}
         about = "Names each row in what you export."
         control(first.selectbox, "Id", _role("id", roles.id), help=about, **optional)
         about = "If whole teams, stores or households were given an arm, the column that names them."
         control(second.selectbox, "Cluster", _role("cluster", roles.cluster), help=about, **optional)
+        about = (
+            "If some rows stand for more people than others, as in a survey, the column that says how many."
+        )
+        control(weighed.selectbox, "Weights", _role("weights", roles.weights), help=about, **optional)
         about = "These still make the comparison fair, but never decide who is treated."
         bound = _role("barred", barred)
         control(

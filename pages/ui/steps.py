@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
 from liftscope.io.names import quoted_list
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.subject import quoted
 from liftscope.spec import Step
 from liftscope.study.arms import MOST_ARMS
-from liftscope.study.draft import Draft
 from ui.errors import explained
 from ui.session import workspace
 

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from liftscope.drafting.draft import Draft
 from liftscope.io.kinds import RULES
 from liftscope.io.provenance import record_of
 from liftscope.io.reading import Reading
 from liftscope.reporting.numbers import count, counted, shortlisted
 from liftscope.study.describe import describe_columns, open_questions, rows_left_out
-from liftscope.study.draft import Draft
 from liftscope.study.study import Design
 from ui.blocks import show_table
 from ui.controls import Binding, control

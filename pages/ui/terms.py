@@ -37,7 +37,7 @@ def ask_terms(analysis: Analysis) -> None:
     design, terms = analysis.result.design, workspace().terms
     about = "What it is worth to you after its own costs: the margin on a sale, or the saving on a leaver."
     bound = _entry("values", design.roles.outcome, "value")
-    amount(f"Value of {unit_of_gain(design)}", bound, placeholder="1", help=about)
+    amount(f"Value of {unit_of_gain(design)}", bound, help=about)
     who = "those with the better outcome" if design.binary else "those whose outcome is above zero"
     about = f"As with a coupon: the cost falls due for {who}, even if they would have got there without it."
     for arm in design.treated_arms:
@@ -69,6 +69,6 @@ def ask_people(analysis: Analysis) -> None:
         with explained(), st.spinner("Reading the file…"):
             inputs, rules = Inputs(), rules_of(analysis.result.design.reading)
             people = inputs.table(inputs.add_bytes(*upload).replace(like=rules))
-            analysis.footing.policy.encoding(people)  # refuses a file that lacks a column
+            analysis.footing.policy.predictions(people.head(1_000))  # refuses a file that lacks a column
             space.among = people
             st.rerun()

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 from cachetools import LRUCache, cached
 
+from liftscope.drafting.draft import Draft
 from liftscope.errors import InputError
 from liftscope.io.provenance import record_of, recorded
 from liftscope.policy.term_choices import TermChoices
 from liftscope.reporting.methods import describe_settings
 from liftscope.simulate.samples import Sample
 from liftscope.spec import AnalysisSpec, File, as_label
-from liftscope.study.draft import Draft
 from liftscope.study.inputs import Inputs
 from ui.jobs import Job
 

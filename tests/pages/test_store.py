@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from liftscope.drafting.draft import Draft
 from liftscope.spec import AnalysisSpec
-from liftscope.study.draft import Draft
 from ui.jobs import Job
 from ui.store import Store, bytes_held
 from ui.workspace import Run

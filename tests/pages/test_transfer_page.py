@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import liftscope as ls
+from liftscope.drafting.draft import Draft
 from liftscope.simulate import market, tasks
-from liftscope.study.draft import Draft
 
 PILOT = market(200, seed=0)
 NORTH, SOUTH = market(1000, seed=2).table, market(1000, distance=1, seed=3).table

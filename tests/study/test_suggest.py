@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from causaldata import cps_mixtape, nsw_mixtape
+from liftscope.study.doubts import doubtful_columns
 
 from liftscope.io.columns import type_table
 from liftscope.io.reading import read_table
 from liftscope.simulate.samples import SAMPLES
-from liftscope.study.doubts import doubtful_columns
 from liftscope.study.suggest import (
     more_is_better,
     sensitive_columns,

@@ -16,6 +16,7 @@ from liftscope.cate.marginal_outcome import (
 from liftscope.cate.r_learner import residual_task
 from liftscope.nuisance.fit import ADDITIVE, BOOSTED, Nuisances
 from liftscope.nuisance.outcomes import blend_outcomes, fit_each_arm
+from liftscope.nuisance.random_intercepts import outcomes_by_label
 from liftscope.regressors.additive import fit_additive, fit_multiplicative
 from liftscope.regressors.blend import blend, blend_weights, make_blend
 from liftscope.regressors.linear import fit_penalised
@@ -74,7 +75,8 @@ def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLos
     best = members[OUTCOME_BLEND] = blend_outcomes(task, arm, list(members.values()), held_out)
     contrasts = {name: Contrast(model) for name, model in members.items() if name in PRIOR}
     marginal = MarginalOutcome(best, np.bincount(arm) / len(arm))
-    outcomes, held_marginal = held_out(best), held_out(marginal)[:, 0]
+    outcomes = outcomes_by_label(nuisances.study, task.folds, held_out(best))
+    held_marginal = held_out(marginal)[:, 0]
     scale, prior = fit_outcome_scale(task, marginal), column_prior(task.x, held_marginal)
 
     def one(index: int) -> tuple[Model, CandidateLosses]:

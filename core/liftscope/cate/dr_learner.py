@@ -6,6 +6,7 @@ import numpy as np
 
 from liftscope.nuisance.fit import Nuisances
 from liftscope.nuisance.outcomes import factual
+from liftscope.nuisance.propensity import pair_propensity
 from liftscope.regressors.bases import Base
 from liftscope.regressors.models import Model, PerArm
 from liftscope.regressors.parallel import parallel_map
@@ -23,7 +24,7 @@ def fit_dr_learner(task: Task, nuisances: Nuisances, base: Base) -> Model:
 
     def fit(index: int) -> Model:
         score = outcomes[:, index] - outcomes[:, 0] + correction * ((arm == index) * 1.0 - (arm == 0))
-        overlap = 1 / (1 / propensities[:, index] + 1 / propensities[:, 0])
+        overlap = task.weights * propensities[:, 0] * pair_propensity(propensities, index)
         return base.fit(replace(task.part(1 / arm.max()), y=score, weight=overlap, binary=False))
 
     return PerArm(tuple(parallel_map(fit, range(1, arm.max() + 1))))

@@ -11,12 +11,16 @@ from liftscope.cate.r_learner import fit_r_learner
 from liftscope.cate.s_learner import fit_s_learner
 from liftscope.cate.t_learner import fit_t_learner
 from liftscope.cate.x_learner import fit_x_learner
+from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.fit import Nuisances
+from liftscope.nuisance.random_intercepts import CONFOUNDER_Z, dispersion_z
 from liftscope.progress import Tracker
 from liftscope.regressors.bases import Base
-from liftscope.regressors.models import Contrast, Model
+from liftscope.regressors.blend import Blend
+from liftscope.regressors.models import Constant, Contrast, Model
 from liftscope.spec import Settings
 from liftscope.study.encoding import Encoding
+from liftscope.study.study import Study
 
 LEARNERS = {
     "s": fit_s_learner,
@@ -35,11 +39,16 @@ class CateFit:
     losses: Sequence[CandidateLosses] = ()  # of Auto's candidates, for each treated arm
 
 
-def fit_cate(nuisances: Nuisances, settings: Settings, base: Base, track: Tracker) -> CateFit:
+def fit_cate(
+    nuisances: Nuisances, comparisons: Sequence[Comparison], settings: Settings, base: Base, track: Tracker
+) -> CateFit:
     """Any method but transfer."""
     task = replace(nuisances.task, track=track.part(1, "Modelling the effect"))
     losses: list[CandidateLosses] = []
-    if settings.method == "auto":
+    model: Model
+    if not task.x.shape[1]:
+        model = _centred(Constant(np.zeros((task.folds.count, len(comparisons)))), nuisances, comparisons)
+    elif settings.method == "auto":
         model, losses = fit_auto(task, nuisances)
     elif settings.method == "tarnet":
         from liftscope.cate.tarnet import fit_tarnet  # PyTorch is slow to import
@@ -47,4 +56,24 @@ def fit_cate(nuisances: Nuisances, settings: Settings, base: Base, track: Tracke
         model = Contrast(fit_tarnet(task.part(1, "Training networks"), nuisances, settings.alpha))
     else:
         model = LEARNERS[settings.method](task, nuisances, base)
+    if (
+        not nuisances.use_shares
+        and settings.method in ("s", "t", "x", "tarnet")
+        and _confounded(nuisances.study)
+    ):
+        model = _centred(model, nuisances, comparisons)
     return CateFit(nuisances.study.design.encoding, model, nuisances.held_out(model), losses)
+
+
+def _confounded(study: Study) -> bool:
+    """Whether treatment depends on something that only the nuisance models see."""
+    labels = (dispersion_z(study, codes) > CONFOUNDER_Z for _, codes in study.strata)
+    return study.design.roles.propensity is not None or any(labels)
+
+
+def _centred(model: Model, nuisances: Nuisances, comparisons: Sequence[Comparison]) -> Model:
+    """The model, moved so that its mean is each arm's doubly robust average."""
+    pairs = zip(comparisons, nuisances.held_out(model).T, strict=True)
+    shifts = [one.effect.point - np.average(effects, weights=one.population) for one, effects in pairs]
+    folds = nuisances.task.folds.count
+    return Blend((model, Constant(np.tile(shifts, (folds, 1)))), np.ones((folds, 2)))

@@ -22,7 +22,7 @@ def residual_task(
     residual = (arm[rows] == index) - propensity
     residual = np.copysign(np.maximum(np.abs(residual), 1e-6), residual)
     pair = task[rows]
-    return replace(pair, y=(pair.y - marginal) / residual, weight=residual**2, binary=False)
+    return replace(pair, y=(pair.y - marginal) / residual, weight=pair.weights * residual**2, binary=False)
 
 
 def fit_r_learner(task: Task, nuisances: Nuisances, base: Base) -> Model:

@@ -38,6 +38,7 @@ def fit_tarnets(
         columns=inputs.columns,
         arm=arm,
         y=task.y,
+        weight=task.weight,
         binary=task.binary,
         pools=pools * len(strengths),
         centres=np.tile(centres, len(strengths)),

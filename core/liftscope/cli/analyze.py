@@ -13,7 +13,7 @@ from liftscope.cli.reading import (
     with_step_flags,
 )
 from liftscope.cli.terminal import progress_bar
-from liftscope.cli.terms import with_term_flags
+from liftscope.cli.terms import by_arm, with_term_flags
 from liftscope.errors import InputError
 from liftscope.io.provenance import record_of
 from liftscope.io.reading import rules_of
@@ -23,7 +23,7 @@ from liftscope.study import reuse
 from liftscope.study.combine import part_names
 from liftscope.study.inputs import Inputs
 
-_NEEDED = ("treatment", "control", "outcome", "features")
+_NEEDED = ("treatment", "control", "outcome")
 
 
 def run(arguments: Namespace) -> None:
@@ -50,6 +50,9 @@ def _spec(arguments: Namespace, saved: Analysis | None, inputs: Inputs) -> Analy
 
     names = (*Roles.model_fields, *Settings.model_fields, "smallest")
     said = {name: getattr(arguments, name) for name in names if name in arguments}
+    said |= {name: by_arm(said[name], f"--{name}") for name in ("shares", "propensity") if name in said}
+    if saved is None:
+        said = {"features": None, "barred": None} | said
     if arguments.sources or arguments.split_by:
         said.setdefault("method", "transfer")
     table = combined_table(arguments.file, arguments, inputs)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+_ANY: dict[str, Any] = {"nargs": "*", "action": "extend"}
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
 
@@ -19,11 +20,13 @@ def add_analyze_arguments(parser: ArgumentParser) -> None:
     add("--out", required=True, metavar="DIR", help="the folder to write to")
     add("--like", metavar="SAVED", help="start from the settings of this saved analysis")
 
-    add = _group(parser, "roles (the first four are required)")
+    add = _group(parser, "roles (the first three are required)")
     add("--treatment", metavar="COLUMN", help="who got what")
     add("--control", metavar="ARM", help="the arm to compare the others with")
     add("--outcome", metavar="COLUMN", help="what happened afterwards")
-    add("--features", **_SEVERAL, metavar="COLUMN", help="what was known before treatment")
+    add(
+        "--features", **_ANY, metavar="COLUMN", help="what was known before treatment (default: as suggested)"
+    )
     add("--randomized", "--randomised", action=BooleanOptionalAction, help="arms were assigned at random")
     add("--cluster", metavar="COLUMN", help="the groups that were assigned as wholes: team, store, household")
     add("--id", metavar="COLUMN", help="names each row in the exports")
@@ -34,6 +37,25 @@ def add_analyze_arguments(parser: ArgumentParser) -> None:
     add("--barred", **_SEVERAL, metavar="COLUMN", help="adjust for these, but never target by them")
     add("--blank-outcome", choices=("zero", "unknown"), help="what a blank outcome means")
     add("--blank-treatment", choices=("control", "unknown"), help="what a blank treatment means")
+    add(
+        "--shares",
+        **_SEVERAL,
+        metavar="ARM=SHARE",
+        help="a trial's planned split, to test its counts against",
+    )
+    add("--propensity", **_SEVERAL, metavar="[ARM=]COLUMN", help="each row's known chance of a treated arm")
+    add("--weights", metavar="COLUMN", help="how many people each row stands for")
+
+    add = _group(parser, "answers to questions about the study (give one only when asked)")
+    add("--later", **_ANY, metavar="COLUMN", help="the columns measured after treatment began, if any")
+    add("--repeated-rows", choices=("once", "keep"), help="rows that are copies of others")
+    add("--both-arms", choices=("drop", "keep"), help="people who are in two arms")
+    add("--panel", choices=("same", "separate"), help="whether rows follow the same units over time")
+    add("--attendance", choices=("offer", "keep"), help="a treatment that only those with an offer took")
+    add("--had-to-stay", choices=("yes", "no"), help="whether people had to stay in order to be treated")
+    add("--ramp-up", choices=("periods", "none"), help="a share treated that changes along the table")
+    add("--uneven-split", choices=("lost", "keep"), help="arms whose sizes are not as planned")
+    add("--whole-groups", choices=("no",), help="never take a column for the cluster")
 
     add = _group(parser, "method")
     add("--method", metavar="NAME", help="auto (default), s, t, x, r, dr, tarnet or transfer")
@@ -76,9 +98,7 @@ def _add_terms(parser: ArgumentParser) -> None:
     add = _group(parser, "whom to treat")
     add("--cost", **_SEVERAL, metavar="[ARM=]AMOUNT", help="one for all arms, or one for each")
     add("--cost-per", **_SEVERAL, metavar="[ARM=]BASIS", help="person (default) or redemption")
-    add(
-        "--value", type=float, metavar="AMOUNT", help="the worth of one unit of a better outcome (default: 1)"
-    )
+    add("--value", type=float, metavar="AMOUNT", help="the worth of one unit of a better outcome")
     add("--budget", type=float, metavar="AMOUNT", help="the most to spend")
     add("--head-count", type=int, metavar="N", help="the most people to treat")
     add("--currency", metavar="SIGN", help="for writing amounts, such as EUR")

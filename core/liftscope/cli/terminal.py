@@ -1,13 +1,14 @@
 """Progress on standard error, and findings on standard output."""
 
 import re
+import shlex
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from liftscope.errors import InputError
+from liftscope.errors import DesignQuestion, InputError
 from liftscope.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # in a label, these could command the terminal
@@ -45,6 +46,13 @@ def flag_for(setting: str) -> str:
 
 
 def refusal_text(refusal: InputError) -> str:
+    flag = flag_for(refusal.setting)
+    if isinstance(refusal, DesignQuestion):
+        spelled = {value: value if isinstance(value, tuple) else [value] for value in refusal.answers}
+        lines = [
+            f"  {shlex.join([flag, *map(str, spelled[value])])}: {words}"
+            for value, words in refusal.answers.items()
+        ]
+        return _CONTROL.sub("", "\n".join([f"{refusal.message} Give one of:", *lines]))
     values = " or ".join(str(value) for value in refusal.answers if value is not True)
-    way = f"{flag_for(refusal.setting)} {values}".strip()
-    return f"{refusal.message} Give {way}." if refusal.setting else refusal.message
+    return f"{refusal.message} Give {f'{flag} {values}'.strip()}." if refusal.setting else refusal.message

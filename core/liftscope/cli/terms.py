@@ -12,7 +12,7 @@ def with_term_flags(spec: AnalysisSpec, arguments: Namespace) -> AnalysisSpec:
     """`--cost` starts the terms afresh, and the other flags amend those that were saved."""
     names = ("cost", "cost_per", "value", "budget", "head_count", "currency", "borrow")
     said = {name: getattr(arguments, name) for name in names if name in arguments}
-    said |= {name: _by_arm(said[name], flag_for(name)) for name in ("cost", "cost_per") if name in said}
+    said |= {name: by_arm(said[name], flag_for(name)) for name in ("cost", "cost_per") if name in said}
     if "cost" in said:
         spec = spec.replace(terms=None)
     elif "budget" in said and not (spec.terms and spec.terms.cost):
@@ -22,7 +22,7 @@ def with_term_flags(spec: AnalysisSpec, arguments: Namespace) -> AnalysisSpec:
     return spec.with_arguments(**said)
 
 
-def _by_arm(words: list[str], flag: str) -> Any:
+def by_arm(words: list[str], flag: str) -> Any:
     if len(words) == 1 and "=" not in words[0]:
         return words[0]
     pairs = [word.rpartition("=") for word in words]

@@ -17,8 +17,12 @@ _TRY_A_TRIAL = (
 
 def check_arm(design: Design, found: ArmFindings) -> list[Check]:
     name, control = design.arm_name(found.arm), design.arm_name(design.arms[0])
-    checks = [*_overlap(found, name, control, design.rows), *_balance(found, name, control)]
-    checks += [_ranking(found, name), *_unmeasured_confounding(found, name), *_placebo(found, name)]
+    checks = [*_unmeasured_confounding(found, name)]
+    if design.encoding.slots or found.unsupported:
+        checks += _overlap(found, name, control, design.rows)
+    if design.encoding.slots:
+        checks += [*_balance(found, name, control), _ranking(found, name)]
+    checks += _placebo(found, name, randomized=design.roles.randomized)
     return [replace(check, arm=found.arm) for check in checks]
 
 
@@ -27,7 +31,11 @@ def _overlap(found: ArmFindings, name: str, control: str, rows: int) -> Iterator
     if not found.unsupported:
         yield Check("overlap", "ok", f"{pair} can be compared for everyone.", 0.0)
         return
-    whom = "that were treated" if found.average.covers == "treated" else "that can be compared"
+    whom = (
+        "that were treated and can be compared"
+        if found.average.covers == "treated"
+        else "that can be compared"
+    )
     where = f", mostly where {'; or '.join(found.left_out[:4])}" if found.left_out else ""
     message = f"{pair} cannot be compared for {found.unsupported:,} of {rows:,} rows{where}. "
     message += f"The headline covers the {found.average.rows:,} rows {whom}."
@@ -66,35 +74,37 @@ def _ranking(found: ArmFindings, name: str) -> Check:
 
 
 def _unmeasured_confounding(found: ArmFindings, name: str) -> Iterator[Check]:
-    sensitivity = found.sensitivity
-    if sensitivity is None:
-        return
-    value, strongest = sensitivity.robustness_value, sensitivity.strongest
-    message = (
-        f"To erase the effect of '{name}', something unmeasured would have to explain {value:.1%} of what is "
-        "left in both who was treated and the outcome. The strongest measured column, "
-        f"'{sensitivity.strongest_column}', explains {strongest:.1%}."
-    )
-    fragile = bool(value < max(strongest, 0.02))
-    if not found.average.effect.excludes_zero:
-        message = "The study is not declared randomised, so something unmeasured could hide an effect of "
-        message, fragile = f"{message}'{name}', or mimic one.", True
-    yield Check("hidden_confounding", "caution" if fragile else "ok", message, value, _TRY_A_TRIAL * fragile)
-
-
-def _placebo(found: ArmFindings, name: str) -> Iterator[Check]:
-    placebo = found.placebo
-    if placebo is None:
+    """Never passed: no table can show that it holds every cause."""
+    hidden, effect = found.sensitivity, found.average.effect
+    if hidden is None:
         return
     message = (
-        f"The placebo check {'passed' if placebo.passed else 'failed'}: a pretend '{name}', given to "
-        f"control rows, seemed to have an effect in {placebo.alarms} of {placebo.trials} tries, where about "
-        f"{placebo.trials // 20} are expected by chance. This tests the method, not whether the real effect "
-        "exists."
+        f"The study is not known to be randomised, so something unmeasured could hide an effect of '{name}', "
+        "or mimic one."
     )
-    rate = placebo.alarms / placebo.trials
+    if hidden.bias is not None and effect.excludes_zero:
+        verdict = "could erase" if hidden.strongest >= hidden.robustness_value else "would not erase"
+        verdict += " the effect"
+        if hidden.robustness_value_ci <= hidden.strongest < hidden.robustness_value:
+            verdict += ", but could put it in doubt"
+        message += f" A hidden cause as strong as '{hidden.strongest_column}' {verdict}."
+    yield Check("hidden_confounding", "caution", message, hidden.robustness_value, _TRY_A_TRIAL)
+
+
+def _placebo(found: ArmFindings, name: str, *, randomized: bool) -> Iterator[Check]:
+    if (placebo := found.placebo) is None:
+        return
+    column, observed = f"'{placebo.column}'", placebo.effect.estimate
     if placebo.passed:
-        yield Check("placebo", "ok", message, rate)
+        message = (
+            f"The placebo check passed: '{name}' shows no effect on {column}, which it cannot have changed."
+        )
+        yield Check("placebo", "ok", message, observed)
+        return
+    message = f"The placebo check failed: '{name}' seems to affect {column}, which it cannot have changed."
+    step = f"Make sure that {column} was known before treatment. "
+    if randomized:
+        step += "In one trial in twenty this is chance, and the answer adjusts for it."
     else:
-        step = "The intervals may be too narrow. Look for extreme outcomes and for a cluster."
-        yield Check("placebo", "caution", message, rate, step)
+        step += "The answer adjusts for it, but people may have been chosen on more than it shows."
+    yield Check("placebo", "caution", message, observed, step)

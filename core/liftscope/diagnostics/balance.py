@@ -17,7 +17,7 @@ def balance_table(comparison: Comparison) -> pd.DataFrame:
     study, index = comparison.study, comparison.index
     for_treated = comparison.support.covers == "treated"
     weighted = [comparison.weights(arm, for_treated=for_treated) for arm in (index, 0)]
-    weights = np.array([study.arm == index, study.arm == 0, *weighted])
+    weights = np.array([*(study.weights * (study.arm == arm) for arm in (index, 0)), *weighted])
     weights /= weights.sum(axis=1, keepdims=True)
     means, squares = np.zeros((2, len(weights), study.x.shape[1]))
     for start in range(0, len(study.x), CHUNK):

@@ -7,15 +7,19 @@ import pandas as pd
 
 from liftscope.diagnostics.balance import balance_table
 from liftscope.diagnostics.overlap import histograms, propensity_histogram
-from liftscope.diagnostics.sensitivity import Placebo, Sensitivity, hidden_confounding, placebo
+from liftscope.diagnostics.placebo import Placebo, placebo
+from liftscope.diagnostics.sensitivity import Sensitivity, hidden_confounding
 from liftscope.inference.average import Average, average_effect
 from liftscope.inference.heterogeneity import Heterogeneity, heterogeneity_test
+from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.inference.ranking import qini_curve, rank, ranked_groups
 from liftscope.nuisance.aipw import Comparison
 from liftscope.regressors.folds import Folds
 from liftscope.spec import Label
+from liftscope.study.sampling import subsample
 
 BINS = 50
+SAMPLE_ROWS = 50_000  # for the placebo, and for the strength of the measured columns
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
 
 
@@ -48,6 +52,9 @@ def arm_findings(
     average = average_effect(comparison, use_shares=use_shares)
     ranking = rank(roles.sign * effects, supported, folds)
     percentiles = np.percentile(effects[supported], PERCENTILES).tolist()
+    linear = LinearAdjustment(
+        study, index, subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)
+    )
     return ArmFindings(
         arm=study.design.arms[index],
         index=index,
@@ -61,8 +68,8 @@ def arm_findings(
         unsupported=int(np.sum(~supported)),
         left_out=comparison.support.left_out,
         balance=balance_table(comparison),
-        sensitivity=None if roles.randomized else hidden_confounding(comparison, average.effect, seed),
-        placebo=placebo(comparison, seed),
+        sensitivity=None if roles.randomized else hidden_confounding(comparison, average.effect, linear),
+        placebo=placebo(study.design, linear),
     )
 
 
@@ -70,6 +77,6 @@ def _distribution(effects: np.ndarray, supported: np.ndarray, average: Average) 
     """A histogram that spans the average's interval too, so that a constant effect looks constant."""
     low, high = np.quantile(effects, [0.001, 0.999])
     low, high = min(low, average.effect.low), max(high, average.effect.high)
-    edges = np.histogram_bin_edges([], BINS, range=(low, high + 1e-9 * (abs(high) + 1e-9)))
+    edges = np.histogram_bin_edges([], BINS, range=(low, high + (1e-9 * abs(high) or 1e-300)))
     within = np.clip(effects, edges[0], edges[-1])
     return histograms(edges, supported=within[supported], unsupported=within[~supported])

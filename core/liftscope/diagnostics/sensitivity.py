@@ -1,16 +1,13 @@
-"""Sensitivity to unmeasured confounding, and a placebo test of the adjustment."""
+"""Sensitivity of the average effect to unmeasured confounding."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from liftscope.inference.linear_adjustment import ARM, OUTCOME, LinearAdjustment
 from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.outcomes import factual
-from liftscope.nuisance.propensity import pair_propensity
-from liftscope.nuisance.scores import Estimate, Scores
-
-SAMPLE_ROWS = 50_000  # a random sample of this size serves both checks
-PLACEBOS = 40
+from liftscope.nuisance.scores import Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,90 +16,67 @@ class Sensitivity:
 
     robustness_value: float  # would bring the effect to zero
     robustness_value_ci: float  # would bring its interval to zero
-    strongest_column: str
-    strongest: float  # that measured column's share
+    strongest_column: str | None  # None without features
+    strongest: float  # would give `bias`
+    bias: float | None  # the most from a cause as strong as that column; infinite if nothing bounds it
 
 
 def _robustness_value(bias: float) -> float:
     """The robustness value: the r at which r / sqrt(1 - r) equals `bias` (Cinelli and Hazlett 2020)."""
-    return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2)
+    return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2) if np.isfinite(bias) else 1.0
 
 
-def _sample(rows: np.ndarray, seed: int) -> np.ndarray:
-    return np.random.default_rng(seed).permutation(np.flatnonzero(rows))[:SAMPLE_ROWS]
-
-
-def hidden_confounding(comparison: Comparison, effect: Estimate, seed: int) -> Sensitivity:
-    """Robustness values from |bias| <= S r / sqrt(1 - r), with S^2 = E[(y - mu)^2] E[w^2] for the weights w
-    (Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis 2022), benchmarked by the strongest feature.
+def bias_scale(comparison: Comparison) -> float:
+    """S in |bias| <= S sqrt(R2_y R2_a / (1 - R2_a)): S^2 = E[(y - mu)^2] E[alpha^2], for the
+    inverse-propensity weights alpha (Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis 2022).
     """
-    study, index = comparison.study, comparison.index
-    for_treated = comparison.support.covers == "treated"
-    weights = sum(comparison.weights(arm, for_treated=for_treated) for arm in (0, index))
+    study, for_treated = comparison.study, comparison.support.covers == "treated"
+    weights = np.sum(
+        [comparison.weights(arm, for_treated=for_treated) for arm in (0, comparison.index)], axis=0
+    )
     residual = study.y - factual(comparison.outcomes, study.arm)
-    scale = np.linalg.norm(residual[weights > 0]) * np.linalg.norm(weights) / comparison.covered.sum() or 1.0
-    nearest = min(abs(effect.low), abs(effect.high)) if effect.excludes_zero else 0.0
+    squares = (study.weights * (weights > 0)) @ residual**2 * np.sum(weights**2 / study.weights)
+    paired = np.sum(study.weights * (weights > 0))
+    people = np.sum(study.weights * comparison.covered)
+    # Under the ATT, or with further arms, the rows that are weighted are not the rows that are covered.
+    return float(np.sqrt(squares / paired * (paired if for_treated else people)) / people)
 
-    rows = _sample((study.arm == 0) | (study.arm == index), seed)
-    table = np.column_stack([study.x[rows], study.arm[rows] == index, study.y[rows]])
-    table -= table.mean(axis=0)
-    table /= np.maximum(table.std(axis=0), 1e-12)
-    products = table.T @ table / len(rows) + 1e-6 * np.eye(table.shape[1])
-    groups = study.design.encoding.feature_slots
-    on_treatment, on_outcome = _partial_f2(products[:-1, :-1], groups), _partial_f2(products, groups)
-    biases = {
-        name: np.sqrt(on_treatment[name] * on_outcome[name] / (1 + on_outcome[name])) for name in groups
-    }
-    strongest = max(biases, key=lambda name: biases[name])
+
+def bias_factor(on_arm: float, on_outcome: float) -> float:
+    """The bound on |bias| / S for a hidden cause as strong as a measured column, from that column's partial
+    f squared with the arm and with the outcome (Cinelli and Hazlett 2020, section 4.4).
+    """
+    if on_arm >= 1:
+        return np.inf
+    # Holding the arm fixed makes the cause and the column dependent, which raises the cause's share.
+    induced = on_arm**2
+    outcome = min((1 + np.sqrt(induced)) ** 2 / (1 - induced) * on_outcome, 1)
+    return float(np.sqrt(outcome * on_arm / (1 - on_arm)))
+
+
+def hidden_confounding(comparison: Comparison, effect: Estimate, linear: LinearAdjustment) -> Sensitivity:
+    """Robustness values, and the bias from a cause as strong as the strongest feature."""
+    scale = bias_scale(comparison) or 1.0
+    nearest = min(abs(effect.low), abs(effect.high)) if effect.excludes_zero else 0.0
+    on_arm, on_outcome = _partial_f2(linear, ARM), _partial_f2(linear, OUTCOME)
+    factors = {name: bias_factor(on_arm[name], on_outcome[name]) for name in linear.slots}
+    strongest = max(factors, key=lambda name: factors[name], default=None)
+    factor = 0.0 if strongest is None else factors[strongest]
     return Sensitivity(
         robustness_value=_robustness_value(abs(effect.estimate) / scale),
         robustness_value_ci=_robustness_value(nearest / scale),
         strongest_column=strongest,
-        strongest=_robustness_value(biases[strongest]),
+        strongest=_robustness_value(factor),
+        bias=None if strongest is None else factor * scale,
     )
 
 
-def _partial_f2(products: np.ndarray, groups: dict[str, np.ndarray]) -> dict[str, float]:
-    """Cohen's partial f squared of each group of columns, in the regression of the last column."""
-    inverse = np.linalg.inv(products[:-1, :-1])
-    slopes = inverse @ products[:-1, -1]
-    unexplained = max(products[-1, -1] - slopes @ products[:-1, -1], 1e-9)
+def _partial_f2(linear: LinearAdjustment, target: int) -> dict[str, float]:
+    """Cohen's partial f squared of each feature, in the regression of `target` on the columns before it."""
+    inverse = np.linalg.inv(linear.correlations[:target, :target])
+    slopes = inverse @ linear.correlations[:target, target]
+    unexplained = max(1 - slopes @ linear.correlations[:target, target], 1e-9)
     return {
         name: max(float(slopes[at] @ np.linalg.solve(inverse[np.ix_(at, at)], slopes[at]) / unexplained), 0.0)
-        for name, at in groups.items()
+        for name, at in linear.slots.items()
     }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Placebo:
-    trials: int
-    alarms: int  # trials whose interval excluded zero
-    effect: float  # the trials' mean
-
-    @property
-    def passed(self) -> bool:
-        # One in twenty is expected; a fifth or more happens by chance about once in a thousand.
-        return self.alarms < self.trials / 5
-
-
-def placebo(comparison: Comparison, seed: int) -> Placebo | None:
-    """Assign a placebo to control rows by their propensity, and estimate its effect, which is truly zero.
-
-    None where control is too small to split.
-    """
-    study, random = comparison.study, np.random.default_rng(seed)
-    rows = _sample(comparison.supported & (study.arm == 0), seed)
-    propensity = pair_propensity(comparison.propensities[rows], comparison.index)
-    residual = study.y[rows] - comparison.outcomes[rows, 0]
-    cluster = None if study.cluster is None else np.unique(study.cluster[rows], return_inverse=True)[1]
-    unit = np.arange(len(rows)) if cluster is None else cluster
-    units = unit.max() + 1
-    if units * min(propensity.mean(), 1 - propensity.mean()) < 5:
-        return None
-    overlap = propensity * (1 - propensity)
-    trials = [
-        Scores(((random.random(units)[unit] < propensity) - propensity) * residual, overlap, cluster).mean()
-        for _ in range(PLACEBOS)
-    ]
-    alarms = sum(trial.excludes_zero for trial in trials)
-    return Placebo(trials=PLACEBOS, alarms=alarms, effect=float(np.mean([one.estimate for one in trials])))

@@ -6,15 +6,13 @@ import numpy as np
 
 from liftscope.diagnostics.checks import Check, Severity
 from liftscope.diagnostics.randomization import RandomizationTest, has_constant_propensity
-from liftscope.study.doubts import doubtful_columns
 from liftscope.study.encoding import Category
-from liftscope.study.study import Design, Study
-from liftscope.study.suggest import suggest_cluster
+from liftscope.study.study import NO_ARM, NO_OUTCOME, Design, Study
 
 
 def check_study(study: Study, assignment: RandomizationTest | None) -> list[Check]:
     of_data = [*_reading(study.design), *_columns(study), *_rows(study)]
-    return [*of_data, *_clusters(study), *_assignment(assignment)]
+    return [*of_data, *_clusters(study), *_assignment(assignment, study.design)]
 
 
 def _reading(design: Design) -> Iterator[Check]:
@@ -33,7 +31,11 @@ def _reading(design: Design) -> Iterator[Check]:
 
 def _columns(study: Study) -> Iterator[Check]:
     design, roles = study.design, study.design.roles
-    unused = [one.name for one in design.encoding.features if not one.width]
+    unused = [
+        one.name
+        for one in design.encoding.features
+        if not one.width and one.name not in (*design.by_label, roles.cluster)
+    ]
     for name in design.treatment_copies:
         message = f"'{name}' is a copy of the treatment, so it was not used."
         step = "Take it out of the features. If it decided who was treated, the arms cannot be compared."
@@ -41,18 +43,12 @@ def _columns(study: Study) -> Iterator[Check]:
     for name in unused:
         message = f"'{name}' was not used: like an id or a constant, it has no groups of people to compare."
         yield Check("unused_column", "caution", message, None, "Take it out of the features.")
-    main = {role: getattr(roles, role) for role in ("treatment", "control", "outcome")}
-    used = [one.name for one in design.encoding.features if one.width]
-    doubts = doubtful_columns(study.table, **main, candidates=used)
-    for name, reason in doubts.items():
-        step = "Unless it was known before treatment, take it out of the features and fit again."
-        message = f"'{name}' may not belong among the features. {reason}"
-        yield Check("doubtful_column", "problem", message, None, step)
-    if not (doubts or design.treatment_copies or unused):
-        message = "No feature looks like an id, a copy of the treatment or a later outcome."
-        yield Check("doubtful_column", "ok", message, 0)
     for feature in design.encoding.features:
-        if isinstance(feature, Category) and feature.width and (share := 1 - sum(feature.shares)) > 0.1:
+        if (
+            isinstance(feature, Category)
+            and feature.name in design.by_label
+            and (share := 1 - sum(feature.shares)) > 0.1
+        ):
             message = f"'{feature.name}' has {feature.pooled:,} rarer labels ({share:.0%} of rows). "
             message += "The average adjusts for them, but their people's effects are not told apart."
             step = "If they matter, add a column that groups them more coarsely."
@@ -67,16 +63,12 @@ def _rows(study: Study) -> Iterator[Check]:
             + ("" if one.arm is None else f" in '{design.arm_name(one.arm)}'")
             for one in design.left_out
         ]
-        lost = {one.arm: one.rows for one in design.left_out if one.arm is not None}
-        blanks = np.array([lost.get(arm, 0) for arm in design.arms])
-        sizes = blanks + design.arm_rows
-        rates, rate = blanks / sizes, blanks.sum() / sizes.sum()
-        se = np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
-        uneven = np.ptp(rates) > max(0.01, 3 * se)
+        uneven = design.blank_gap
         share = 1 - design.rows / len(study.table)
         bias = " Outcomes are missing more often in one arm, which can bias the answer." if uneven else ""
         step = "Find out why they are blank. If a blank means zero, or control, say so and fit again."
-        grade: Severity = "problem" if uneven and np.ptp(rates) > 0.05 else "caution"
+        step *= any(one.reason in (NO_ARM, NO_OUTCOME) for one in design.left_out)
+        grade: Severity = "problem" if uneven > 0.05 else "caution" if step else "ok"
         yield Check("rows_left_out", grade, f"Rows left out: {', '.join(parts)}.{bias}", share, step)
     fewest = min(design.arm_rows)
     smallest = design.arms[design.arm_rows.index(fewest)]
@@ -90,7 +82,7 @@ def _rows(study: Study) -> Iterator[Check]:
         if rarer.min() < 10:
             message = (
                 f"In '{design.arm_name(design.arms[rarer.argmin()])}' fewer than ten rows have the rarer "
-                "outcome, so intervals are rough."
+                "outcome, so the intervals are wide."
             )
             step = "Add rows, or use an outcome that is more common."
             yield Check("rare_outcome", "caution", message, rarer.min(), step)
@@ -112,16 +104,17 @@ def _clusters(study: Study) -> Iterator[Check]:
         few = clusters < 30
         step = "With so few groups intervals are wide; more groups help more than more people." if few else ""
         yield Check("clusters", "caution" if few else "ok", message, clusters, step)
-    # The id counts too: a person with several rows is a cluster.
-    elif (
-        name := suggest_cluster(study.table[roles.columns].drop(columns=roles.outcome), roles.treatment)
-    ) is not None:
-        message = f"Everyone who shares a '{name}' got the same arm, so the intervals may be too narrow."
-        yield Check("clusters", "problem", message, None, f"Name '{name}' as the cluster and fit again.")
 
 
-def _assignment(assignment: RandomizationTest | None) -> Iterator[Check]:
-    if assignment is None:
+def _assignment(assignment: RandomizationTest | None, design: Design) -> Iterator[Check]:
+    if not (design.roles.randomized or design.roles.features):
+        message = (
+            "Nothing was adjusted for, and the arms are not known to be random, so this is only the plain "
+        )
+        message += "difference between them."
+        step = "If they were random, say so. If not, add columns that were known before treatment."
+        yield Check("nothing_adjusted", "problem", message, None, step)
+    if assignment is None or assignment.column is None or design.period is not None:
         return
     if has_constant_propensity(assignment):
         message = "Treatment rates are alike across groups, as in a randomised study."

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftscope.nuisance.aipw import Comparison
-from liftscope.nuisance.scores import Estimate, Scores
+from liftscope.nuisance.aipw import Comparison, scores_of
+from liftscope.nuisance.scores import Estimate
 from liftscope.nuisance.support import Covers
 
 
@@ -17,7 +17,7 @@ class Average:
     baseline: Estimate  # E[Y(0)] in the same population
     lift: Estimate | None  # effect over baseline; None unless the baseline is clearly above zero
     on_treated: Estimate
-    treated_rows: int  # those with comparable controls
+    treated_rows: int  # those who are supported
     total: Estimate  # gained among them
     plain: Estimate  # the difference between the arms' means, unadjusted
 
@@ -46,7 +46,12 @@ def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
 
 
 def _difference_in_means(comparison: Comparison) -> Estimate:
-    study = comparison.study
-    y, arms = study.y, (study.arm == comparison.index, study.arm == 0)
-    treated, control = (y[rows].mean() + rows * (y - y[rows].mean()) / rows.mean() for rows in arms)
-    return Scores.of(treated - control, study.cluster).mean()
+    study, weights = comparison.study, comparison.study.weights
+    values, slopes = np.zeros((2, len(weights)))
+    for arm, sign in ((comparison.index, 1), (0, -1)):
+        own = weights * (study.arm == arm)
+        own *= sign * weights.sum() / own.sum()
+        mean = own @ study.y / own.sum()
+        values += sign * weights * mean + own * (study.y - mean)
+        slopes += own
+    return scores_of(study, values, weights, slopes).mean()

@@ -35,5 +35,7 @@ def group_effects(
     table[~(shown & np.isfinite(table["se"]))] = np.nan
     table = table.assign(rows=rows, unsupported=unsupported, treated=treated, control=control)
     if effects is not None:
-        table["predicted"] = np.bincount(group, effects * supported, groups) / np.where(rows, rows, np.nan)
+        population = comparison.population
+        size = np.where(rows, np.bincount(group, population, groups), np.nan)
+        table["predicted"] = np.bincount(group, effects * population, groups) / size
     return table

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 from scipy import special
 
 from liftscope.inference.ranking import FOLD_DEPENDENCE, Ranking
@@ -41,10 +42,12 @@ def heterogeneity_test(comparison: Comparison, ranking: Ranking) -> Heterogeneit
     Fleming, Shah, Brunskill and Wager 2025). The other takes the largest statistic over the columns.
     """
     study = comparison.study
+    if not study.x.shape[1]:
+        return Heterogeneity(p_value=1, ranking_p_value=1, column_p_value=1, column=None, detectable=np.nan)
     treatment, outcome = comparison.residuals()
     residual = treatment * partial_out_constant(treatment, outcome)
     pair = comparison.propensities[:, [0, comparison.index]]
-    variance = (treatment != 0) * pair.prod(axis=1) / pair.sum(axis=1) ** 2
+    variance = (treatment != 0) * study.weights * pair.prod(axis=1) / np.maximum(pair.sum(axis=1), 1e-12) ** 2
     benefit = study.design.roles.sign * residual
     z = z_scores(-ranking.middles[:, None], benefit, variance, study.cluster)[0]
     ranking_p = float(special.ndtr(-z / FOLD_DEPENDENCE))

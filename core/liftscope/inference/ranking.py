@@ -68,13 +68,13 @@ def qini_curve(comparison: Comparison, ranking: Ranking) -> pd.DataFrame:
 
     `random` is the gain of a random share, and `low` to `high` the band for `gain` against `random`.
     """
-    supported, cluster = comparison.supported, comparison.study.cluster
-    rows = supported.sum()
+    population, cluster = comparison.population, comparison.study.cluster
+    rows = population.sum()
     average = comparison.effect.point
-    centred = comparison.effect.values - average
+    centred = comparison.effect.values - average * population
     lines = [(0.0, 0.0, 0.0, 0.0, 0.0)]
     for share in np.linspace(0, 1, QINI_POINTS + 1)[1:]:
-        extra = Scores.of(centred * (ranking.top(share) - share), cluster, supported).mean().times(rows)
+        extra = Scores(centred * (ranking.top(share) - share), population, cluster).mean().times(rows)
         extra, random = extra.widened(FOLD_DEPENDENCE), share * average * rows
         lines.append((share, random + extra.estimate, random + extra.low, random + extra.high, random))
     return pd.DataFrame(lines, columns=["share", "gain", "low", "high", "random"])

@@ -38,7 +38,7 @@ _DATE = (
     rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART}){_GAP}(?P<b>{_PART})"
     rf"(?:{_GAP}(?P<c>\d{{1,4}})[日.]?)?"
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT)?(?:[-+]\d\d:?(?:\d\d)?)?)?$"
+    r" ?(?-i:Z|UTC|[A-Z]{1,4}T|[A-Z][a-z]+/[A-Za-z_/]+)? ?(?:[-+]\d\d:?(?:\d\d)?)?)?$"
 )
 _NOT_A_DATE = np.datetime64("NaT", "us")
 _FIRST_YEAR_OF_LAST_CENTURY = 45  # 44 is 2044, and 45 is 1945

@@ -1,15 +1,15 @@
 """Augmented inverse propensity weighting (AIPW): the doubly robust scores of each arm against control."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from liftscope.nuisance.fit import Nuisances
 from liftscope.nuisance.propensity import pair_propensity
+from liftscope.nuisance.rare_events import event_size, event_terms
 from liftscope.nuisance.scores import Scores
-from liftscope.nuisance.support import Support, find_support
-from liftscope.regressors.parallel import parallel_map
+from liftscope.nuisance.support import Support, find_supports
 from liftscope.study.study import Study
 
 
@@ -18,6 +18,12 @@ def aipw_scores(y: np.ndarray, mu: np.ndarray, weights: np.ndarray, population: 
     1[A = a] / e_a, scaled to the population's size (Robins, Rotnitzky and Zhao 1994).
     """
     return population * mu + weights * (y - mu)
+
+
+def scores_of(study: Study, values: np.ndarray, weights: np.ndarray, slopes: np.ndarray) -> Scores:
+    """`slopes` is each value's derivative by its own outcome, from which rare events get their interval."""
+    size = event_size(study.y, binary=study.design.binary)
+    return Scores(values, weights, study.cluster, event_terms(size * slopes, study.y != 0) if size else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,58 +42,56 @@ class Comparison:
 
     @property
     def covered(self) -> np.ndarray:
-        """The estimand's population: the supported rows (ATE), or the treated with controls (ATT)."""
-        if self.support.covers == "treated":
-            return self.support.with_controls & (self.study.arm == self.index)
-        return self.supported
+        """The estimand's population: the supported rows (ATE), or the treated among them (ATT)."""
+        return self.supported & ((self.study.arm == self.index) | (self.support.covers != "treated"))
+
+    @cached_property
+    def population(self) -> np.ndarray:
+        """Each row's sampling weight, or zero if it is unsupported."""
+        return self.supported * self.study.weights
 
     def weights(self, arm: int, *, for_treated: bool = False) -> np.ndarray:
         """One arm's normalised (Hajek) inverse-propensity weights, for the ATE or for the ATT."""
-        in_arm, propensities = self.study.arm == arm, self.propensities
+        own = self.population * (self.study.arm == arm)
+        target = self.population * (self.study.arm == self.index) if for_treated else self.population
+        weights = np.divide(own, self.propensities[:, arm], out=np.zeros(len(own)), where=own > 0)
         if for_treated:
-            rows = self.support.with_controls
-            weights = propensities[:, self.index] / propensities[:, arm]
-            size = np.sum(rows & (self.study.arm == self.index))
-        else:
-            rows = self.supported
-            weights, size = 1 / propensities[:, arm], rows.sum()
-        weights = weights * (in_arm & rows)
-        return weights * size / weights.sum()
+            weights *= self.propensities[:, self.index]
+        return weights * target.sum() / weights.sum()
 
     def _outcome_scores(self, arm: int) -> np.ndarray:
-        return aipw_scores(self.study.y, self.outcomes[:, arm], self.weights(arm), self.supported)
+        return aipw_scores(self.study.y, self.outcomes[:, arm], self.weights(arm), self.population)
 
-    @cached_property
+    @property
     def baseline(self) -> Scores:
         """Of E[Y(0)] over the supported rows."""
-        return Scores(self._outcome_scores(0), self.supported.astype(float), self.study.cluster)
+        return scores_of(self.study, self._outcome_scores(0), self.population, self.weights(0))
 
     @cached_property
     def effect(self) -> Scores:
         """Of the average treatment effect, E[Y(a) - Y(0)], over the supported rows."""
-        values = self._outcome_scores(self.index) - self.baseline.values
-        return replace(self.baseline, values=values, variance_floor=self._variance_floor())
-
-    def _variance_floor(self) -> np.ndarray | None:
-        """Each score's variance by the outcome model, where the outcome is yes or no."""
-        if not self.study.design.binary:
-            return None
-        means = np.clip(self.outcomes, 0, 1)
-        variances = means * (1 - means)
-        return np.sum([self.weights(arm) ** 2 * variances[:, arm] for arm in (0, self.index)], axis=0)
+        values = self._outcome_scores(self.index) - self._outcome_scores(0)
+        return scores_of(self.study, values, self.population, self.weights(self.index) - self.weights(0))
 
     def on_treated(self) -> tuple[Scores, Scores]:
         """Of the effect on the treated, E[Y(a) - Y(0) | A = a], and of their baseline (Hahn 1998)."""
-        treated, y, cluster = self.weights(self.index, for_treated=True), self.study.y, self.study.cluster
-        baseline = aipw_scores(y, self.outcomes[:, 0], self.weights(0, for_treated=True), treated)
-        return Scores(treated * y - baseline, treated, cluster), Scores(baseline, treated, cluster)
+        study, (treated, control) = (
+            self.study,
+            (self.weights(arm, for_treated=True) for arm in (self.index, 0)),
+        )
+        baseline = aipw_scores(study.y, self.outcomes[:, 0], control, treated)
+        effect = scores_of(study, treated * study.y - baseline, treated, treated - control)
+        return effect, scores_of(study, baseline, treated, control)
 
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """A - e(x) and y - m(x) within the pair of arms (Robinson 1988); zero for other rows."""
+        """A - e(x) and y - m(x) within the pair of arms (Robinson 1988); zero for other rows.
+
+        Each carries the root of the row's weight, so that their products are weighted.
+        """
         arm, index = self.study.arm, self.index
         propensity = pair_propensity(self.propensities, index)
         marginal = propensity * self.outcomes[:, index] + (1 - propensity) * self.outcomes[:, 0]
-        rows = self.supported & ((arm == 0) | (arm == index))
+        rows = np.sqrt(self.population) * ((arm == 0) | (arm == index))
         return rows * ((arm == index) - propensity), rows * (self.study.y - marginal)
 
 
@@ -98,10 +102,6 @@ def partial_out_constant(treatment: np.ndarray, outcome: np.ndarray) -> np.ndarr
 
 def compare_arms(nuisances: Nuisances) -> tuple[Comparison, ...]:
     """Each treated arm against control, on the rows where they overlap."""
-    study, propensities = nuisances.study, nuisances.propensities
-
-    def compare(index: int) -> Comparison:
-        support = find_support(study, propensities, index, use_shares=nuisances.use_shares)
-        return Comparison(study, index, nuisances.outcomes, propensities, support)
-
-    return tuple(parallel_map(compare, range(1, len(study.design.arms))))
+    study, outcomes, propensities = nuisances.study, nuisances.outcomes, nuisances.propensities
+    supports = enumerate(find_supports(nuisances), 1)
+    return tuple(Comparison(study, index, outcomes, propensities, support) for index, support in supports)

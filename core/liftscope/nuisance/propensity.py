@@ -10,16 +10,18 @@ from liftscope.regressors.additive import fit_additive
 from liftscope.regressors.blend import blend
 from liftscope.regressors.linear import fit_penalised
 from liftscope.regressors.links import to_score
-from liftscope.regressors.models import Constant, Model
+from liftscope.regressors.models import Model
 from liftscope.regressors.parallel import run_parallel
-from liftscope.regressors.task import Task
+from liftscope.regressors.task import Task, overall_mean
 from liftscope.regressors.trees import boost
 
 
 def fit_propensity(task: Task, arm: np.ndarray, index: int) -> Model:
     """P(A = a | x, A in {0, a}), as a stack of a constant, boosted trees, SuSiE and an elastic net."""
     pair = replace(task, y=(arm == index).astype(float), binary=True)[np.isin(arm, (0, index))]
-    share = Constant(np.full((task.folds.count, 1), pair.y.mean()))
+    share = overall_mean(pair)
+    if not task.x.shape[1]:
+        return share
     if pair.cluster is not None and pd.Series(pair.y).groupby(pair.cluster).mean().isin((0, 1)).mean() > 0.9:
         # Under cluster assignment each cluster is one observation, so keep one row of each.
         shuffled = np.random.default_rng(task.seed).permutation(len(pair.y))
@@ -41,4 +43,4 @@ def propensities_from_pairs(pairs: np.ndarray) -> np.ndarray:
 
 def pair_propensity(propensities: np.ndarray, index: int) -> np.ndarray:
     """P(A = a | x, A in {0, a}) = e_a / (e_a + e_0)."""
-    return propensities[:, index] / (propensities[:, index] + propensities[:, 0])
+    return propensities[:, index] / np.maximum(propensities[:, index] + propensities[:, 0], 1e-300)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from liftscope.nuisance.rare_events import newcombe_margins
+
 LEVEL = 0.95
 
 
@@ -21,9 +23,8 @@ class Estimate:
         return Estimate(self.estimate * factor, low, high, self.se * abs(factor))
 
     def widened(self, factor: float) -> "Estimate":
-        margin = float(factor * (self.high - self.estimate))
-        se = float(factor * self.se)
-        return replace(self, low=self.estimate - margin, high=self.estimate + margin, se=se)
+        low, high = (float(self.estimate + factor * (end - self.estimate)) for end in (self.low, self.high))
+        return Estimate(self.estimate, low, high, float(factor * self.se))
 
     @property
     def excludes_zero(self) -> bool:
@@ -41,7 +42,7 @@ class Scores:
     values: np.ndarray
     weights: np.ndarray
     cluster: np.ndarray | None = None
-    variance_floor: np.ndarray | None = None  # each value's variance by a model, for groups without events
+    events: np.ndarray | None = None  # see event_terms; for an outcome that is mostly the same
 
     @staticmethod
     def of(
@@ -52,18 +53,19 @@ class Scores:
         return Scores(values * weights, weights, cluster)
 
     def where(self, rows: np.ndarray) -> "Scores":
-        return Scores(self.values * rows, self.weights * rows, self.cluster)
+        events = None if self.events is None else self.events * rows
+        return Scores(self.values * rows, self.weights * rows, self.cluster, events)
 
     def over(self, other: "Scores") -> "Scores":
         """For the ratio of two estimands with the same weights, by the delta method."""
-        return Scores(self.values, other.values, self.cluster)
+        return replace(self, weights=other.values)
 
     @property
     def point(self) -> float:
         return float(self.values.sum() / self.weights.sum())
 
     def mean(self, level: float = LEVEL) -> Estimate:
-        whole = replace(self, variance_floor=None).by(np.zeros(len(self.values), dtype=np.int8), 1, level)
+        whole = self.by(np.zeros(len(self.values), dtype=np.int8), 1, level)
         return Estimate(*whole.to_numpy()[0].tolist())
 
     def by(self, group: np.ndarray, groups: int, level: float = LEVEL) -> pd.DataFrame:
@@ -77,7 +79,7 @@ class Scores:
             size = total(denominator)
             estimate = total(numerator) / size
             influence = numerator - np.nan_to_num(estimate)[group] * denominator
-            floor = 0.0 if self.variance_floor is None else total(self.variance_floor)
+            events = None if self.events is None else np.array([list(map(total, one)) for one in self.events])
             counted = (numerator != 0) | (denominator != 0)
             if cluster is not None:
                 cell, cells = pd.factorize(cluster * np.int64(groups) + group)
@@ -85,12 +87,16 @@ class Scores:
                 group = cells % groups
             units, squares = total(counted), influence * influence
             spread = total(squares)
-            se = np.sqrt(np.maximum(spread * units / (units - 1), floor)) / np.abs(size)
+            se = np.sqrt(spread * units / (units - 1)) / np.abs(size)
             # Satterthwaite: a variance that rests on a few large scores has few degrees of freedom.
             freedom = 2 / (total(squares * squares) / spread**2 - 1 / units)
             freedom = np.maximum(np.minimum(np.abs(np.nan_to_num(freedom, nan=1e9)), units - 1), 1)
-            margin = special.stdtrit(freedom, (1 + level) / 2) * se
-        low, high = estimate - margin, estimate + margin
+            margins = np.tile(special.stdtrit(freedom, (1 + level) / 2) * se, (2, 1))
+            if events is not None:
+                z = special.ndtri((1 + level) / 2)
+                least = newcombe_margins(events, z, None if cluster is None else spread) / np.abs(size)
+                margins, se = np.maximum(margins, least), np.maximum(se, least.mean(axis=0) / z)
+        low, high = estimate - margins[0], estimate + margins[1]
         return pd.DataFrame({"estimate": estimate, "low": low, "high": high, "se": se})
 
 

@@ -1,6 +1,7 @@
 """Common support (positivity): the rows for which an arm can be compared with control."""
 
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Literal
 
 import numpy as np
@@ -8,11 +9,14 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from liftscope.errors import InputError
+from liftscope.nuisance.fit import Nuisances
 from liftscope.nuisance.propensity import propensities_from_pairs
-from liftscope.regressors.models import Model, PerArm, predict_new
+from liftscope.regressors.folds import FOLDS
+from liftscope.regressors.models import Model, PerArm, predict_fold
+from liftscope.regressors.parallel import parallel_map
 from liftscope.study.arms import FEWEST_ROWS_AN_ARM
 from liftscope.study.conditions import Condition, describe, leaves
-from liftscope.study.encoding import Category
+from liftscope.study.encoding import Category, Encoding
 from liftscope.study.study import Study
 
 Covers = Literal["everyone", "treated", "comparable"]
@@ -20,7 +24,9 @@ Covers = Literal["everyone", "treated", "comparable"]
 GAP_LEVEL = 0.002  # family-wise rate of false gaps under a constant propensity
 SMALLEST_TAIL = 0.02  # of the rows; every column's last few values lack some arm
 NEARLY_ALL = 0.9
+TREATED_KEPT = 0.97  # where support follows the treated; the last few would bring in nearly every control
 TREE_ROWS = 20_000
+ROUNDING = 1e-4  # of a weight, which is computed in single precision
 
 
 @dataclass(frozen=True)
@@ -31,13 +37,20 @@ class Gap:
     lacks_control: bool
 
 
+@dataclass(frozen=True)
+class Limits:
+    """One arm's limits of support, which no fold's propensity model may exceed."""
+
+    weight: float = np.inf  # 1 / e(arm) + 1 / e(control)
+    odds: float = np.inf  # e(arm) / e(control)
+    gaps: tuple[Gap, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Support:
     covers: Covers  # the population of the average effect
     supported: np.ndarray  # rows whose CATE is identified
-    with_controls: np.ndarray  # rows for which there are comparable controls
-    weight_limit: float  # of 1 / e(arm) + 1 / e(control) among supported rows
-    gaps: tuple[Gap, ...]
+    limits: Limits
     left_out: tuple[str, ...]  # who is unsupported, in the user's columns
 
 
@@ -52,25 +65,57 @@ def _trimming_threshold(ipw: np.ndarray, mass: np.ndarray) -> float:
     return float(ipw[order[best]]) if bound[best] < bound[-1] / 2 else np.inf
 
 
-def find_support(study: Study, propensities: np.ndarray, index: int, *, use_shares: bool) -> Support:
-    """`use_shares` is for a study whose arms' shares are its propensities."""
-    everyone = np.ones(len(study.arm), dtype=bool)
-    if use_shares:
-        return Support("everyone", everyone, everyone, np.inf, (), ())
-    own, control = propensities[:, index], propensities[:, 0]
-    gaps = _gaps(study, index)
-    in_gap, no_controls = ~everyone, ~everyone
-    for gap in gaps:
-        rows = gap.rows.holds(study.x)
-        in_gap, no_controls = in_gap | rows, no_controls | (rows & gap.lacks_control)
+def _limits(nuisances: Nuisances, index: int, gaps: tuple[Gap, ...]) -> tuple[float, float]:
+    """Of the weight and of the odds. They are the ATE's, unless the treated nearly all have controls: then
+    support is where the treated are found (Dehejia and Wahba 1999).
+    """
+    study, models = nuisances.study, nuisances.propensity_models
+    # The labels' terms are left out, because a new row need not have them.
+    propensities = propensities_from_pairs(nuisances.held_out(PerArm(models)))
+    outside, treated = ~_in_any(gaps, study.x), study.arm == index
+    own, control = propensities[outside, index], propensities[outside, 0]
+    limit = _trimming_threshold(1 / own + 1 / control, np.ones(len(own))) if len(own) else np.inf
+    if np.isinf(limit) or not (treated & outside).any():
+        return limit, np.inf
+    most_odds = _trimming_threshold(1 + own / control, own)
+    weights, odds = (one[:, index - 1] for one in _worst_case(models, study.x[treated & outside]))
+    with_controls, wanted = weights[odds <= most_odds], TREATED_KEPT * treated.sum()
+    if len(with_controls) < NEARLY_ALL * treated.sum():
+        return limit, np.inf
+    widened = np.sort(with_controls)[min(int(wanted), len(with_controls) - 1)]
+    return max(limit, float(widened)), most_odds
 
-    ipw, odds = 1 / own + 1 / control, own / control
-    supported, with_controls, largest = ~in_gap, ~no_controls, np.inf
-    if supported.any():
-        largest = _trimming_threshold(ipw[supported], np.ones(supported.sum()))
-        supported &= ipw <= largest
-        with_controls &= odds <= _trimming_threshold(1 + odds[with_controls], own[with_controls])
-    left_out = _name_left_out(study, gaps, in_gap, supported)
+
+def _worst_case(models: tuple[Model, ...], x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, treated arms): the largest weight 1 / e_a + 1 / e_0, and odds e_a / e_0, by any fold's fit."""
+    pairs = parallel_map(partial(predict_fold, PerArm(models), x), range(FOLDS))
+    weights, odds = np.zeros((2, len(x), len(models)))
+    for one in map(propensities_from_pairs, pairs):
+        weights = np.maximum(weights, 1 / one[:, 1:] + 1 / one[:, :1])
+        odds = np.maximum(odds, one[:, 1:] / one[:, :1])
+    return weights, odds
+
+
+def find_supports(nuisances: Nuisances) -> list[Support]:
+    """For each treated arm. Studied rows are judged by the very rule that new rows are."""
+    study, treated = nuisances.study, range(1, len(nuisances.study.design.arms))
+    known = nuisances.propensities if study.design.roles.propensity is not None else None
+    if nuisances.use_shares or (known is not None and known.all()):
+        return [Support("everyone", np.ones(len(study.arm), dtype=bool), Limits(), ()) for _ in treated]
+    gaps = parallel_map(partial(_gaps, study), treated)
+    limits = tuple(Limits(*_limits(nuisances, index, gaps[index - 1]), gaps[index - 1]) for index in treated)
+    supported = SupportModel(nuisances.propensity_models, limits).supported(study.x)
+    if known is not None:
+        supported &= known[:, 1:] * known[:, :1] > 0
+    return [_support(study, index, supported[:, index - 1].copy(), limits[index - 1]) for index in treated]
+
+
+def _in_any(gaps: tuple[Gap, ...], x: np.ndarray) -> np.ndarray:
+    return reduce(np.logical_or, (gap.rows.holds(x) for gap in gaps), np.zeros(len(x), dtype=bool))
+
+
+def _support(study: Study, index: int, supported: np.ndarray, limits: Limits) -> Support:
+    left_out = _name_left_out(study, limits.gaps, _in_any(limits.gaps, study.x), supported)
     if min(np.sum(supported & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
         name, base = (study.design.arm_name(study.design.arms[arm]) for arm in (index, 0))
         example = f" (for example, where {left_out[0]})" if left_out else ""
@@ -81,14 +126,16 @@ def find_support(study: Study, propensities: np.ndarray, index: int, *, use_shar
         )
     covers: Covers = "everyone"
     if not supported.all():
-        covers = "treated" if with_controls[study.arm == index].mean() >= NEARLY_ALL else "comparable"
-    return Support(covers, supported, with_controls, largest, gaps, left_out)
+        covers = "treated" if supported[study.arm == index].mean() >= NEARLY_ALL else "comparable"
+    return Support(covers, supported, limits, left_out)
 
 
 def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
     """Structural violations of positivity: categories and tails that lack an arm, beyond chance."""
     slots, x = study.design.encoding.slots, study.x
     paired = (study.arm == 0) | (study.arm == index)
+    if not slots:
+        return ()
 
     def units(rows: np.ndarray) -> int:
         return int(rows.sum()) if study.cluster is None else len(pd.unique(study.cluster[rows]))
@@ -118,7 +165,7 @@ def _name_left_out(
     x = study.x
     rules: list[tuple[Condition, ...]] = [(gap.rows,) for gap in gaps]
     rest = np.random.default_rng(0).permutation(np.flatnonzero(~in_gap))[:TREE_ROWS]
-    if not supported[rest].all():
+    if x.shape[1] and not supported[rest].all():
         tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=0.02, random_state=0)
         fitted = tree.fit(x[rest], ~supported[rest]).tree_
         shares = fitted.value[:, 0, 0]
@@ -139,16 +186,23 @@ class SupportModel:
     """The study's limits of support; each field has an entry for each treated arm."""
 
     propensity_models: tuple[Model, ...]
-    weight_limits: tuple[float, ...]
-    gaps: tuple[tuple[Gap, ...], ...]
+    limits: tuple[Limits, ...]
 
     def supported(self, x: np.ndarray) -> np.ndarray:
-        """(rows, treated arms), for rows in the study's own encoding."""
-        supported = np.ones((len(x), len(self.gaps)), dtype=bool)
-        if np.isfinite(self.weight_limits).any():
-            loads = 1 / propensities_from_pairs(predict_new(PerArm(self.propensity_models), x))
-            supported = loads[:, 1:] + loads[:, :1] <= self.weight_limits
-        for column, gaps in zip(supported.T, self.gaps, strict=True):
-            for gap in gaps:
-                column &= ~gap.rows.holds(x)
+        """(rows, treated arms), for rows in the study's own encoding.
+
+        Every fold's model must agree. So a studied row gets one verdict, held out or scored as new.
+        """
+        supported = np.column_stack([~_in_any(one.gaps, x) for one in self.limits])
+        most = np.transpose([(one.weight, one.odds) for one in self.limits]) * (1 + ROUNDING)
+        if np.isfinite(most).any():
+            weights, odds = _worst_case(self.propensity_models, x)
+            supported &= (weights <= most[0]) & (odds <= most[1])
+        return supported
+
+    def of_table(self, encoding: Encoding, table: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+        """For any table and its matrix. A label that was never studied is unsupported."""
+        supported = self.supported(x)
+        for rows in encoding.unseen(table).values():
+            supported[rows] = False
         return supported

@@ -37,19 +37,21 @@ RECORDS = {
     "predictor": "result.Predictor encoding:encoding model:model arms limit",
     # The study
     "roles": "spec.Roles treatment control outcome features cluster id randomized success higher_is_better "
-    "unit barred blank_outcome blank_treatment",
+    "unit barred blank_outcome blank_treatment suggested weights shares propensity later "
+    "repeated_rows both_arms panel attendance had_to_stay ramp_up uneven_split whole_groups",
     "settings": "spec.Settings method base alpha seed recipe source",
     "design": "study.study.Design roles:roles arms arm_rows binary success encoding:encoding clusters "
-    "left_out:left_out treatment_copies reading",
+    "left_out:left_out treatment_copies reading by_label period",
     "left_out": "study.study.LeftOut reason arm rows",
     "encoding": "study.encoding.Encoding features:feature",
     "quantity": "study.encoding.Quantity name kind rule median scale flag whole blank_share quantiles",
-    "category": "study.encoding.Category name levels shares pooled",
-    "study": "study.study.Study design:design table kept arm y cluster",
+    "category": "study.encoding.Category name levels shares pooled others",
+    "study": "study.study.Study design:design table kept arm y cluster weight excluded",
     "rows": "result.Rows study:study folds:folds effects outcomes propensities supports:support",
     "folds": "regressors.folds.Folds of_row count",
-    "support": "nuisance.support.Support covers supported with_controls weight_limit gaps:gap left_out",
-    "support_model": "nuisance.support.SupportModel propensity_models:model weight_limits gaps:gap",
+    "support": "nuisance.support.Support covers supported limits:limits left_out",
+    "limits": "nuisance.support.Limits weight odds gaps:gap",
+    "support_model": "nuisance.support.SupportModel propensity_models:model limits:limits",
     "gap": "nuisance.support.Gap rows:condition lacks_control",
     "condition": "study.conditions.Condition slot threshold above",
     # Findings
@@ -64,15 +66,15 @@ RECORDS = {
     "heterogeneity": "inference.heterogeneity.Heterogeneity p_value ranking_p_value column_p_value column "
     "detectable",
     "sensitivity": "diagnostics.sensitivity.Sensitivity robustness_value robustness_value_ci "
-    "strongest_column strongest",
-    "placebo": "diagnostics.sensitivity.Placebo trials alarms effect",
+    "strongest_column strongest bias",
+    "placebo": "diagnostics.placebo.Placebo column effect:estimate",
     "check": "diagnostics.checks.Check code severity message observed next_step arm",
     "candidates": "inference.candidates.CandidateComparison table",
     # Decisions
     "decisions": "policy.decisions.Decisions policy:policy segments:segmentation drivers:driver "
     "rows:studied_rows borrowed:decisions",
     "policy": "policy.policy.Policy arms sign encoding:encoding predictor:predictor varies averages "
-    "redemption:model support_model:support_model slots typical",
+    "redemption:model support_model:support_model shown study_encoding:encoding needed typical",
     "segmentation": "policy.segments.Segmentation arm verdict segments:segment",
     "segment": "policy.segments.Segment clauses:clause rows share unsupported measured_on effect:estimate",
     "between": "policy.clauses.Between feature:feature low high blanks only",
@@ -81,7 +83,7 @@ RECORDS = {
     "studied_rows": "policy.decisions.StudiedRows predictions:predictions scores:profit_scores",
     "predictions": "policy.allocation.RowPredictions benefit redemption supported",
     "profit_scores": "policy.profit_scores.ProfitScores predictions:predictions people benefit redemptions "
-    "measured cluster",
+    "measured cluster counts events",
     # Transfer
     "transfer": "transfer.summary.Transfer sources:sources recipe picked size feed=input_map:input_map "
     "profile:profile distances:distance shares gains:gain agreement pooled_evidence:pooled_evidence "

@@ -12,9 +12,21 @@ from typing import Any
 
 from liftscope.persistence.schema import SHARED, UNIONS
 from liftscope.persistence.values import Unpacker
-from liftscope.spec import SOURCES_FILE, AnalysisSpec, File, Frame, Join, Roles, Settings, Stack, TableSpec
+from liftscope.spec import (
+    ANSWERS,
+    SOURCES_FILE,
+    AnalysisSpec,
+    File,
+    Frame,
+    Join,
+    Roles,
+    Settings,
+    Stack,
+    TableSpec,
+)
 
 RECORDS = "records.json"
+Json = dict[str, Any]
 _SHAPES = {
     "all arms": "each_arm",
     "basis": "representation",
@@ -29,8 +41,6 @@ _SHAPES = {
 }
 _KEYS = {
     "alike": "pooled_evidence",
-    "largest_load": "weight_limit",
-    "largest_loads": "weight_limits",
     "ledger": "scores",
     "prospects": "predictions",
     "reach": "support_model",
@@ -39,6 +49,17 @@ _KEYS = {
     "no_second_answer": "no_pooled_evidence",
     "tried": "candidates",
     "usual": "marginal",
+}
+
+
+# What version 1 lacks. Its placebo and its strongest column's share were other quantities, and are dropped.
+_ADDED: dict[str, dict[str, Any]] = {
+    "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS)) | {"suggested": []},
+    "design": {"by_label": [], "period": None},
+    "category": {"others": None},
+    "study": {"weight": None, "excluded": {"dict": []}},
+    "findings": {"placebo": None},
+    "sensitivity": {"bias": None},
 }
 
 
@@ -60,8 +81,13 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
     def record(place: int) -> Any:
         shape = _SHAPES.get(parts[place]["name"], parts[place]["name"])
         found = {_KEYS.get(key, key): convert(item) for key, item in parts[place]["fields"].items()}
+        found |= _ADDED.get(shape, {})
         if any(shape in members for members in UNIONS.values()):
             found["type"] = shape
+        if shape == "support":
+            found["limits"] = _limits(found["largest_load"], found["gaps"])
+        if shape == "reach":
+            found["limits"] = list(map(_limits, found["largest_loads"], found["gaps"]))
         if shape == "rows":
             first = found["comparisons"][0]
             found |= {key: first[key] for key in ("outcomes", "propensities")}
@@ -80,6 +106,11 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
     # Both of a transfer's results share this object.
     result["settings"] |= {"recipe": transfer.get("recipe", "blend"), "source": transfer.get("picked")}
     design = shared[result["design"]]
+    _complete(root["decided"], result, design)
+    if root["decided"]["borrowed"]:
+        _complete(root["decided"]["borrowed"], transfer["pooled_evidence"]["result"], design)
+    if result["rows"] and design["roles"]["barred"] and any(one["unsupported"] for one in result["findings"]):
+        root["decided"] = None  # its list can hold unsupported people, so it is made again
     # Version 1 has no digests. One of the findings at least tells two studies apart.
     table = _table(
         values.unpack(design["reading"]), hashlib.sha256(json.dumps(result["findings"]).encode()).hexdigest()
@@ -95,6 +126,20 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
     )
     contents = {"result": result, "decisions": root["decided"], "transfer": root["transfer"], "among": None}
     return document | contents | {"spec": spec.model_dump(mode="json")}
+
+
+def _limits(weight: Any, gaps: Any) -> Json:
+    return {"weight": weight, "odds": {"float": "inf"}, "gaps": gaps}
+
+
+def _complete(decisions: Json, result: Json, design: Json) -> None:
+    """An arm counts as shown if its average is a clear benefit or its effect varies."""
+    policy, averages = decisions["policy"], [one["average"]["effect"] for one in result["findings"]]
+    clear = [one["low"] > 0 if policy["sign"] > 0 else one["high"] < 0 for one in averages]
+    shown = [any(pair) for pair in zip(clear, policy["varies"], strict=True)]
+    policy |= {"shown": shown, "study_encoding": design["encoding"], "needed": []}
+    if rows := decisions["rows"]:
+        rows["scores"] |= {"counts": rows["scores"]["people"], "events": None}
 
 
 def _table(record: Mapping[str, Any], digest: str) -> TableSpec:

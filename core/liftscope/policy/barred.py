@@ -10,7 +10,7 @@ from liftscope.inference.ranking import rank
 from liftscope.regressors.models import Model, PerArm
 from liftscope.regressors.parallel import parallel_map
 from liftscope.regressors.trees import Trees
-from liftscope.result import Predictor, Rows
+from liftscope.result import Predictor, Result, Rows
 from liftscope.study.encoding import Encoding
 from liftscope.study.sampling import subsample, table_of
 from liftscope.study.study import Design
@@ -62,3 +62,18 @@ def varies_on_allowed(rows: Rows, effects: np.ndarray) -> list[bool]:
         ranking = rank(design.roles.sign * effect, comparison.supported, rows.folds)
         varies.append(heterogeneity_test(replace(comparison, study=study), ranking).varies)
     return varies
+
+
+def barred_in_support(result: Result, typical: np.ndarray) -> tuple[str, ...]:
+    """The barred columns without which some studied rows' support would be misjudged."""
+    rows, design = result.with_rows("Targeting"), result.design
+    if rows.supported.all():
+        return ()
+    drawn = subsample(DISTILLATION_ROWS, np.arange(len(rows.effects)), 0)
+
+    def matters(slots: np.ndarray) -> bool:
+        x = rows.study.x[drawn]
+        x[:, slots] = typical[slots]
+        return bool(np.any(result.support_model.supported(x) & ~rows.supported[drawn]))
+
+    return tuple(name for name in design.roles.barred if matters(design.encoding.slots_of([name])))

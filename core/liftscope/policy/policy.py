@@ -1,13 +1,23 @@
-"""All that targeting needs to know of a row. It reads no barred column and holds no studied row."""
+"""All that targeting needs to know of a row. It ranks by no barred column and holds no studied row."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from liftscope.diagnostics.findings import ArmFindings
+from liftscope.errors import InputError
+from liftscope.io.names import match_column, quoted_list
+from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.support import SupportModel
 from liftscope.policy.allocation import RowPredictions
-from liftscope.policy.barred import allowed_encoding, allowed_slots, distill_on_allowed, varies_on_allowed
+from liftscope.policy.barred import (
+    allowed_encoding,
+    allowed_slots,
+    barred_in_support,
+    distill_on_allowed,
+    varies_on_allowed,
+)
 from liftscope.policy.prices import can_redeem, redeemed
 from liftscope.regressors.additive import fit_additive
 from liftscope.regressors.models import Constant, HeldOut, Model, predict_fold, predict_new
@@ -31,8 +41,12 @@ class Policy:
     averages: np.ndarray  # everyone's effect, for an arm with no evidence of variation
     redemption: Model  # an output for every arm
     support_model: SupportModel
-    slots: np.ndarray  # the allowed columns' places in the study's matrix
-    typical: np.ndarray  # a line of that matrix: support is judged as if the barred columns had these values
+    shown: tuple[
+        bool, ...
+    ]  # for each treated arm, whether it clearly benefits anyone; if not, nobody gets it
+    study_encoding: Encoding  # with the barred columns, on which support can depend
+    needed: tuple[str, ...]  # the barred columns on which it does
+    typical: np.ndarray  # a line of the study's matrix, for the other barred columns where a table lacks them
 
     @property
     def all_redeem(self) -> bool:
@@ -47,21 +61,30 @@ class Policy:
         elif effects is None:
             same_encoding = predictor.encoding == self.encoding
             effects = predictor.on_matrix(x if same_encoding else predictor.encoding(table))
-        return self.assemble(effects, predict_new(self.redemption, x), self.supported(x))
+        return self.assemble(effects, predict_new(self.redemption, x), self.supported(table, x))
 
     def labels(self, arm: np.ndarray, index: pd.Index) -> pd.Series:
         """Arms counted from 0, as the table's own labels."""
         return pd.Series(pd.Series(self.arms).array.take(arm), index=index, name="arm")
 
-    def supported(self, x: np.ndarray) -> np.ndarray:
-        if len(self.slots) == len(self.typical):
-            return self.support_model.supported(x)
-        full = np.tile(self.typical, (len(x), 1))
-        full[:, self.slots] = x
-        return self.support_model.supported(full)
+    def supported(self, table: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+        """`x` has the table's allowed columns."""
+        whole = self.study_encoding
+        if whole != self.encoding:
+            if lacking := [name for name in self.needed if match_column(table.columns, name) is None]:
+                raise InputError(
+                    f"The table lacks {quoted_list(lacking)}. Barred columns rank nobody, but here they tell "
+                    "who had comparable people in the study. Add them."
+                )
+            barred = Encoding(tuple(one for one in whole.held_by(table) if one not in self.encoding.features))
+            allowed, x = x, np.tile(self.typical, (len(x), 1))
+            for part, values in ((self.encoding, allowed), (barred, barred(table))):
+                x[:, whole.slots_of([one.name for one in part.features])] = values
+        return self.support_model.of_table(whole, table, x)
 
     def assemble(self, effects: np.ndarray, redemption: np.ndarray, supported: np.ndarray) -> RowPredictions:
         benefit = self.sign * np.where(self.varies, effects, self.averages)
+        benefit = np.where(self.shown, benefit, np.minimum(benefit, 0))
         return RowPredictions(np.broadcast_to(benefit, supported.shape).copy(), redemption[:, 1:], supported)
 
 
@@ -79,7 +102,10 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
         varies &= varies_on_allowed(rows, effects)
     if varies.any():
         effects = effects - _fold_offsets(predictor, rows, seed)[rows.folds.of_row]
-    comparable = subsample(LEVEL_ROWS, rows.comparable, seed)
+    typical = np.quantile(
+        study.x[subsample(LEVEL_ROWS, rows.comparable, seed)], 0.5, axis=0, method="nearest"
+    )
+    arms = zip(rows.comparisons, result.findings, effects.T, varies, strict=True)
     policy = Policy(
         arms=design.arms,
         sign=design.roles.sign,
@@ -89,11 +115,24 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
         averages=np.array([one.effect.point for one in rows.comparisons]),
         redemption=_fit_redemption(rows, x, seed),
         support_model=result.support_model,
-        slots=slots,
-        typical=np.quantile(study.x[comparable], 0.5, axis=0, method="nearest"),
+        shown=tuple(_benefit_is_shown(one, found, own if told else None) for one, found, own, told in arms),
+        study_encoding=design.encoding,
+        needed=barred_in_support(result, typical),
+        typical=typical,
     )
-    supported = policy.supported(x) if bars else rows.supported
-    return policy, policy.assemble(effects, held_out(policy.redemption), supported)
+    return policy, policy.assemble(effects, held_out(policy.redemption), rows.supported)
+
+
+def _benefit_is_shown(comparison: Comparison, found: ArmFindings, effects: np.ndarray | None) -> bool:
+    """On average; or, given `effects` that vary, among those expected to gain or the best of them."""
+    sign = comparison.study.design.roles.sign
+    if found.average.effect.times(sign).low > 0:
+        return True
+    if effects is None:
+        return False
+    benefit = np.where(comparison.supported, sign * effects, 0)
+    groups = (benefit > least for least in (0, max(np.quantile(benefit[comparison.supported], 0.8), 0)))
+    return any(comparison.effect.where(rows).mean().times(sign).low > 0 for rows in groups if rows.any())
 
 
 def _fold_offsets(predictor: Predictor, rows: Rows, seed: int) -> np.ndarray:
@@ -113,5 +152,5 @@ def _fit_redemption(rows: Rows, x: np.ndarray, seed: int) -> Model:
     drawn = np.concatenate([subsample(REDEMPTION_ROWS // arms, one, seed) for one in by_arm])
     if not (can_redeem(study.design) and x.shape[1] and np.ptp(y[drawn])):
         return Constant(np.tile([y[one].mean() for one in by_arm], (rows.folds.count, 1)))
-    task = Task(x=x[drawn], y=y[drawn], folds=rows.folds[drawn], binary=True, seed=seed)
+    task = Task(x=x, y=y, folds=rows.folds, weight=study.weight, binary=True, seed=seed)[drawn]
     return fit_additive(task, output=study.arm[drawn])

@@ -21,6 +21,7 @@ class Prices:
     costs: tuple[float, ...]
     on_redemption: tuple[bool, ...]  # the cost falls due only for those who redeem
     value: float  # of moving the outcome one unit in the better direction
+    valued: bool = True  # False where no value was given, so that amounts are in units of the outcome
     budget: float | None = None
     head_count: int | None = None
     currency: str = ""  # only for writing amounts
@@ -48,7 +49,9 @@ def make_prices(design: Design, terms: Terms) -> Prices:
     return Prices(
         costs=tuple(_by_arm(terms.cost, design.arms, "cost")),
         on_redemption=tuple(basis == "redemption" for basis in bases),
-        **terms.model_dump(exclude={"cost", "cost_per"}),
+        value=terms.value or 1.0,
+        valued=terms.value is not None,
+        **terms.model_dump(exclude={"cost", "cost_per", "value"}),
     )
 
 

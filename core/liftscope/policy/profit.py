@@ -52,7 +52,6 @@ class Plan:
     beats_simple: bool  # clearly, and every one of them
     varies: bool  # False where the policy has no evidence by which to tell people apart
     unsupported: float  # people for whom no arm is supported
-    unmeasured: float  # treated, though unsupported on account of a barred column; not in the profit
     curve: pd.DataFrame  # treated, spend, profit, low, high: the best first, on to everyone
     pooled: bool  # see ProfitScores
 
@@ -68,7 +67,7 @@ class _Queue:
         usage = np.cumsum(np.bincount(tie, (people * steps.added(gains.usage(prices))).ravel()))
         self.places, self.usage, self.worthwhile = places, np.append(0, usage), places[np.sum(rates < 0)]
         tie = tie.reshape(people.shape)
-        self.order = Ranking(places[tie], np.maximum(places[tie + 1], places[tie] + 1))
+        self.order = Ranking(places[tie], np.maximum(places[tie + 1], places[tie] + 1e-6))
 
     def stop(self, limit: float) -> float:
         """The place at which the limit is used up, or the next step would lose money."""
@@ -92,19 +91,20 @@ class _Evaluator:
     ) -> None:
         self.scores, self.people, self.smallest, self.learned = scores, people, smallest, learned
         self.gains, self.profits = scores.predictions.gains(prices), scores.profits(prices)
-        self.weights = scores.people * people / scores.people.sum()
+        self.weights, self.value = scores.people * people / scores.people.sum(), prices.value
 
     def total(self, values: np.ndarray) -> float:
         return float((self.weights @ values).sum())
 
     def profit(self, shares: np.ndarray, *, learned: bool) -> Estimate:
         scores = self.scores
-        if (touched := scores.people @ shares.any(axis=1)) < self.smallest:
+        if (touched := scores.counts @ shares.any(axis=1)) < self.smallest:
             return HIDDEN if touched else NOTHING
         # Bonferroni, because the best arm is chosen on these same rows.
         level = LEVEL if learned else 1 - (1 - LEVEL) / shares.shape[1]
         profits = np.einsum("la,la->l", shares, self.profits)
-        found = Scores(profits, scores.people, scores.cluster).mean(level).times(self.people)
+        events = scores.events_of(self.value * shares)
+        found = Scores(profits, scores.people, scores.cluster, events).mean(level).times(self.people)
         return found.widened(FOLD_DEPENDENCE) if learned else found
 
     def option(self, shares: np.ndarray, kind: Kind, arm: Label = None, *, allowed: bool = True) -> Option:
@@ -153,7 +153,6 @@ def make_plan(
         beats_simple=learned and all(lead.low > 0 for _, lead in rivals),
         varies=varies,
         unsupported=evaluator.total(scores.predictions.supported.sum(axis=1) == 0),
-        unmeasured=evaluator.total(shares * (1 - scores.measured / scores.people[:, None])),
         curve=curve.dropna().reset_index(drop=True),
         pooled=scores.pooled,
     )

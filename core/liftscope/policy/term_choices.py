@@ -26,6 +26,7 @@ class TermChoices:
     limit: str | None = None  # one of LIMITS
     limits: dict[str, float | None] = field(default_factory=dict)
     currency: str = ""
+    unvalued: bool = False  # they came from terms that had costs and no value, which is then no oversight
 
     @staticmethod
     def of(terms: Terms | None, arms: Sequence[Label], outcome: Label) -> "TermChoices":
@@ -39,15 +40,21 @@ class TermChoices:
         limits = {name: amount for name in LIMITS if (amount := getattr(terms, name)) is not None}
         coupons = {arm: basis == "redemption" for arm, basis in by_arm(terms.cost_per).items()}
         costs, limit = by_arm(terms.cost), next(iter(limits), None)
-        return TermChoices(costs, coupons, {outcome: terms.value}, limit, limits, terms.currency)
+        return TermChoices(
+            costs, coupons, {outcome: terms.value}, limit, limits, terms.currency, terms.value is None
+        )
 
     def missing(self, design: Design) -> str:
         """What she must still enter, where a default would be a guess; or else nothing."""
         costs = [self.costs.get(label_key(arm)) for arm in design.treated_arms]
         if None in costs and (self.limit != "head_count" or any(self.costs.values())):
             return "Enter the cost of each treatment (0 if it is free) to get a list."
-        if self.values.get(design.roles.outcome) is None and any(self.values.values()):
-            return "Enter the value for this outcome to get a list."
+        if (
+            self.values.get(design.roles.outcome) is None
+            and any(costs)
+            and not (self.unvalued and design.roles.outcome in self.values)
+        ):
+            return "Enter the value for this outcome to get a list: costs are weighed against it."
         if self.limit and self.limits.get(self.limit) is None:
             return f"Enter the {self.limit.replace('_', ' ')} to get a list."
         return ""
@@ -62,7 +69,7 @@ class TermChoices:
             said["cost_per"] = {
                 arm: "redemption" if self.coupons.get(key) else "person" for arm, key in keys.items()
             }
-        return Terms(**said, value=self.values.get(design.roles.outcome) or 1, currency=self.currency)
+        return Terms(**said, value=self.values.get(design.roles.outcome), currency=self.currency)
 
 
 def typed_amount(text: str) -> float | None:

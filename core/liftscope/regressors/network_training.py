@@ -25,6 +25,7 @@ class TrainingSet:
     columns: np.ndarray  # the column behind each input; a column's inputs are penalised as a group
     arm: np.ndarray
     y: np.ndarray  # 0 or 1 if binary, else on any scale
+    weight: np.ndarray | None = None  # rows are drawn in proportion
     binary: bool
     pools: Sequence[np.ndarray]  # the rows of each network; each pool holds every arm
     centres: np.ndarray  # for each network, its score is centre + scale * output
@@ -60,7 +61,10 @@ def _batches(data: TrainingSet, arms: int, schedule: Schedule, seed: int) -> tup
     for network, pool in enumerate(data.pools):
         for arm in range(arms):
             rows = pool[data.arm[pool] == arm]
-            epochs = random.permuted(np.tile(rows, (-(-needed // len(rows)), 1)), axis=1)
+            if data.weight is None:
+                epochs = random.permuted(np.tile(rows, (-(-needed // len(rows)), 1)), axis=1)
+            else:
+                epochs = random.choice(rows, needed, p=data.weight[rows] / data.weight[rows].sum())
             drawn[:, network, arm] = epochs.ravel()[:needed].reshape(-1, size)
             counts[network, arm] = len(rows)
     return drawn, counts / counts.sum(axis=1, keepdims=True)

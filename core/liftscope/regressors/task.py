@@ -59,3 +59,8 @@ Learner = Callable[[Task], Model]
 
 def fit_constant(task: Task) -> Model:
     return Constant(task.means()[:, None])
+
+
+def overall_mean(task: Task) -> Model:
+    """One mean of all the rows, for every fold. A single number needs no cross-fitting."""
+    return Constant(np.full((task.folds.count, 1), np.average(task.y, weights=task.weight)))

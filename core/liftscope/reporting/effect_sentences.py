@@ -7,7 +7,16 @@ import pandas as pd
 
 from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting.estimates import effect_of, with_interval
-from liftscope.reporting.numbers import Units, count, counted, listed, p_value, percent, sentences
+from liftscope.reporting.numbers import (
+    Units,
+    count,
+    counted,
+    listed,
+    p_value,
+    percent,
+    sentences,
+    shortlisted,
+)
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.spec import SMALLEST_GROUP
 from liftscope.study.study import Design
@@ -49,16 +58,41 @@ def coverage(design: Design, found: ArmFindings) -> str:
     average, control = found.average, quoted_arm(design, design.arms[0])
     whom = {
         "everyone": f"all {count(average.rows)} people in the study",
-        "treated": f"the {count(average.rows)} treated people who have comparable controls",
+        "treated": f"the {count(average.rows)} treated people who can be compared",
         "comparable": f"the {count(average.rows)} of {count(design.rows)} people who can be compared",
     }[average.covers]
     if design.roles.randomized:
         uneven = "" if same_chance(found) else ", at rates that differ by group; the figure adjusts for that"
         footing = f"Treatment was assigned at random{uneven}."
+    elif not design.roles.features:
+        footing = "Treatment is not known to have been random, and nothing was adjusted for."
     else:
         columns = counted(len(design.encoding.features), "column")
         footing = f"Treatment is not known to have been random, so the figure is adjusted for {columns}."
-    return sentences(f"Compared with {control}, on average over {whom}.", footing, left_out(found))
+    opening = f"Compared with {control}, on average over {whom}."
+    return sentences(opening, footing, *design_lines(design), left_out(found))
+
+
+def design_lines(design: Design) -> list[str]:
+    """What was done about the study's design, a sentence for each thing."""
+    roles, lines = design.roles, []
+    if design.clusters:
+        groups = f"Rows that share a {quoted(roles.cluster)} were treated together"
+        lines.append(f"{groups}, so its {count(design.clusters)} groups are what is counted.")
+    if design.period:
+        lines.append(
+            f"The share treated changed along {design.period}, so people are compared within periods."
+        )
+    if design.by_label:
+        lines.append(
+            f"Each value of {shortlisted(list(map(quoted, design.by_label)))} is adjusted for as a label of "
+            "its own."
+        )
+    if roles.propensity is not None:
+        lines.append(f"Each row's chance is taken from {listed(list(map(quoted, roles.chance_columns)))}.")
+    if roles.weights is not None:
+        lines.append(f"Rows are weighted by {quoted(roles.weights)}.")
+    return lines
 
 
 def same_chance(found: ArmFindings) -> bool:
@@ -77,7 +111,7 @@ def on_treated(design: Design, found: ArmFindings) -> str:
     average = found.average
     whom = f"the {count(average.treated_rows)} people who got {quoted_arm(design, found.arm)}"
     if average.treated_rows < design.arm_rows[found.index]:
-        whom += " and have comparable controls"
+        whom += " and can be compared"
     return f"For {whom}, the effect was {with_interval(average.on_treated, units_of(design))}."
 
 
@@ -132,6 +166,8 @@ def overview(design: Design, arms: Sequence[ArmFindings]) -> str:
 
 def verdict(design: Design, found: ArmFindings) -> str:
     arm, column = quoted_arm(design, found.arm), found.heterogeneity.column
+    if not design.encoding.slots:
+        return f"Whether the effect of {arm} varies between people was not tested."
     if not found.heterogeneity.varies:
         return f"There is no evidence that the effect of {arm} varies between people."
     along = f", most clearly with {quoted(column)}" if column else ""
@@ -140,6 +176,8 @@ def verdict(design: Design, found: ArmFindings) -> str:
 
 def verdict_detail(design: Design, found: ArmFindings) -> str:
     """What the verdict rests on, and the size of difference that the study could have detected."""
+    if not design.encoding.slots:
+        return "That needs columns that describe people before treatment."
     units, test = units_of(design), found.heterogeneity
     gap = units.effect(test.detectable, signed=False, within=test.detectable)
     detectable = f"A study like this usually detects a gap of {gap} between two halves of the people"

@@ -20,20 +20,27 @@ def finding(result: Result) -> list[str]:
     return [
         " ".join(effect_sentences.headline(design, found) for found in result.findings),
         " ".join(effect_sentences.verdict(design, found) for found in result.findings),
-        checks_sentence([check.severity for check in result.checks]),
+        checks_sentence(design, result.checks),
     ]
 
 
-def advice_without_costs(design: Design, found: ArmFindings) -> str:
+def advice_without_costs(design: Design, found: ArmFindings, *, shown: bool) -> str:
+    """`shown`: the arm clearly benefits someone."""
     arm, effect = quoted_arm(design, found.arm), found.average.effect
-    units, start = units_of(design), " Start with the groups that gain most." * found.heterogeneity.varies
+    units, start = (
+        units_of(design),
+        " Start with the groups that gain most." * (found.heterogeneity.varies and shown),
+    )
     if not effect.excludes_zero:
         return f"The data make no case for giving {arm} to everyone.{start}"
     if not units.is_good(effect.estimate):
         return f"Do not give {arm} to everyone: on average it makes things worse."
     gain = effect_of(effect, units, signed=False)
     worth = f"{gain} {'more' if design.roles.higher_is_better else 'less'} of {quoted(units.outcome)}"
-    return f"On average {arm} pays if it costs less for a person than {worth} is worth.{start}"
+    return (
+        f"On average {arm} brings {worth} for each person. It pays if that is worth more than it "
+        f"costs.{start}"
+    )
 
 
 def left_out(design: Design) -> list[str]:
@@ -67,6 +74,7 @@ def data_facts(design: Design, split: Mapping[str, Any] | None) -> dict[str, str
         "Treatment": f"{roles.treatment}, with {quoted(design.arms[0])} as the control",
         "Outcome": f"{units_of(design).outcome} ({'more' if roles.higher_is_better else 'less'} is better)",
         "Known before treatment": ", ".join(map(str, roles.features)),
+        "Left out, as measured later": ", ".join(map(str, roles.later or ())),
         "Barred from targeting": listed(list(map(str, roles.barred))),
     }
     return {name: text for name, text in facts.items() if text}
@@ -78,6 +86,10 @@ def setting_facts(result: Result, smallest: int) -> dict[str, str]:
         "Method": describe_settings(result.settings),
         "Assignment": "At random" if roles.randomized else "Not known to be at random",
         "Assigned together": f"{roles.cluster} ({count(design.clusters)} groups)" if design.clusters else "",
+        "Planned split": "; ".join(f"{arm}: {share:g}" for arm, share in (roles.shares or {}).items()),
+        "Known chances": ", ".join(map(str, roles.chance_columns)),
+        "Weights": "" if roles.weights is None else str(roles.weights),
+        "Periods compared": design.period or "",
         "A blank outcome means": roles.blank_outcome or "",
         "A blank treatment means": roles.blank_treatment or "",
         "Smallest group shown": f"{smallest} people",
@@ -89,7 +101,8 @@ def setting_facts(result: Result, smallest: int) -> dict[str, str]:
 def method_notes(result: Result) -> list[str]:
     design = result.design
     footing = (
-        "Treatment was declared random; that was checked against the columns."
+        "Treatment was declared random."
+        + " That was checked against the columns." * bool(design.encoding.slots)
         if design.roles.randomized
         else "Treatment is not known to have been random, so the result holds only if the columns above "
         "cover what decided both who was treated and how they did. No data can prove that."
@@ -98,7 +111,7 @@ def method_notes(result: Result) -> list[str]:
         "The average effect is a doubly robust estimate: it combines a model of the outcome with each "
         f"person's chance of being treated, and is the same whichever method is chosen. {footing}",
         "Each person's effect (CATE) comes from the method named above. The rows are cut into folds, "
-        "and every row is judged by models that did not see it. Segments and profits are also measured on "
+        "and every row is judged by models that did not see it. Segments and lists are also measured on "
         "other rows than those that suggested them.",
         "Each interval is made to hold the true figure in 95 studies out of 100"
         + (", and allows for people being assigned together." if design.clusters else "."),

@@ -20,6 +20,8 @@ def shown_segments(found: Segmentation, smallest: int) -> list[Segment]:
 
 def segments_answer(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> str:
     arm, units, shown = quoted_arm(design, found.arm), units_of(design), shown_segments(found, smallest)
+    if not design.encoding.slots:
+        return "No segments: the study has no columns that tell people apart."
     if found.verdict == "no evidence":
         return f"No segments: there is no evidence that {arm} works better for some people than for others."
     if found.verdict == "unconfirmed":
@@ -39,6 +41,8 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMAL
     """The caption under `segments_answer`."""
     barred = listed([quoted(name) for name in design.roles.barred])
     unused = f" Rules do not use what is barred from targeting: {barred}." if barred else ""
+    if not design.encoding.slots:
+        return "Add columns that were known before treatment, to see who responds most."
     if found.verdict == "no evidence":
         return (
             "Any rule would describe chance. Take the average effect as everyone's; a larger study might "

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from liftscope.nuisance.scores import Estimate
+from liftscope.policy.policy import Policy
 from liftscope.policy.prices import Prices
 from liftscope.policy.profit import Option, Plan
 from liftscope.reporting.numbers import Units, count, listed, number, percent, sentences, shortlisted
@@ -16,8 +17,18 @@ from liftscope.study.study import Design
 UNPROVEN = "The data do not show that treating pays."
 
 
+def gain_name(design: Design, prices: Prices) -> str:
+    """It is profit only once the outcome has a value."""
+    net = "net " * any(prices.costs)
+    return "profit" if prices.valued else f"{net}gain in {quoted(units_of(design).outcome)}"
+
+
+def gain_unit(prices: Prices) -> str:
+    return prices.currency * prices.valued
+
+
 def money(amount: float, prices: Prices, *, signed: bool = False) -> str:
-    return Units("", unit=prices.currency).total(amount, signed=signed)
+    return Units("", unit=gain_unit(prices)).total(amount, signed=signed)
 
 
 def _money_with_interval(amount: Estimate, prices: Prices, *, signed: bool = False) -> str:
@@ -29,7 +40,7 @@ def _exact_money(amount: float, prices: Prices) -> str:
     """Unrounded, for amounts that the user entered."""
     decimals = len(f"{amount:.8f}".rstrip("0").partition(".")[2])
     text = number(amount, decimals=2 if decimals == 1 else decimals)
-    return money(0, prices).replace("0", text, 1)
+    return Units("", unit=prices.currency).total(0, signed=False).replace("0", text, 1)
 
 
 def spend(amount: float, prices: Prices) -> str:
@@ -62,7 +73,9 @@ def terms_sentence(design: Design, prices: Prices) -> str:
         f"{quoted_arm(design, arm)} costs {_exact_money(cost, prices)} a {'redemption' if used else 'person'}"
         for arm, cost, used in zip(design.treated_arms, prices.costs, prices.on_redemption, strict=True)
     ]
-    parts = [*costs, f"{unit_of_gain(design)} is worth {_exact_money(prices.value, prices)}"]
+    worth = f"is worth {_exact_money(prices.value, prices)}"
+    unvalued = "has been given no value" + ", so is set against a cost of 1" * any(prices.costs)
+    parts = [*costs, f"{unit_of_gain(design)} {worth if prices.valued else unvalued}"]
     if prices.budget is not None:
         parts.append(f"the budget is {_exact_money(prices.budget, prices)}")
     if prices.head_count is not None:
@@ -92,6 +105,17 @@ def _action_text(design: Design, by_arm: Mapping[Label, float], people: int) -> 
     return f"Treat {whom}, " + listed([f"{count(size)} with {arm}" for arm, size in given.items()])
 
 
+def unshown_sentence(design: Design, policy: Policy) -> str:
+    """Why some arms, or all, are given to nobody; or nothing."""
+    arms = [
+        quoted_arm(design, arm) for arm, shown in zip(policy.arms[1:], policy.shown, strict=True) if not shown
+    ]
+    if not arms:
+        return ""
+    lead = "Left off the list" if any(policy.shown) else "There is no case for treating anyone, so no list"
+    return f"{lead}: the study shows no clear benefit of {' or '.join(arms)}."
+
+
 def _no_one_text(prices: Prices) -> str:
     if prices.limit < max(prices.costs) * prices.counts_money or not prices.limit:
         return "Treat no one: the limit allows nobody."
@@ -99,19 +123,19 @@ def _no_one_text(prices: Prices) -> str:
 
 
 def recommendation(design: Design, plan: Plan) -> str:
-    chosen, prices = plan.targeted, plan.prices
+    chosen, prices, gain = plan.targeted, plan.prices, gain_name(design, plan.prices)
     if chosen.treated < 0.5:
         in_doubt = any(one.allowed and one.profit.high > 0 for one in plan.simple)
-        return _no_one_text(prices) + " The data cannot rule out a profit, though." * in_doubt
+        return _no_one_text(prices) + f" The data cannot rule out a {gain}, though." * in_doubt
     action = _action_text(design, plan.by_arm, plan.people)
     if math.isnan(chosen.profit.estimate):
-        return f"{action}. That is too few to measure a profit on."
+        return f"The best plan would {_lowered(action)}. That is too few to measure a {gain} on."
     measured = _money_with_interval(chosen.profit, prices)
     if chosen.profit.estimate <= 0:
         return f"Treating does not pay: the {count(chosen.treated)} best prospects give {measured}."
     if chosen.profit.low <= 0:
-        return f"{UNPROVEN} The best plan would {_lowered(action)}, for a profit of {measured}."
-    return f"{action}, for a profit of {measured}."
+        return f"{UNPROVEN} The best plan would {_lowered(action)}, for a {gain} of {measured}."
+    return f"{action}, for a {gain} of {measured}."
 
 
 def comparison(design: Design, plan: Plan) -> str:
@@ -135,27 +159,29 @@ def comparison(design: Design, plan: Plan) -> str:
         return f"Targeting beats {best} by {gap.removeprefix('+')}, but does not clearly beat {rival}."
     if lead.estimate > 0:
         return f"Targeting does not clearly beat the simple policies. Against the best, {best}: {gap}."
-    return f"Targeting does not beat the best simple policy: {gap}. The safer choice is {best}."
+    proven = plan.best_simple.kind == "no one" or plan.best_simple.profit.low > 0
+    advice = f"The safer choice is {best}." if proven else "Nor is that one shown to pay."
+    return f"Targeting does not beat the best simple policy, {best}: {gap}. {advice}"
 
 
-def unmeasured_warning(plan: Plan) -> str:
-    if plan.unmeasured < 0.5:
+def barred_support_warning(policy: Policy) -> str:
+    if not policy.needed:
         return ""
     return (
-        f"About {count(plan.unmeasured)} of those treated had nobody comparable in the study, on account of "
-        "a barred column. Leaving them out would be choosing by that column, so they stay; the profit counts "
-        "neither their cost nor their gain."
+        f"Who had comparable people in the study depends on {listed(list(map(quoted, policy.needed)))}, "
+        "barred "
+        "from targeting. Those who had none are left off the list, so check whom it reaches."
     )
 
 
-def profit_if_alike(plan: Plan) -> str:
+def profit_if_alike(design: Design, plan: Plan) -> str:
     """For a list of people other than those on whom the profit was measured."""
-    chosen, prices = plan.targeted, plan.prices
+    chosen, prices, gain = plan.targeted, plan.prices, gain_name(design, plan.prices)
     if math.isnan(chosen.profit.estimate):
-        return "Too few of the studied people would be treated to measure a profit."
+        return f"Too few of the studied people would be treated to measure a {gain}."
     return (
         f"Among {count(plan.people)} people like those studied, the policy treats about "
-        f"{count(chosen.treated)}, for a measured profit of {_money_with_interval(chosen.profit, prices)}."
+        f"{count(chosen.treated)}, for a measured {gain} of {_money_with_interval(chosen.profit, prices)}."
     )
 
 
@@ -172,10 +198,11 @@ def list_sentence(design: Design, listing: pd.DataFrame, prices: Prices, plan: P
 def list_detail(design: Design, listing: pd.DataFrame, prices: Prices) -> str:
     unsupported, barred = int((~listing["supported"]).sum()), listed(list(map(quoted, design.roles.barred)))
     return sentences(
-        f"The model expects this list to earn {money(listing['gain'].sum(), prices)}; unlike the measured "
-        "profit, that figure has not been tested." * bool(listing["treat"].any()),
-        f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with."
-        * bool(unsupported),
-        f"The choice does not use {barred}." * bool(barred),
+        f"The model expects a {gain_name(design, prices)} of {money(listing['gain'].sum(), prices)} from "
+        "this "
+        "list; unlike the measured one, that figure has not been tested." * bool(listing["treat"].any()),
+        f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with, "
+        "or never saw one of their labels." * bool(unsupported),
+        f"The ranking does not use {barred}." * bool(barred),
         "Ties at the limit are spread evenly down the table." * math.isfinite(prices.limit),
     )

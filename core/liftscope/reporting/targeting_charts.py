@@ -10,7 +10,7 @@ from liftscope.reporting.chart import Chart, Plot, row_axis
 from liftscope.reporting.estimates import BOUNDS, as_frame, rounded
 from liftscope.reporting.numbers import Units, count, percent, titled
 from liftscope.reporting.subject import colour_of, quoted
-from liftscope.reporting.targeting import money, option_name
+from liftscope.reporting.targeting import gain_name, gain_unit, money, option_name
 from liftscope.study.study import Design
 
 
@@ -19,8 +19,13 @@ def _policy_colour(design: Design) -> str:
     return theme.ARM_COLOURS[len(design.treated_arms) % len(theme.ARM_COLOURS) if len(design.arms) > 2 else 0]
 
 
-def _money_columns(table: pd.DataFrame, profit: str) -> dict[str, pd.Series]:
-    titles = {"spend": "Spend", profit: "Profit", **BOUNDS}
+def _gain_title(design: Design, plan: Plan) -> str:
+    name = gain_name(design, plan.prices)
+    return name[0].upper() + name[1:]
+
+
+def _money_columns(table: pd.DataFrame, profit: str, title: str) -> dict[str, pd.Series]:
+    titles = {"spend": "Spend", profit: title, **BOUNDS}
     size = table[list(titles)].abs().max().max()
     # Spend keeps its cents: coarser rounding could put it over the budget.
     return {
@@ -51,21 +56,22 @@ def profit_chart(design: Design, plan: Plan) -> Chart:
         point = {"x": [chosen.treated], "y": [chosen.profit.estimate]}
         plot.points({"color": colour, "size": 15}, text=["<b>This plan</b>"], cliponaxis=False, **point)
     plot.zero_line()
+    title = _gain_title(design, plan)
     return plot.chart(
-        "Profit by the number of people treated",
-        {"People treated": curve["treated"].round(), **_money_columns(curve, "profit")},
+        f"{title} by the number of people treated",
+        {"People treated": curve["treated"].round(), **_money_columns(curve, "profit", title)},
         "Measured on rows that the model did not see, with a 95% band. A dashed line treats people at "
         "random, from no one to everyone. The plan stops at the limit, or where the model expects no more "
         "gain; the curve's own peak is partly luck.",
         "To answer at once, rows with like predictions are pooled; every row still counts." * plan.pooled,
         f"Nobody unsupported is treated (about {count(plan.unsupported)})." * (plan.unsupported >= 0.5),
         x=f"People treated, of {count(plan.people)}",
-        y=titled("Profit against treating no one", prices.currency),
+        y=titled(f"{title} against treating no one", gain_unit(prices)),
     )
 
 
 def policies_chart(design: Design, plan: Plan) -> Chart:
-    options, units = [plan.targeted, *plan.simple], Units("", unit=plan.prices.currency)
+    options, units = [plan.targeted, *plan.simple], Units("", unit=gain_unit(plan.prices))
     names = [option_name(design, one) + " (over the limit)" * (not one.allowed) for one in options]
     profits = as_frame([one.profit for one in options]).assign(spend=[one.spend for one in options])
     plot, treated = Plot(120 + 50 * len(options)), [round(one.treated) for one in options]
@@ -73,12 +79,13 @@ def policies_chart(design: Design, plan: Plan) -> Chart:
         labels = [escape.plotly(money(one, plan.prices)) for one in part["estimate"]]
         plot.intervals(part, units, colour, text=labels)
     plot.categories(names, width=48)
+    title = _gain_title(design, plan)
     return plot.chart(
         "Targeting beside the policies that need no model",
-        {"Policy": names, "People treated": treated, **_money_columns(profits, "estimate")},
+        {"Policy": names, "People treated": treated, **_money_columns(profits, "estimate", title)},
         "Lines are 95% intervals. The policies are measured on the same people, so two that overlap can "
         "still differ clearly.",
-        x=titled("Profit against treating no one", plan.prices.currency),
+        x=titled(f"{title} against treating no one", gain_unit(plan.prices)),
     )
 
 
@@ -93,7 +100,7 @@ def reached_chart(design: Design, column: str, groups: pd.DataFrame) -> Chart:
     return plot.chart(
         f"Who is reached, by {quoted(column)}",
         table.rename(columns=str.capitalize),
-        "The choice does not use this column. Shares can still differ, where the groups differ in the "
+        "The ranking does not use this column. Shares can still differ, where the groups differ in the "
         "columns that it does use." * barred,
         x="Share of the group that is treated",
     )

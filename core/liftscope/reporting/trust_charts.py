@@ -153,10 +153,11 @@ def confounding_chart(design: Design, found: ArmFindings) -> Chart | None:
     shares = {
         "Needed to erase the effect": hidden.robustness_value,
         "Needed to put it in doubt": hidden.robustness_value_ci,
-        f"Strongest measured: {quoted(hidden.strongest_column)}": hidden.strongest,
     }
+    if hidden.bias is not None:
+        shares[f"One as strong as {quoted(hidden.strongest_column)}"] = hidden.strongest
     colour, plot, values = colour_of(design, found.arm), Plot(280), np.array(list(shares.values()))
-    plot.share_bars(values, [colour, theme.faded(colour, 0.55), theme.MUTED], width=0.6)
+    plot.share_bars(values, [colour, theme.faded(colour, 0.55), theme.MUTED][: len(values)], width=0.6)
     plot.y |= row_axis(list(shares))
     plot.x.update(tickformat="~%", range=[0, 1.15 * values.max()])
     return plot.chart(

@@ -1,26 +1,33 @@
 """Can the result be relied on? Each piece of evidence in plain text."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
+from liftscope.diagnostics.checks import Check
 from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting.effect_sentences import left_out, same_chance
-from liftscope.reporting.estimates import effect_of
-from liftscope.reporting.numbers import counted, listed, p_value, percent
+from liftscope.reporting.estimates import effect_of, with_interval
+from liftscope.reporting.numbers import Units, counted, listed, p_value, percent
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.study.study import Design
 
 BALANCED = 0.1  # the largest standardised mean difference that counts as balanced
 
 
-def checks_sentence(severities: Sequence[str]) -> str:
-    problems, cautions = severities.count("problem"), severities.count("caution")
+def checks_sentence(design: Design, checks: Sequence[Check]) -> str:
+    problems, cautions = (sum(one.severity == grade for one in checks) for grade in ("problem", "caution"))
     if problems:
         return f"The checks found {counted(problems, 'problem')}. Read on before you rely on the result."
+    if not design.roles.randomized:
+        return (
+            "This was not a randomised test, so the result holds only if the columns cover why people were "
+            "treated. No check can prove that."
+        )
     if cautions:
         return f"The checks found no problem, and {counted(cautions, 'caution')} to keep in mind."
-    return f"The result passes all {counted(len(severities), 'check')}."
+    return f"The result passes all {counted(len(checks), 'check')}."
 
 
 def overlap_sentence(design: Design, found: ArmFindings) -> str:
@@ -87,38 +94,43 @@ def ranking_sentence(design: Design, found: ArmFindings) -> str:
 
 
 def placebo_sentence(design: Design, found: ArmFindings) -> str:
-    placebo = found.placebo
-    if placebo is None:
-        return "The control arm is too small to split for a placebo check."
+    if (placebo := found.placebo) is None:
+        return (
+            "No placebo check was made. It needs a column that follows the outcome closely, such as last "
+            "year's."
+        )
+    column = quoted(placebo.column)
     trial = (
-        f"We pretended that some people in the arm {quoted_arm(design, design.arms[0])} were treated, so the "
-        f"true effect is zero. An effect showed in {placebo.alarms} of {placebo.trials} tries"
+        f"{quoted_arm(design, found.arm)} cannot have changed {column}, which came before it. Adjusted for "
+        "the "
+        f"other columns, its “effect” on {column} is {with_interval(placebo.effect, Units(''))}."
     )
     if placebo.passed:
-        return f"The placebo check passed. {trial}, and chance alone gives about one in twenty."
-    return f"The placebo check failed. {trial}, far above one in twenty: the intervals may be too narrow."
+        return f"The placebo check passed. {trial}"
+    meaning = (
+        "In one trial in twenty that is chance."
+        if design.roles.randomized
+        else "So the other columns miss part of why people were treated."
+    )
+    return f"The placebo check failed. {trial} {meaning} The headline adjusts for {column} itself."
 
 
 def confounding_sentence(design: Design, found: ArmFindings) -> str:
-    hidden = found.sensitivity
+    hidden, effect, units = found.sensitivity, found.average.effect, units_of(design)
     if hidden is None:
-        return "Treatment was assigned at random, so no hidden cause can have decided who got it."
-    column = quoted(hidden.strongest_column)
-    strongest = f"The strongest measured column, {column}, explains {percent(hidden.strongest)}"
-    if not found.average.effect.excludes_zero:
-        return (
-            "There is no clear effect to explain away, though something unmeasured that bears on both "
-            f"treatment and outcome could hide one. {strongest} of what is otherwise unexplained in the two."
+        return "You said that treatment was assigned at random. If so, no hidden cause decided who got it."
+    needed = "There is no clear effect to explain away, though something unmeasured could hide one."
+    if effect.excludes_zero:
+        needed = (
+            "To erase the effect, something unmeasured would have to explain "
+            f"{percent(hidden.robustness_value)} "
+            "of what is left unexplained in both who was treated and the outcome."
         )
-    if hidden.strongest >= hidden.robustness_value:
-        judgement = "so a hidden cause as strong as that could erase the effect"
-    elif hidden.strongest >= hidden.robustness_value_ci:
-        judgement = (
-            "so a hidden cause as strong as that would not erase the effect, but could put it in doubt"
-        )
-    else:
-        judgement = "so a hidden cause would have to be stronger than anything in the table"
-    return (
-        f"To erase the effect, something unmeasured would have to explain {percent(hidden.robustness_value)} "
-        f"of what is left unexplained in both who was treated and the outcome. {strongest}, {judgement}."
-    )
+    if hidden.bias is None:
+        return needed
+    cause = f"A hidden cause as strong as {quoted(hidden.strongest_column)}, the strongest measured column,"
+    if math.isinf(hidden.bias):
+        return f"{needed} {cause} could move the effect by any amount."
+    bias = units.effect(hidden.bias, signed=False, within=effect.high - effect.low)
+    bounds = units.interval(effect.low - hidden.bias, effect.high + hidden.bias)
+    return f"{needed} {cause} could move the effect by up to {bias}, which widens its interval to {bounds}."

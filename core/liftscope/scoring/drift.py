@@ -7,12 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from liftscope.io.names import match_column
-from liftscope.io.provenance import without_record
 from liftscope.reporting.numbers import count, counted, listed, percent
 from liftscope.reporting.subject import quoted
 from liftscope.study.bands import spell
-from liftscope.study.encoding import SUMMARY_LEVELS, Category, Encoding, Feature, Quantity, require_frame
+from liftscope.study.encoding import SUMMARY_LEVELS, Category, Feature, Quantity
 from liftscope.study.study import Design
 
 NOTABLE = 0.1  # the smallest gap between two shares that is reported
@@ -33,7 +31,7 @@ class Tally:
     """One feature's counts.
 
     Quantity: rows below each studied quantile, rows at or below each, then blanks.
-    Category: rows at each level, then rows with any other label. `other` counts those by label.
+    Category: rows at each level, then rows with any other label. `other` counts those never studied.
     """
 
     counts: np.ndarray
@@ -94,18 +92,18 @@ class Drift:
         labels = [label for label, _ in tally.other.most_common()]
         named = [quoted(label) if label else "blank" for label in labels[:5]]
         others = listed(named + [f"{count(len(labels) - 5)} or more others"] * (len(labels) > 5))
-        if labels and not feature.pooled:
+        if labels:
+            rows = tally.other.total() if feature.pooled else int(tally.counts[-1])
             message = (
-                f"{quoted(feature.name)} has {others} in {counted(int(tally.counts[-1]), 'row')}, which "
-                "the study never saw."
+                f"{quoted(feature.name)} has {others} in {counted(rows, 'row')}, which the study never saw."
             )
-            return Difference(feature.name, float(now[-1]), message, tuple(labels))
+            return Difference(feature.name, rows / self.rows, message, tuple(labels))
         gaps = now - then
         if not _is_significant(np.abs(gaps).max(), self.rows, self.studied):
             return None
         at = int(gaps.argmax() if gaps.max() >= NOTABLE else gaps.argmin())
         if at == len(feature.levels):
-            what = "a label that was rare or absent in the study" + f" ({others})" * bool(labels)
+            what = "a label that was rare in the study"
         else:
             what = quoted(feature.levels[at]) if feature.levels[at] else "blank"
         return _difference(feature, what, now[at], percent(then[at]), abs(gaps[at]))
@@ -123,31 +121,18 @@ def _difference(feature: Feature, what: str, now: float, then: str, size: float)
 
 def drift_of(design: Design, table: pd.DataFrame) -> Drift:
     """For the studied features that the table has."""
-    tallies = {one: _tally(one, column) for one, column in _feature_columns(design.encoding, table).items()}
+    tallies = {one: _tally(one, column) for one, column in design.encoding.held_by(table).items()}
     return Drift(design.rows, len(table), tallies)
 
 
 def unseen_labels(design: Design, table: pd.DataFrame) -> np.ndarray:
     """For each row, the columns in which it has a label that the study never saw."""
     named = np.full(len(table), "", dtype=object)
-    for feature, column in _feature_columns(design.encoding, table).items():
-        if isinstance(feature, Category) and not feature.pooled:
-            named[feature.codes(column) < 0] += f"{feature.name}; "
+    for name, rows in design.encoding.unseen(table).items():
+        named[rows] += f"{name}; "
     marked = named != ""
     named[marked] = [names.removesuffix("; ") for names in named[marked]]
     return named
-
-
-def _feature_columns(encoding: Encoding, table: pd.DataFrame) -> dict[Feature, pd.Series]:
-    """Includes categories that had one level: the model ignores them, but a new label is still a shift."""
-    require_frame(table)
-    bare = without_record(table)
-    found = {one: match_column(table.columns, one.name) for one in encoding.features}
-    return {
-        one: bare[name]
-        for one, name in found.items()
-        if name is not None and (isinstance(one, Quantity) or one.levels)
-    }
 
 
 def _tally(feature: Feature, column: pd.Series) -> Tally:
@@ -156,5 +141,5 @@ def _tally(feature: Feature, column: pd.Series) -> Tally:
         places = [np.searchsorted(values, feature.quantiles, side) for side in ("left", "right")]
         return Tally(np.append(places, np.isnan(values).sum()), Counter())
     codes, levels = feature.codes(column), len(feature.levels)
-    other = column[codes < 0].astype("str").fillna("").value_counts().head(MOST_LABELS)
+    other = column[feature.unseen(column)].astype("str").fillna("").value_counts().head(MOST_LABELS)
     return Tally(np.bincount(codes % (levels + 1), minlength=levels + 1), Counter(other.to_dict()))

@@ -9,7 +9,7 @@ import pandas as pd
 from liftscope.io.labels import label_key
 from liftscope.result import Result
 from liftscope.study.ids import identified, unique_name
-from liftscope.study.study import Design
+from liftscope.study.study import NO_ARM, NO_OUTCOME, Design
 
 SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 FILTERED = "left out: filtered"
@@ -23,7 +23,9 @@ def scored_table(result: Result, *, columns: bool = True, whole: pd.DataFrame | 
     rows, design = result.with_rows("The scored table"), result.design
     table, kept, roles = rows.study.table, rows.study.kept, design.roles
     no_arm = table[roles.treatment].isna().to_numpy() & (roles.blank_treatment != "control")
-    status = np.where(no_arm, "left out: no arm", "left out: no outcome").astype(object)
+    status = np.where(no_arm, f"left out: {NO_ARM}", f"left out: {NO_OUTCOME}").astype(object)
+    for reason, positions in rows.study.excluded.items():
+        status[positions] = f"left out: {reason}"
     status[kept] = support_status(design, rows.supported)
     effects = rows.study.on_table(rows.effects, design.treated_arms)
     notes = pd.Series(status, table.index, "str")

@@ -88,7 +88,7 @@ class Scorer:
         x = design.encoding(table)
         shared = predictor.encoding == design.encoding
         effects = predictor.on_matrix(x if shared else predictor.encoding(table))
-        supported = self.support_model.supported(x)
+        supported = self.support_model.of_table(design.encoding, table, x)
         added: dict[str, Any] = {
             "status": support_status(design, supported),
             "unseen_labels": unseen_labels(design, table),
@@ -132,7 +132,7 @@ class Scorer:
         types: dict[str, Any] = {name: float for name, rule in rules.items() if rule.startswith("number")}
         stored = _stored_types(source)
         types |= {name: kind for name, kind in stored.items() if match_column(rules, name) is None}
-        rows = min(max(BATCH_CELLS // len(design.encoding.slots), 1_000), MOST_BATCH_ROWS)
+        rows = min(max(BATCH_CELLS // max(len(design.encoding.slots), 1), 1_000), MOST_BATCH_ROWS)
         like = {**design.reading, "columns": rules}
         for table, done in read_batches(source, like=like, rows=rows, **options):
             for name, kind in types.items():

@@ -1,8 +1,7 @@
-"""What to tell the user about a table: how its columns were read, and which rows and columns are not used."""
+"""What to tell the user about a table: how its columns were read, and which rows are not used."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import pandas as pd
 
@@ -11,9 +10,7 @@ from liftscope.io.names import quoted_list
 from liftscope.io.provenance import record_of, without_record
 from liftscope.io.reading import Reading
 from liftscope.study.bands import spell
-from liftscope.study.doubts import doubtful_columns
 
-_FIRST_ROWS = 1000  # checked first, since most columns already vary within them
 _MOST_LISTED = 1000  # left-out rows, for each file and step
 
 
@@ -62,23 +59,6 @@ def _summarise_values(values: pd.Series) -> str:
             f"{end:,.0f}" if abs(end) >= 10_000 else f"{end:.5g}" for end in (values.min(), values.max())
         )
     return f"such as {quoted_list(values.dropna().iloc[:2])}"
-
-
-def columns_left_out(table: pd.DataFrame, *, treatment: Any, control: Any, outcome: Any) -> dict[Any, str]:
-    """The columns that are not features unless the user insists, each with its reason."""
-    rules = record_of(table)["columns"]
-    reasons = doubtful_columns(
-        table, treatment=treatment, control=control, outcome=outcome, candidates=table.columns
-    )
-    for name in table.columns.difference([treatment, outcome], sort=False):
-        values = table[name]
-        if rules.get(name) == "unclear":
-            reasons[name] = "It can be read in two ways."
-        elif rules.get(name) == "id":
-            reasons[name] = "It is an id or free text, which says nothing about other people."
-        elif values.iloc[:_FIRST_ROWS].nunique(dropna=False) == 1 == values.nunique(dropna=False):
-            reasons[name] = f"It is {'the same' if values.count() else 'blank'} in every row."
-    return {name: reasons[name] for name in table if name in reasons}
 
 
 def rows_left_out(readings: Mapping[str, Reading], stages: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Typed columns as a matrix of numbers, by rules that are learned once and applied to any table."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+import zlib
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from liftscope.errors import InputError
 from liftscope.io.columns import as_date, as_number
-from liftscope.io.labels import label_finder
+from liftscope.io.labels import label_finder, label_key
 from liftscope.io.names import match_column, quoted_list
 from liftscope.io.provenance import without_record
 
@@ -58,6 +59,8 @@ class Category:
     levels: tuple[str, ...]  # commonest first; "" is a blank
     shares: tuple[float, ...]
     pooled: int  # studied labels that were too rare or too many to be levels
+    # Their checksums, since a rare label can name a person. None where they are not known.
+    others: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
 
     @property
     def width(self) -> int:
@@ -73,12 +76,24 @@ class Category:
         codes, labels = pd.factorize(series)
         return np.array(list(map(label_finder(self.levels), [*labels, ""])))[codes]
 
+    def unseen(self, series: pd.Series) -> np.ndarray:
+        """The rows whose label the study never had."""
+        if self.pooled and self.others is None:
+            return np.zeros(len(series), dtype=bool)
+        codes, labels = pd.factorize(series)
+        find, others = label_finder(self.levels), set(self.others or ())
+        return np.array([find(one) < 0 and _checksum(one) not in others for one in [*labels, ""]])[codes]
+
     def fill(self, series: pd.Series, out: np.ndarray) -> None:
         if self.width:
             out[:] = self.codes(series)[:, None] == np.arange(self.first_level, len(self.levels))
 
 
 Feature = Quantity | Category
+
+
+def _checksum(label: object) -> int:
+    return zlib.crc32(label_key(label).lstrip("0").encode(errors="replace"))
 
 
 @dataclass(frozen=True)
@@ -126,6 +141,22 @@ class Encoding:
             raise InputError(f"The table has two columns named {quoted_list(repeated)}. Rename one of them.")
         bare = without_record(table)
         return {name: bare[column] for name, column in found.items()}
+
+    def held_by(self, table: pd.DataFrame) -> dict[Feature, pd.Series]:
+        """The features that the table has. A category with one level counts: it can still get a new label."""
+        require_frame(table)
+        bare = without_record(table)
+        found = {one: match_column(table.columns, one.name) for one in self.features}
+        return {
+            one: bare[name]
+            for one, name in found.items()
+            if name is not None and (isinstance(one, Quantity) or one.levels or one.others)
+        }
+
+    def unseen(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each category that the table has, the rows whose label the study never had."""
+        held = self.held_by(table).items()
+        return {one.name: one.unseen(column) for one, column in held if isinstance(one, Category)}
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         columns = self.match(table)
@@ -193,9 +224,15 @@ def _fit_category(series: pd.Series, most: int) -> Category:
     # Ties go by first appearance, so that renaming a label changes nothing.
     common = np.argsort(-counts, kind="stable")[:most]
     common = common[counts[common] >= max(FEWEST_ROWS_A_LEVEL, len(series) / 2_000)]
+
+    def spelled(places: np.ndarray) -> Iterator[str]:
+        return ("" if pd.isna(label) else str(label) for label in labels[places])
+
+    others, like_ids = np.delete(np.arange(len(counts)), common), len(counts) > len(series) / 2
     return Category(
         name=series.name,
-        levels=tuple("" if pd.isna(label) else str(label) for label in labels[common]),
+        levels=tuple(spelled(common)),
+        others=None if like_ids else tuple(sorted(map(_checksum, spelled(others)))),
         shares=tuple((counts[common] / len(series)).tolist()),
         pooled=len(counts) - len(common),
     )

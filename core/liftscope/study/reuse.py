@@ -13,7 +13,7 @@ from liftscope.spec import AnalysisSpec, File, Join, Label, ReadOptions, Roles, 
 from liftscope.study.inputs import Inputs
 
 LAYOUT = ("sheet", "header_row", "last_row", "separator")  # says nothing of a file that is joined to it
-_OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome")
+_OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome", "had_to_stay")
 
 
 def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:

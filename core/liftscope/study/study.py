@@ -1,7 +1,7 @@
 """A table and its roles, checked and turned into arrays."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,17 @@ from liftscope.io.names import find_column, quoted_list
 from liftscope.io.provenance import without_record
 from liftscope.spec import Label, Roles
 from liftscope.study.arms import read_arms, refuse_small_arms
-from liftscope.study.encoding import Category, Encoding, fit_encoding, require_frame
+from liftscope.study.assignment import known_propensities, planned_shares, read_weights
+from liftscope.study.encoding import Encoding, fit_encoding, require_frame
 from liftscope.study.outcome import read_outcome
+from liftscope.study.strata import Strata, find_strata
 from liftscope.study.suggest import more_is_better
 
 FEWEST_ROWS = 20
 FEWEST_CLUSTERS = 6
 MOST_SLOTS = 2_500
+NO_ARM, NO_OUTCOME = "no arm", "no outcome"
+REPEAT = "the same values as an earlier row"
 _BARE_ANSWERS = {"true", "yes", "y", "false", "no", "n"}
 
 
@@ -44,6 +48,8 @@ class Design:
     left_out: tuple[LeftOut, ...]
     treatment_copies: tuple[str, ...]  # features that determine the arm, and so are not used
     reading: dict[str, Any]  # how the file was read, so that a file to be scored is read alike
+    by_label: tuple[str, ...] = ()  # features that are adjusted for label by label
+    period: str | None = None  # in words, what the periods of a ramp-up run along
 
     @property
     def treated_arms(self) -> tuple[Label, ...]:
@@ -59,6 +65,20 @@ class Design:
     def rows(self) -> int:
         return sum(self.arm_rows)
 
+    @property
+    def blank_outcomes(self) -> np.ndarray:
+        """For each arm, the rows that were left out for want of an outcome."""
+        lost = {one.arm: one.rows for one in self.left_out if one.reason == NO_OUTCOME}
+        return np.array([lost.get(arm, 0) for arm in self.arms])
+
+    @property
+    def blank_gap(self) -> float:
+        """The largest gap between two arms' shares of those; zero if it is small, or could be chance."""
+        sizes = self.blank_outcomes + self.arm_rows
+        rates, rate = self.blank_outcomes / sizes, self.blank_outcomes.sum() / sizes.sum()
+        se = np.sqrt(rate * (1 / sizes[rates.argmin()] + 1 / sizes[rates.argmax()]))
+        return float(np.ptp(rates)) if np.ptp(rates) > max(0.01, 3 * se) else 0.0
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study:
@@ -71,6 +91,18 @@ class Study:
     arm: np.ndarray  # 0 is control
     y: np.ndarray
     cluster: np.ndarray | None
+    weight: np.ndarray | None = None  # with a mean of one
+    excluded: dict[str, np.ndarray] = field(default_factory=dict)  # positions in the table, by reason
+    strata: tuple[Strata, ...] = ()  # only for fitting, so not saved
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    @property
+    def known_propensities(self) -> np.ndarray | None:
+        roles = self.design.roles
+        return known_propensities(self.table[roles.chance_columns].iloc[self.kept], roles, self.design.arms)
 
     def column(self, name: str) -> pd.Series:
         """One of the table's columns, for the studied rows."""
@@ -83,19 +115,10 @@ class Study:
         full[self.kept] = values
         return pd.DataFrame(full, index=self.table.index, columns=list(columns))
 
-    def pooled_levels(self) -> Iterator[np.ndarray]:
-        """Each row's label as a code, for each feature whose labels outnumber its columns in `x`."""
-        for feature in self.design.encoding.features:
-            if isinstance(feature, Category) and 1 < feature.pooled < len(self.y) / 2:
-                yield pd.factorize(self.column(feature.name), use_na_sentinel=False)[0]
 
-
-def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None = None) -> Study:
-    """Validate and encode a table. Pass `encoding` to share another study's, as transfer does."""
-    require_frame(table)
-    if table.empty:
-        raise InputError("The table has no rows.")
-    roles = _resolve_roles(roles, table)
+def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndarray] | None = None) -> Study:
+    """Validate and encode a table. `excluded` has the positions of rows to leave out, by reason."""
+    roles, excluded = resolve_roles(roles, table), dict(excluded or {})
     labels = {roles.treatment, roles.cluster, roles.id} - set(roles.features)
     typed = type_table(table[roles.columns], labels=labels)
 
@@ -103,22 +126,31 @@ def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None =
     y, success = read_outcome(typed[roles.outcome], roles)
     if roles.higher_is_better is None:
         roles = roles.model_copy(update={"higher_is_better": more_is_better(roles.outcome, success)})
-    kept = np.flatnonzero((arm >= 0) & ~np.isnan(y))
+    usable, weight = (arm >= 0) & ~np.isnan(y), None
     unknown = np.bincount(arm[(arm >= 0) & np.isnan(y)], minlength=len(arms))
     left_out = [
-        LeftOut("no arm", None, int(np.sum(arm < 0))),
-        *(LeftOut("no outcome", label, int(rows)) for label, rows in zip(arms, unknown, strict=True)),
+        LeftOut(NO_ARM, None, int(np.sum(arm < 0))),
+        *(LeftOut(NO_OUTCOME, label, int(rows)) for label, rows in zip(arms, unknown, strict=True)),
     ]
+    if roles.weights is not None:
+        weight = np.ones(len(y))
+        weight[usable] = read_weights(typed[roles.weights][usable])
+        excluded["a weight of zero"] = np.flatnonzero(weight == 0)
+    for reason, rows in excluded.items():
+        left_out.append(LeftOut(reason, None, int(usable[rows].sum())))
+        usable[rows] = False
+    kept = np.flatnonzero(usable)
     arm, y = arm[kept], y[kept]
     studied = typed if len(kept) == len(typed) else typed.iloc[kept]
     cluster = None if roles.cluster is None else _cluster_codes(studied[roles.cluster])
     refuse_small_arms(arms, arm, cluster, roles)
     _check_enough_data(y, cluster, roles)
+    _check_assignment(studied, roles, arms, arm)
 
     copies = tuple(name for name in roles.features if _determines_arm(studied[name], arm))
-    if encoding is None:
-        encoding = fit_encoding(studied[[name for name in roles.features if name not in copies]])
-    _check_width(encoding, roles)
+    encoding = fit_encoding(studied[[name for name in roles.features if name not in copies]])
+    strata = tuple(one for one in find_strata(encoding, studied, arm, y) if one.name != roles.cluster)
+    _check_width(encoding, roles, strata)
     design = Design(
         roles=roles,
         arms=arms,
@@ -130,16 +162,30 @@ def make_study(table: pd.DataFrame, roles: Roles, *, encoding: Encoding | None =
         left_out=tuple(one for one in left_out if one.rows),
         treatment_copies=copies,
         reading=table.attrs.get("reading", {}),
+        by_label=tuple(one.name for one in strata),
     )
-    x = encoding(studied)
     whole = without_record(table)
     for name, column in without_record(typed).items():
         whole[name] = column
-    return Study(design=design, table=whole, kept=kept, x=x, arm=arm, y=y, cluster=cluster)
+    return Study(
+        design=design,
+        table=whole,
+        kept=kept,
+        x=encoding(studied),
+        arm=arm,
+        y=y,
+        cluster=cluster,
+        weight=None if weight is None else weight[kept] / weight[kept].mean(),
+        excluded=excluded,
+        strata=strata,
+    )
 
 
-def _resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
+def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     """The roles under the table's own spelling of its columns."""
+    require_frame(table)
+    if table.empty:
+        raise InputError("The table has no rows.")
 
     def find(name: Any) -> Any:
         return None if name is None else find_column(table.columns, name)
@@ -147,8 +193,16 @@ def _resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     for role in ("treatment", "outcome"):
         if getattr(roles, role) is None:
             raise Question(f"Choose the {role}.", role)
-    found = {role: find(getattr(roles, role)) for role in ("treatment", "outcome", "cluster", "id")}
-    found |= {role: tuple(dict.fromkeys(map(find, getattr(roles, role)))) for role in ("features", "barred")}
+    found = {
+        role: find(getattr(roles, role)) for role in ("treatment", "outcome", "cluster", "id", "weights")
+    }
+    for role in ("features", "barred", "later"):
+        found[role] = (names := getattr(roles, role)) and tuple(dict.fromkeys(map(find, names)))
+    if isinstance(chances := roles.propensity, dict):
+        found["propensity"] = {arm: find(name) for arm, name in chances.items()}
+    else:
+        found["propensity"] = find(chances)
+    found["randomized"] = roles.randomized or roles.shares is not None or chances is not None
     roles = roles.model_copy(update=found)  # validation would turn a name that is a date into text
     if roles.treatment == roles.outcome:
         raise InputError(f"'{roles.outcome}' cannot be both the treatment and the outcome.")
@@ -157,9 +211,22 @@ def _resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
             raise InputError(
                 f"'{name}' is the {role}, so it was not known before. Take it out of the features."
             )
-    if not roles.features:
-        raise InputError("Name at least one feature: a column that was known before treatment.")
+        if name in (roles.weights, *roles.chance_columns):
+            raise InputError(f"'{name}' is the {role}, so it cannot hold the weights or the chances too.")
+    if roles.shares is not None and chances is not None:
+        raise InputError("Give the planned split or each row's known chances, not both.")
     return roles
+
+
+def _check_assignment(table: pd.DataFrame, roles: Roles, arms: tuple[Label, ...], arm: np.ndarray) -> None:
+    planned_shares(roles, arms)
+    chances = known_propensities(table, roles, arms)
+    if chances is not None and (impossible := int(np.sum(chances[np.arange(len(arm)), arm] == 0))):
+        raise InputError(
+            f"By {quoted_list(roles.chance_columns)}, {impossible:,} of the rows had no chance of the arm "
+            "that "
+            "they got. Each column must hold the chance of its own arm, in every row."
+        )
 
 
 def _cluster_codes(column: pd.Series) -> np.ndarray:
@@ -185,11 +252,12 @@ def _check_enough_data(y: np.ndarray, cluster: np.ndarray | None, roles: Roles) 
         raise InputError(f"The outcome '{roles.outcome}' is the same in every row. Choose another column.")
 
 
-def _check_width(encoding: Encoding, roles: Roles) -> None:
-    if not encoding.slots:
+def _check_width(encoding: Encoding, roles: Roles, strata: tuple[Strata, ...]) -> None:
+    if roles.features and not (encoding.slots or strata):
         raise InputError(
             f"None of the features ({quoted_list(roles.features)}) can tell people apart: ids, copies of the "
-            "treatment and columns with one value cannot. Add a column that was known before treatment."
+            "treatment and columns with one value cannot. Add a column that was known before treatment, or "
+            "use none."
         )
     if len(encoding.slots) > MOST_SLOTS:
         raise InputError(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,8 @@ import pandas as pd
 from liftscope.io.labels import says_yes, yes_no
 from liftscope.io.names import names_a_code, names_an_id, words
 from liftscope.study.arms import MOST_ARMS
-from liftscope.study.doubts import sample_rows
+from liftscope.study.encoding import is_quantity
+from liftscope.study.table_sample import sample_rows
 
 # Earlier patterns take priority.
 _TREATMENTS = (
@@ -37,15 +39,25 @@ _UNWANTED = re.compile(
     r"\b(churn\w*|attrit\w*|terminat\w*|left|leaver?|quit\w*|resign\w*|exit\w*|cancel\w*|unsubscri\w*|lapsed?"
     r"|complain\w*|default\w*|absen\w*|sick\w*|accidents?|incidents?|injur\w*|errors?|defects?|dropped"
     r"|refund\w*|bounce\w*|costs?|delays?|late|fail\w*|lost|burnout|stress|(staff|employee) turnover"
-    r"|drop ?out|opt\w* out"
+    r"|term(ed)?( flag| status)?$|drop ?out|opt\w* out"
     r"|(handl\w+|wait\w*|resolution) time|kundig\w*|gekundigt)\b"
 )
+_DEPARTURES = ("terminated", "churned", "attrition", "attrited", "resigned", "cancelled", "unsubscribed")
 _NEGATED = re.compile(r"\b(no|not|non|without|never)\b")
 _SENSITIVE = re.compile(
-    r"\b(sex|gender|male|female|woman|man|geschlecht|sexo|sexe|genero|age|aged|alter|edad|idade|birth\w*|dob"
-    r"|born|ethnic\w*|race|racial|black|white|hisp\w*|latin[oax]|asian|minority|nationality|citizen\w*|migra\w*"
-    r"|immigra\w*|religio\w*|faith|caste|disab\w*|pregnan\w*|maternity|marital|married|marr|sexual\w*|lgbt\w*"
-    r"|veteran|union)\b"
+    r"\b(sex|gender\w*|male|female|woman|man|geschlecht|sexo|sexe|genero|age|aged|alter|edad|idade|birth\w*|dob"
+    r"|yob|born|ethnic\w*|race|racial|black|white|hisp\w*|latin[oax]|asian|minority|nationality|citizen\w*|migra\w*"
+    r"|immigra\w*|religio\w*|faith|caste|disab\w*|pregnan\w*|maternity|marital\w*|married|marr|sexual\w*|lgbt\w*"
+    r"|veteran\w*|union)\b"
+)
+# Long stems are found anywhere in a word; short ones only beside the words that qualify a column.
+_STEMS = re.compile(
+    r"birth|gender|ethnic|religio|disab|pregnan|marital|nationality|citizen|veteran|absen|churn|attrit"
+    r"|(?<!de)terminat|resign|cancel|complain|unsubscri|accident|injur|refund|defect|sick"
+)
+_QUALIFIED = re.compile(
+    r"\b(is|has|did|vol|invol|emp|employee|cust|customer|user|num|days|hrs|total)?(age|sex|race|male|female|dob"
+    r"|term|termd|left|quit|late|exit)(band|group|grp|range|desc|code|id|cat|type|flag|years|yrs|status)?\b"
 )
 _NOT_OF_A_PERSON = re.compile(r"\b(account|store|product|device|contract|collar|friday|label|hours|days)\b")
 
@@ -60,7 +72,6 @@ class Suggestion:
     success: Any
     higher_is_better: bool
     id: Any
-    cluster: Any
 
 
 def suggest_roles(table: pd.DataFrame) -> Suggestion:
@@ -92,7 +103,6 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         success=success,
         higher_is_better=more_is_better(outcome, success),
         id=_coalesce(*filter(names_an_id, unique), *(name for name in unique if sample[name].dtype == "str")),
-        cluster=None if treatment is None else suggest_cluster(sample, treatment),
     )
 
 
@@ -132,47 +142,54 @@ def more_is_better(outcome: Any, success: Any = None) -> bool:
     return _is_unwanted(outcome) == (answer is False)
 
 
-def suggest_cluster(table: pd.DataFrame, treatment: Any) -> Any:
-    """A column of several groups, each of which was given one arm as a whole; or None."""
-    sample = sample_rows(table)
-    arm, arms = pd.factorize(sample[treatment], use_na_sentinel=False)
-    commonest = pd.Series(arm).value_counts(normalize=True).max()
-    found = {}
-    for name, series in sample.items():
-        if name == treatment or series.dtype.kind in "fM":
-            continue
-        group, groups = pd.factorize(series, use_na_sentinel=False)
-        # With few repeats, or one large arm, groups would be pure by chance.
-        informative = len(groups) >= 3 * len(arms) and (len(sample) - len(groups)) * (1 - commonest) >= 15
-        if not informative or len(pd.unique(group * len(arms) + arm)) > len(groups):
-            continue
-        group_arms = pd.Series(arm).groupby(group).first()
-        # A score with a cut-off also has one arm for each value; sorted by value, its arms do not alternate.
-        runs = (group_arms.iloc[groups.argsort()].diff() != 0).sum()
-        if group_arms.value_counts().min() >= 2 and (series.dtype.kind != "i" or runs > len(arms)):
-            found[name] = len(groups)
-    return min(found, key=lambda name: found[name], default=None)
-
-
 def sensitive_columns(table: pd.DataFrame) -> list[Any]:
     """Columns that look like sex, age, ethnicity or another protected characteristic."""
-    return [name for name, series in table.items() if _sensitive_name(name) or _sensitive_labels(series)]
+    columns = sample_rows(table).items()
+    return [name for name, one in columns if _sensitive_name(name) or _sensitive_labels(one) or _births(one)]
 
 
 def _sensitive_name(name: Any) -> bool:
-    return bool(_SENSITIVE.search(words(name))) and not _NOT_OF_A_PERSON.search(words(name))
+    text = _unglued(name)
+    return bool(_SENSITIVE.search(text)) and not _NOT_OF_A_PERSON.search(text)
+
+
+def _births(series: pd.Series) -> bool:
+    """Years or dates that spread over the lives of today's adults, and stop where adults do."""
+    years = series.dt.year if series.dtype.kind == "M" else series
+    if years.dtype.kind not in "if" or years.count() < 20:
+        return False
+    oldest, middle, youngest = date.today().year - years.quantile([0.02, 0.5, 0.98]).to_numpy(float)
+    return bool(
+        youngest >= 15 and youngest + 15 <= oldest <= 110 and middle >= 25 and (years.dropna() % 1 == 0).all()
+    )
 
 
 def _sensitive_labels(series: pd.Series) -> bool:
-    if not isinstance(series.dtype, pd.CategoricalDtype) or len(series.cat.categories) > MOST_ARMS:
+    if is_quantity(series) or len(found := series.dropna().unique()) > MOST_ARMS:
         return False
-    labels = set(map(words, series.cat.categories))
-    return any(one <= labels for one in ({"male", "female"}, {"man", "woman"}, {"black", "white", "asian"}))
+    labels = set(map(words, found))
+    known = ({"male", "female"}, {"man", "woman"}, {"men", "women"}, {"black", "white", "asian"})
+    return any(one <= labels for one in known) or {"m", "f"} <= labels <= {"m", "f", "x", "d", "u", "o"}
 
 
 def _is_unwanted(name: Any) -> bool:
-    text = words(name)
-    return bool(_UNWANTED.search(text)) != bool(_NEGATED.search(text))
+    text = _unglued(name)
+    unwanted = _UNWANTED.search(text) or any(map(_shortens_a_departure, text.split()))
+    return bool(unwanted) != bool(_NEGATED.search(text))
+
+
+def _unglued(name: Any) -> str:
+    """A name's words, also where they are run together: yearofbirth, hrsabsent, ageband."""
+    return " ".join(_QUALIFIED.sub(r"\1 \2 \3", _STEMS.sub(r" \g<0>", words(name))).split())
+
+
+def _shortens_a_departure(word: str) -> bool:
+    """Termd and chrnd keep a word's consonants, in order; unsub keeps its start."""
+    letters = re.compile(".*".join(map(re.escape, word)))
+    squeezed = len(word) >= 4 and sum(map(word.count, "aeiou")) <= (len(word) > 4)
+    return any(
+        (squeezed and letters.match(one)) or (len(word) > 4 and one.startswith(word)) for one in _DEPARTURES
+    )
 
 
 def _match(names: Iterable[Any], patterns: Iterable[str]) -> Any:

@@ -25,6 +25,7 @@ def fit_sources(
     A study that cannot serve is set aside, and the result's `notes` say why.
     """
     track, spec = Tracker(progress), AnalysisSpec(roles=Roles(**roles), settings=Settings(seed=seed))
+    refuse_weights(spec.roles)
     sources = train_sources(tables, spec.roles, spec.settings.seed, track.part(0.8))
     sources = compare_sources(sources, spec.settings.seed, track.part(0.2, "Comparing the earlier studies"))
     return replace(sources, origin=_origin(spec, tables))
@@ -62,3 +63,8 @@ def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFra
         ) from None
     match = match_target(sources, study)
     return affinity_table(sources, match.distances, len(match.cita_rows))
+
+
+def refuse_weights(roles: Roles) -> None:
+    if roles.weights is not None:
+        raise InputError("Transfer cannot use weights. Leave them out, or choose another method.")

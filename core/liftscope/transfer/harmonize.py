@@ -35,6 +35,8 @@ def harmonized_study(name: str, table: pd.DataFrame, roles: Roles) -> tuple[Stud
         raise InputError("It must be a pandas DataFrame. Read a file with liftscope.read_table.")
     treatment, outcome = (find_column(table.columns, one) for one in (roles.treatment, roles.outcome))
     present = [one for one in roles.features if match_column(table.columns, one) is not None]
+    if not roles.features:
+        raise InputError("Name at least one feature: studies are compared by how their effects vary.")
     if not present:
         raise InputError(f"It has none of the features ({quoted_list(roles.features)}). Rename its columns.")
     notes = []
@@ -52,7 +54,7 @@ def harmonized_study(name: str, table: pd.DataFrame, roles: Roles) -> tuple[Stud
     success = roles.success
     if says_yes(success) is not None and (pair := yes_no(table[outcome].dropna().unique().tolist())):
         success = pair[bool(says_yes(success))]
-    own = roles.replace(
+    own = roles.for_other_studies.replace(
         control=control, features=tuple(present), cluster=cluster, success=success, id=None, barred=()
     )
     return make_study(table, own), notes

@@ -19,6 +19,7 @@ from liftscope.regressors.folds import Folds, make_folds
 from liftscope.regressors.models import HeldOut
 from liftscope.result import Result
 from liftscope.study.encoding import Category, Encoding
+from liftscope.study.strata import find_strata
 from liftscope.study.study import Study
 from liftscope.transfer.harmonize import column_kind, sample_rows
 from liftscope.transfer.matching import InputMap
@@ -172,7 +173,9 @@ def _pooled_study(
             return rows.features[found].array.take(kept)
         return own.array.take(np.random.default_rng(seed).integers(len(own), size=len(kept)))
 
-    roles = design.roles.model_copy(update={"id": None} | ({"cluster": None} if rows.cluster is None else {}))
+    roles = design.roles.for_other_studies.model_copy(
+        update={"id": None} | ({"cluster": None} if rows.cluster is None else {})
+    )
     cluster = None if rows.cluster is None else pd.factorize(rows.cluster[kept])[0]
     table = pd.DataFrame({name: column(name) for name in roles.features})
     table[roles.treatment], table[roles.outcome] = pd.Categorical.from_codes(arm, list(design.arms)), y
@@ -184,9 +187,13 @@ def _pooled_study(
         arm_rows=tuple(np.bincount(arm).tolist()),
         clusters=None if cluster is None else int(cluster.max()) + 1,
         left_out=(),
+        period=None,
     )
     x = design.encoding(table)
-    study = Study(design=pooled, table=table, kept=np.arange(len(y)), x=x, arm=arm, y=y, cluster=cluster)
+    kept_all, strata = np.arange(len(y)), find_strata(design.encoding, table, arm, y)
+    study = Study(
+        design=pooled, table=table, kept=kept_all, x=x, arm=arm, y=y, cluster=cluster, strata=strata
+    )
     heads = sources.heads_for(design.arms)
     outcomes = sources.network.outcomes(rows, kept, np.array([heads[name] for name in close])[number], arm)
     return study, number, rows.folds[kept], outcomes[:, 1:] - outcomes[:, :1]

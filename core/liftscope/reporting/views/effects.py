@@ -51,7 +51,10 @@ def _of_arm(analysis: "Analysis", found: ArmFindings) -> Iterator[Block]:
         *[Block("link", ("segments", "See who responds most"))] * varies,
         Block("link", ("trust", "See the evidence")),
     )
-    yield replace(chart(distribution_chart, design, found), aside=verdict)
+    if design.encoding.slots:
+        yield replace(chart(distribution_chart, design, found), aside=verdict)
+    else:
+        yield from verdict[1:]
     if analysis.transfer:
         yield Block(
             "caption", "The bars draw on the earlier studies. The average rests on this study's own rows."

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from liftscope.reporting import targeting as says
+from liftscope.reporting.effect_sentences import headline
 from liftscope.reporting.numbers import count
 from liftscope.reporting.report_summary import advice_without_costs
 from liftscope.reporting.targeting_charts import policies_chart, profit_chart
@@ -14,42 +15,56 @@ if TYPE_CHECKING:
     from liftscope.analysis import Analysis
 
 TITLE = "The recommendation"
+NO_CASE = "A list would only rank chance. If a smaller effect would still be worth having, run a larger test."
+
+
+def has_case(analysis: "Analysis") -> bool:
+    """Whether any arm is shown to benefit anyone."""
+    return any(analysis.footing.policy.shown)
 
 
 def can_list(analysis: "Analysis") -> bool:
     has_people = analysis.among is not None or analysis.result.rows is not None
-    return has_people and analysis.spec.terms is not None
+    return has_people and analysis.spec.terms is not None and has_case(analysis)
 
 
 def targeting_view(analysis: "Analysis") -> View:
     design, spec = analysis.result.design, analysis.spec
     problems = Block("checks", [one for one in analysis.checks if one.severity == "problem"], printed=False)
+    policy, findings = analysis.footing.policy, measured_on(analysis).findings
+    unshown = says.unshown_sentence(design, policy)
+    if not has_case(analysis):
+        evidence = [Block("text", headline(design, found)) for found in findings]
+        blocks = [*footing_note(analysis), Block("answer", unshown), *evidence, Block("caption", NO_CASE)]
+        return View(TITLE, [*blocks, problems], {"targeting": {"listed": 0}} if spec.terms else {})
     if not can_list(analysis):
         reason = "The analysis was saved without its rows" if spec.terms else "The terms were not all given"
-        findings = measured_on(analysis).findings
-        advice = [Block("answer", advice_without_costs(design, found)) for found in findings]
-        reason += ", so there is no list of whom to treat, and no measured profit."
+        arms = zip(findings, policy.shown, strict=True)
+        advice = [Block("answer", advice_without_costs(design, found, shown=shown)) for found, shown in arms]
+        reason += ", so there is no list of whom to treat."
         return View(TITLE, [*footing_note(analysis), *advice, Block("text", reason), problems])
 
     prices, listing = analysis.prices, analysis.listing
     plan = None if analysis.footing.rows is None else analysis.plan()
     blocks = footing_note(analysis)
-    if plan is not None and analysis.among is None and not spec.borrow:
+    if plan is not None and analysis.lists_measured:
         blocks.append(Block("answer", says.recommendation(design, plan)))
     else:
         blocks.append(Block("answer", says.list_sentence(design, listing, prices, plan)))
-        unmeasured = "This analysis was saved without its rows, so the profit cannot be measured."
-        blocks.append(Block("text", says.profit_if_alike(plan)) if plan else Block("note", unmeasured))
+        unmeasured = "This analysis was saved without its rows, so the list cannot be measured."
+        blocks.append(
+            Block("text", says.profit_if_alike(design, plan)) if plan else Block("note", unmeasured)
+        )
     given = f"Given that {says.terms_sentence(design, prices)}"
     if analysis.among is not None:
         files = "".join(f" in {file.name}" for file in spec.among.files[:1]) if spec.among else ""
         given += f" The choice is among the {count(len(listing))} people{files}."
         blocks.append(Block("warning", analysis.drift.warning))
-    blocks += [Block("caption", given), problems]
+    blocks += [Block("caption", given), problems, Block("note", unshown)]
+    blocks.append(Block("warning", says.barred_support_warning(policy)))
     if plan is not None:
         blocks += [
             Block("good" if plan.beats_simple else "warning", says.comparison(design, plan)),
-            Block("warning", says.unmeasured_warning(plan)),
             chart(profit_chart, design, plan),
             *marked([chart(policies_chart, design, plan)], tab="Policies compared"),
         ]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def trust_view(analysis: "Analysis") -> View:
     result, design, smallest = analysis.result, analysis.result.design, analysis.spec.smallest
     blocks = [
-        Block("answer", says.checks_sentence([check.severity for check in result.checks])),
+        Block("answer", says.checks_sentence(design, result.checks)),
         Block("caption", f"The result: {finding(result)[0]}", printed=False),
         Block("checks", result.checks),
     ]
@@ -55,6 +55,8 @@ def _evidence(design: Design, found: ArmFindings, smallest: int) -> Iterator[Blo
             draw(charts.confounding_chart, printed=False),
         ],
     }
+    if not design.encoding.slots:
+        del tabs["Balance"], tabs["Held-out test"]
     yield Block("heading", f"The evidence for {quoted_arm(design, found.arm)}")
     for tab, blocks in tabs.items():
         yield from marked(blocks, tab=tab)

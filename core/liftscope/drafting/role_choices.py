@@ -8,14 +8,14 @@ import pandas as pd
 
 from liftscope.io.labels import label_finder
 from liftscope.io.names import match_column
-from liftscope.spec import Label, Roles, TableSpec, plain
+from liftscope.screening.evidence import Evidence
+from liftscope.spec import ANSWERS, Label, Roles, TableSpec, plain
 from liftscope.study.arms import MOST_ARMS
-from liftscope.study.describe import columns_left_out
 from liftscope.study.inputs import Inputs
+from liftscope.study.study import resolve_roles
 from liftscope.study.suggest import (
     more_is_better,
     sensitive_columns,
-    suggest_cluster,
     suggest_control,
     suggest_roles,
     suggest_success,
@@ -31,6 +31,9 @@ _ABOUT = {
     "unit": ("outcome",),
     "blank_outcome": ("outcome",),
     "higher_is_better": ("outcome", "success"),
+    "had_to_stay": ("treatment", "outcome"),
+    **dict.fromkeys(("shares", "propensity", "both_arms", "panel", "attendance", "ramp_up"), ("treatment",)),
+    **dict.fromkeys(("uneven_split", "whole_groups"), ("treatment",)),
 }
 Choices = dict[tuple[Any, ...], Any]
 
@@ -64,15 +67,38 @@ class Facts:
     def is_quantity(self, column: Label) -> bool:
         return self.table[column].dtype.kind in "if" and not set(self.values(column)) <= {0, 1}
 
-    def left_out(self, roles: Mapping[str, Any]) -> dict[Label, str]:
+    def evidence(self, roles: Roles) -> Evidence | None:
+        """None until the treatment, its control and the outcome are chosen."""
+        if None in (roles.treatment, roles.control, roles.outcome):
+            return None
+        names = (
+            "treatment",
+            "control",
+            "outcome",
+            "blank_treatment",
+            "randomized",
+            "id",
+            "weights",
+            "propensity",
+        )
+        return self.of(_evidence, Roles(**roles.model_dump(include=set(names))))
+
+    def left_out(self, roles: Roles) -> dict[Label, str]:
         """The columns that are not suggested as features, each with its reason."""
-        main = {role: roles[role] for role in ("treatment", "control", "outcome")}
-        if None in main.values():
-            return {}
-        reasons = dict(self.of(columns_left_out, **main))
-        if (cluster := self.of(suggest_cluster, roles["treatment"])) is not None:
-            reasons.setdefault(cluster, "Each of its groups got one arm as a whole, so it is the cluster.")
-        return reasons
+        evidence = self.evidence(roles)
+        return (
+            {}
+            if evidence is None
+            else self.inputs.once(
+                ("left out", roles.replace(features=(), barred=())),
+                self.spec,
+                lambda: evidence.left_out(roles),
+            )
+        )
+
+
+def _evidence(table: pd.DataFrame, roles: Roles) -> Evidence:
+    return Evidence(table, resolve_roles(roles, table))
 
 
 def _distinct(table: pd.DataFrame, column: Label) -> list[Label]:
@@ -115,28 +141,64 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
     pick("blank_outcome")
     pick("randomized", False)
     pick_column("id", likely.id, treatment, outcome)
-    cluster = None if treatment is None else facts.of(suggest_cluster, treatment)
-    pick_column("cluster", cluster, treatment, outcome)
+    pick_column("weights", None, treatment, outcome)
+    said |= {role: _assignment(role, facts, choices, said) for role in ("shares", "propensity")}
+    for answer in ANSWERS:
+        pick(answer)
+    said["later"] = [name for name in columns if choices.get(("later", name))] or None
+    evidence = facts.evidence(Roles(**said))
+    pick_column(
+        "cluster", evidence and evidence.cluster if not said["whole_groups"] else None, treatment, outcome
+    )
 
     # The order of the features bears on the figures, so that of an analysis that was opened is kept.
     ordered = dict.fromkeys([*choices.get(("order",), ()), *columns])
     others = [name for name in ordered if name in columns and name not in (treatment, outcome)]
-    reasons, sensitive = facts.left_out(said), facts.of(sensitive_columns)
+    reasons, sensitive = facts.left_out(Roles(**said)), facts.of(sensitive_columns)
     said["features"] = [name for name in others if choices.get(("features", name), name not in reasons)]
     usually = set(sensitive) & set(said["features"])
     said["barred"] = [name for name in others if choices.get(("barred", name), name in usually)]
     return Roles(**said)
 
 
+def arms_for(role: str, facts: Facts, roles: Mapping[str, Any]) -> list[str]:
+    """The arms that need a planned share, or a column of chances."""
+    arms = [str(arm) for arm in facts.values(roles["treatment"])] + [BLANK] * (roles["control"] == BLANK)
+    control = label_finder(arms)(roles["control"])
+    return [arm for at, arm in enumerate(arms) if role == "shares" or at != control]
+
+
+def _assignment(role: str, facts: Facts, choices: Choices, said: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A plan or known chances count only in a trial, and once every arm has its own."""
+    arms = arms_for(role, facts, said)
+    given = by_arm(choices.get(choice_key(role, said)), arms)
+    usable = role == "shares" or all(name in facts.table for name in given.values())
+    return given if said["randomized"] and given and len(given) == len(arms) and usable else None
+
+
+def by_arm(given: Any, arms: Sequence[str]) -> dict[str, Any]:
+    """The entries of a mapping for these arms, under their own spelling. One entry can serve one arm."""
+    if not isinstance(given, dict):
+        return {arms[0]: given} if given and len(arms) == 1 else {}
+    find = label_finder(arms)
+    return {arms[find(arm)]: one for arm, one in given.items() if one and find(arm) >= 0}
+
+
 def choices_of(roles: Roles, columns: Iterable[Label], facts: Facts | None) -> Choices:
     """The choices that give these roles. A feature that is suggested anyway is no choice."""
     said = dict(roles)
     choices = {
-        choice_key(role, said): one for role, one in said.items() if role not in ("features", "barred")
+        choice_key(role, said): one
+        for role, one in said.items()
+        if role not in ("features", "barred", "later")
     }
     for name in columns:
         if name not in (roles.treatment, roles.outcome):
             choices["barred", name] = name in roles.barred
-            if name not in roles.features or facts is None or name in facts.left_out(said):
+            if name in roles.features or name in (roles.later or ()):
+                choices["later", name] = name not in roles.features
+            if name not in roles.features or facts is None or name in facts.left_out(roles):
                 choices["features", name] = name in roles.features
+    if roles.cluster is None and roles.whole_groups is None:
+        del choices["cluster",]  # it is found from the data, as in the run
     return choices | {("order",): roles.features, ("features", roles.outcome): False}

@@ -3,20 +3,27 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
-
-from liftscope.errors import InputError, Question
+from liftscope.drafting.role_choices import Choices, Facts, choice_key, choices_of, complete_roles
+from liftscope.errors import DesignQuestion, InputError, Question
 from liftscope.io.grid import column_names
 from liftscope.io.reading import list_sheets
-from liftscope.spec import AnalysisSpec, File, Frame, Join, Label, ReadOptions, Roles, Stack, Step, TableSpec
+from liftscope.screening.screen import screen
+from liftscope.screening.timing import Pivotal
+from liftscope.spec import AnalysisSpec, File, Frame, Join, Label, ReadOptions, Stack, Step, TableSpec
 from liftscope.study.combine import are_alike, arm_name, likely_ids
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import earlier_like
-from liftscope.study.role_choices import Choices, Facts, choice_key, choices_of, complete_roles
-from liftscope.study.study import Design, make_study
+from liftscope.study.study import Design
 from liftscope.study.suggest import are_arms
+
+
+class Screening(NamedTuple):
+    """What is kept of a screened study: not its rows."""
+
+    design: Design
+    pivotal: tuple[Pivotal, ...]
 
 
 @dataclass(eq=False)
@@ -49,13 +56,45 @@ class Draft:
         ]
 
     def design(self) -> Design:
-        """Refuses or asks, as a fit would."""
+        return self.screening().design
+
+    def screening(self) -> Screening:
+        """Refuses or asks, as a fit would; and also about features that were only suggested."""
         roles = self.spec.roles
         if roles.treatment is not None and roles.control is None:
             raise Question("Choose the control.", "control")
         # These cannot spoil a study, so changing them costs no pass over the table.
-        roles = roles.replace(unit="", barred=(), higher_is_better=True, randomized=False)
-        return Facts(self.inputs, self.spec.table).of(_design, roles)
+        roles = roles.replace(barred=(), higher_is_better=True)
+        facts, unconfirmed = Facts(self.inputs, self.spec.table), self.unconfirmed
+
+        def find() -> Screening:
+            found = screen(facts.table, roles, unconfirmed, facts.evidence(roles))
+            return Screening(found.study.design, found.pivotal)
+
+        return self.inputs.once(("screening", roles, unconfirmed), facts.spec, find)
+
+    @property
+    def unconfirmed(self) -> tuple[Label, ...]:
+        """The features of which she has not said that they came before treatment."""
+        said = {name for role, *about in self.choices if role in ("features", "later") for name in about}
+        return tuple(name for name in self.spec.roles.features if name not in said)
+
+    def answer(self, asked: DesignQuestion, value: Any) -> None:
+        if asked.setting == "later":
+            self.date_columns({name: name in value for name in asked.columns})
+            return
+        if value in asked.roles:
+            self.choices["features", self.spec.roles.treatment] = False  # it came after the new treatment
+        for role, new in asked.roles.get(value, {asked.setting: value}).items():
+            self.choose(role, new)
+
+    def date_columns(self, later: Mapping[Label, bool | None]) -> None:
+        """Say of each column whether it was measured after treatment; None takes that back."""
+        for name, answer in later.items():
+            self.choices.pop(("features", name), None)
+            self.choices.pop(("later", name), None)
+            self.choices |= {} if answer is None else {("later", name): answer}
+        self.edit()
 
     def edit(self, **changes: Any) -> None:
         """`changes` are fields of the spec, or public arguments other than roles."""
@@ -73,8 +112,14 @@ class Draft:
         roles = self.spec.roles
         if role in ("features", "barred"):
             self.choices |= {(role, name): name in value for name in set(value) ^ set(getattr(roles, role))}
+            for name in set(value) - set(roles.features) if role == "features" else ():
+                self.choices.pop(("later", name), None)
         else:
             self.choices[choice_key(role, dict(roles))] = value
+            if role == "cluster":
+                self.choices[choice_key("whole_groups", dict(roles))] = "no" if value is None else None
+            if role in ("shares", "propensity"):
+                self.choices.pop(choice_key("uneven_split", dict(roles)), None)
         self.edit()
 
     def confirm(self) -> None:
@@ -223,10 +268,6 @@ class Draft:
             with suppress(InputError):  # whoever reads it next is told
                 studies[name] = earlier_like(file, self.spec.table, self.inputs)
         return studies or None
-
-
-def _design(table: pd.DataFrame, roles: Roles) -> Design:
-    return make_study(table, roles).design
 
 
 def _parts_of(table: TableSpec) -> dict[str, TableSpec]:

@@ -1,0 +1,62 @@
+"""What the Data page reads back to her before a fit: her answers, and the columns that matter most."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from liftscope.drafting.draft import Draft, Screening
+from liftscope.drafting.late_names import late_name
+from liftscope.reporting.numbers import shortlisted
+from liftscope.reporting.subject import quoted
+from liftscope.screening.questions import roughly
+from liftscope.spec import Label
+
+MOST_BY_NAME = 4
+SAID = {
+    ("repeated_rows", "once"): "identical rows are copies, so each counts once",
+    ("repeated_rows", "keep"): "identical rows are different people",
+    ("both_arms", "drop"): "people in two arms got both, so they are left out",
+    ("both_arms", "keep"): "people in two arms stay in",
+    ("panel", "same"): "the rows follow the same units over time",
+    ("panel", "separate"): "each row is someone else",
+    ("attendance", "keep"): "the treatment was not taken up from an offer",
+    ("had_to_stay", "yes"): "people had to stay in order to be treated",
+    ("had_to_stay", "no"): "everyone's arm was fixed at the start",
+    ("ramp_up", "periods"): "the test was ramped up over time",
+    ("ramp_up", "none"): "there was no ramp-up",
+    ("uneven_split", "lost"): "rows may be missing",
+    ("uneven_split", "keep"): "no rows are missing",
+}
+
+
+def answered(draft: Draft) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Each answer in words, and what takes it back."""
+    roles = draft.spec.roles
+    for (setting, value), words in SAID.items():
+        if getattr(roles, setting) == value:
+            yield f"You said that {words}.", partial(draft.choose, setting, None)
+    earlier = [name for name in roles.features if draft.choices.get(("later", name)) is False]
+    for names, when in (
+        (roles.later, "came after the treatment began"),
+        (earlier, "came before the treatment"),
+    ):
+        if names:
+            words = f"You said that {shortlisted(list(map(quoted, names)))} {when}."
+            yield words, partial(draft.date_columns, dict.fromkeys(names))
+
+
+def to_confirm(draft: Draft, screening: Screening) -> dict[Label, str]:
+    """A sentence for each suggested feature that moves the answer most, or is named like a later one."""
+    design, unconfirmed, lines = screening.design, draft.unconfirmed, {}
+    for one in (
+        one for one in screening.pivotal if one.column in unconfirmed and not design.roles.randomized
+    ):
+        index, with_it, without = one.effects
+        lines[one.column] = (
+            f"With {quoted(one.column)}, {roughly(design, with_it, index)}. Without it, "
+            f"{roughly(design, without, index)}."
+        )
+    columns = list(draft.facts.table.columns)
+    named = (
+        (name, late_name(name, design.roles.outcome, columns)) for name in unconfirmed if name not in lines
+    )
+    return lines | dict([(name, f"{quoted(name)}: {why}") for name, why in named if why][:MOST_BY_NAME])

@@ -1,0 +1,130 @@
+"""A table's columns as screening sees them: typed, coded and sampled, each once."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftscope.errors import InputError
+from liftscope.io.columns import type_table
+from liftscope.io.labels import label_finder
+from liftscope.io.provenance import record_of, without_record
+from liftscope.spec import Roles
+from liftscope.study.encoding import is_quantity
+from liftscope.study.table_sample import sample_rows
+
+FEWEST_FOR_AN_ID = 20  # values
+ID_DIGITS = 5
+
+
+class Columns:
+    """`names` are all but the treatment, the outcome, the weights and the chances."""
+
+    def __init__(self, table: pd.DataFrame, roles: Roles) -> None:
+        self.roles, self.unreadable = roles, []
+        typed, rules = {}, record_of(table)["columns"]
+        for name, column in without_record(table).loc[:, ~table.columns.duplicated(keep=False)].items():
+            if rules.get(name, "unclear") != "unclear" or name == roles.treatment or column.dtype.kind == "f":
+                typed[name] = column
+                continue
+            self.unreadable.append(name)
+            with suppress(InputError, TypeError):  # the study refuses it, if it has a role
+                typed[name] = without_record(type_table(column.to_frame())).iloc[:, 0]
+                self.unreadable.pop()
+        self.table = pd.DataFrame(typed, copy=False).reset_index(drop=True)
+        main = (roles.treatment, roles.outcome, roles.weights, *roles.chance_columns)
+        self.names = [name for name in self.table if name not in main]
+        self._codes: dict[Any, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """In a random order, so that ties do not follow the file's."""
+        return sample_rows(self.table).sample(frac=1, random_state=0)
+
+    def codes(self, name: Any) -> np.ndarray:
+        """For every row; -1 for a blank."""
+        if name not in self._codes:
+            self._codes[name] = pd.factorize(self.table[name])[0]
+        return self._codes[name]
+
+    @cached_property
+    def arm(self) -> np.ndarray:
+        """For every row: 0 for control, and -1 where the arm is unknown."""
+        codes, labels = pd.factorize(self.table[self.roles.treatment])
+        control = label_finder(labels)(self.roles.control)
+        places = np.where(np.arange(len(labels)) == control, 0, np.arange(len(labels)) + 1)
+        return np.append(places, 0 if control < 0 or self.roles.blank_treatment == "control" else -1)[codes]
+
+    @cached_property
+    def discrete(self) -> dict[Any, int]:
+        """The columns of labels, dates or whole numbers, with how many values each has in the sample."""
+        whole = (
+            name for name in self.names if self.sample[name].dtype.kind != "f" or is_whole(self.sample[name])
+        )
+        return {name: self.sample[name].nunique() for name in whole}
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        return [
+            name for name, values in self.discrete.items() if values >= FEWEST_FOR_AN_ID and self._is_id(name)
+        ]
+
+    def _is_id(self, name: Any) -> bool:
+        """Text that seldom repeats, or whole numbers that were issued and not measured."""
+        sample = self.sample[name].dropna()
+        if sample.dtype.kind == "M" or self.discrete[name] <= len(sample) / 2:
+            return False
+        codes = self.codes(name)
+        rows, distinct = np.count_nonzero(codes >= 0), codes.max() + 1
+        if distinct <= rows / 2 or not is_quantity(sample):
+            return bool(distinct > rows / 2)
+        low, high = np.quantile(sample.to_numpy(float), [0, 1])
+        # Measurements would collide at least as often as draws from the same range do.
+        by_chance = (high - low + 1) * -np.expm1(-rows / (high - low + 1))
+        if distinct - by_chance > max(
+            0.3 * (min(rows, high - low + 1) - by_chance), 2 * np.sqrt(rows - by_chance), 5
+        ):
+            return True
+        if low < 10 ** (ID_DIGITS - 1) or len(f"{low:.0f}") != len(f"{high:.0f}"):
+            return False
+        places = (np.sort(sample.to_numpy(float)) - low) / (high - low)
+        flat = np.abs(places - np.linspace(0, 1, len(places))).max() < 2 / np.sqrt(len(places))
+        return bool(flat and not self._bears_on_outcome(sample))
+
+    def _bears_on_outcome(self, sample: pd.Series) -> bool:
+        outcome = ranks(self.sample[self.roles.outcome].loc[sample.index])
+        known = ~np.isnan(outcome)
+        values = sample.to_numpy(float)[known]
+        centred = (
+            (values - values.mean()) * (outcome[known] - outcome[known].mean()) if known.any() else values
+        )
+        return bool(abs(centred.sum()) > 3 * np.linalg.norm(centred))
+
+
+def is_whole(series: pd.Series) -> bool:
+    values = series.to_numpy(float, na_value=np.nan)
+    return bool(np.all((values == np.rint(values)) | np.isnan(values)))
+
+
+def ranks(series: pd.Series) -> np.ndarray:
+    """Of a quantity, or of labels in the order in which they come; NaN for a blank."""
+    if not is_quantity(series):
+        codes = pd.factorize(series)[0]
+        series = pd.Series(codes).where(codes >= 0)
+    return series.rank().to_numpy(float, na_value=np.nan)
+
+
+def match_rate(codes: np.ndarray) -> float:
+    """The chance that two rows have the same value."""
+    return float(np.sum((np.bincount(codes + 1) / len(codes)) ** 2))
+
+
+def tied_pairs(keys: np.ndarray) -> float:
+    """How many pairs of rows have the same key."""
+    counts = np.bincount(pd.factorize(keys)[0])
+    return float(counts @ (counts - 1.0) / 2)

@@ -1,0 +1,48 @@
+"""What a table shows before any feature is chosen: its copies, its cluster, and the columns in doubt."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from liftscope.screening.clusters import find_cluster
+from liftscope.screening.columns import Columns
+from liftscope.screening.doubts import Doubt, find_doubts
+from liftscope.screening.repeats import find_repeats
+from liftscope.spec import Roles
+
+
+class Evidence:
+    """What a table shows about its columns, given only the treatment, the outcome and how it was assigned."""
+
+    def __init__(self, table: pd.DataFrame, roles: Roles) -> None:
+        self.columns = Columns(table, roles)
+        self.repeats = find_repeats(self.columns)
+        self.cluster = find_cluster(self.columns, self.repeats)
+        self._doubts: dict[Any, Doubt | None] = {}
+
+    def doubts(self, names: Collection[Any]) -> dict[Any, Doubt]:
+        if new := [name for name in names if name not in self._doubts]:
+            self._doubts |= dict.fromkeys(new) | find_doubts(self.columns, new)
+        return {name: doubt for name in names if (doubt := self._doubts[name])}
+
+    def left_out(self, roles: Roles) -> dict[Any, str]:
+        """The columns that are not features unless the user insists, each with its reason."""
+        columns = self.columns
+        reasons = {name: doubt.reason for name, doubt in self.doubts(columns.names).items() if doubt.settled}
+        reasons |= dict.fromkeys(columns.unreadable, "It can be read in two ways.")
+        for name in columns.names:
+            if columns.sample[name].nunique(dropna=False) == 1 == columns.table[name].nunique(dropna=False):
+                reasons[name] = (
+                    f"It is {'the same' if columns.sample[name].count() else 'blank'} in every row."
+                )
+        reasons |= dict.fromkeys(roles.later or (), "You said that it was measured afterwards.")
+        reasons |= dict.fromkeys(roles.chance_columns, "It holds the known chances.")
+        reasons |= {
+            roles.weights: "It holds the weights.",
+            roles.cluster: "Each of its groups got one arm as a whole, so it is the cluster.",
+        }
+        reasons.setdefault(roles.id, "It is the id.")
+        return {
+            name: why for name, why in reasons.items() if name not in (None, roles.treatment, roles.outcome)
+        }

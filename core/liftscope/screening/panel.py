@@ -1,0 +1,102 @@
+"""A panel: the same units, with a row for each period."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from liftscope.diagnostics.checks import Check
+from liftscope.errors import InputError
+from liftscope.reporting.subject import quoted
+from liftscope.screening.columns import Columns, match_rate, tied_pairs
+from liftscope.screening.questions import contrast, question, roughly, then
+from liftscope.study.strata import Strata
+from liftscope.study.study import Study
+
+FEWEST_UNITS = 4
+FEWEST_EXPECTED = 15  # pairs of rows that chance would put in one cell
+LEVEL = 0.001
+INSTEAD = "Give each unit one row, with its change from before to after as the outcome."
+
+
+def find_panel(columns: Columns, repeats: np.ndarray) -> tuple[Any, Any] | None:
+    """The columns of the unit and the period: together they tell rows apart, as chance would not."""
+    sample = columns.sample.drop(index=repeats, errors="ignore")
+    sizes = {name: size for name, size in columns.discrete.items() if 1 < size < 0.999 * len(sample)}
+    codes = {name: pd.factorize(sample[name])[0] + 1 for name in sizes}
+    for unit in sorted(
+        (name for name in sizes if sizes[name] >= FEWEST_UNITS), key=lambda name: -sizes[name]
+    ):
+        pairs = tied_pairs(codes[unit])
+        for period in sizes:
+            dated = sample[period].dtype.kind == "M"
+            if (
+                period == unit
+                or sample[unit].dtype.kind == "M"
+                or (sizes[period] > sizes[unit] and not dated)
+            ):
+                continue
+            # Every period has many units, and most units have most periods.
+            if not 0.8 * len(sample) <= sizes[unit] * sizes[period] <= 4 * len(columns):
+                continue
+            expected = pairs * match_rate(codes[period])
+            cells = codes[unit] * np.int64(sizes[period] + 1) + codes[period]
+            if expected >= FEWEST_EXPECTED and tied_pairs(cells) <= 0.05 * expected:
+                return unit, period
+    return None
+
+
+def ask_panel(study: Study, columns: Columns, found: tuple[Any, Any] | None) -> Iterator[Check]:
+    if found is None:
+        return
+    design, (unit, period) = (
+        study.design,
+        (pd.factorize(columns.codes(name)[study.kept])[0] for name in found),
+    )
+    switches = np.mean(pd.Series(study.arm).groupby(unit).nunique() > 1) > 0.05
+    dated = columns.table[found[1]].dtype.kind == "M"
+    shares_move = _differ((study.arm > 0) * 1.0, period, np.ones(len(period)))
+    if switches and not (dated or shares_move):
+        return  # seats in a team, with people assigned one by one
+    if not (switches or _gap_moves(study, unit, period) or (dated and not design.roles.randomized)):
+        return  # each unit kept its arm throughout, so it is the cluster
+    seen = (
+        f"Each {quoted(found[0])} has a row for each {quoted(found[1])}, as when the same units are followed "
+        "over time."
+    )
+    if design.roles.panel == "same":
+        raise InputError(
+            f"{seen} That needs a before-and-after comparison, which Liftscope does not make. {INSTEAD}"
+        )
+    if design.roles.panel is None:
+        within = replace(study, cluster=unit, strata=(Strata(found[0], unit), Strata(found[1], period)))
+        both = contrast(study, within)
+        hint = f" Comparing each with itself, {roughly(design, both.mended, both.arm)}." * bool(switches)
+        answers = {
+            "same": f"Yes. Then this table cannot be analysed as it is.{hint}",
+            "separate": then("No: treat each row as someone else", design, both.as_is, both.arm),
+        }
+        message = (
+            f"{seen} Comparing rows would mix up the effect with which units were treated, and when. Are "
+            "they the same units?"
+        )
+        raise question(message, "panel", answers, found)
+    yield Check("panel", "problem", f"{seen} The rows were compared as if they were not.", None, INSTEAD)
+
+
+def _gap_moves(study: Study, unit: np.ndarray, period: np.ndarray) -> bool:
+    """Whether the gap between the arms differs by period, as it does if some came before the treatment."""
+    treated, change = study.arm > 0, study.y
+    for codes in (unit, period):
+        change = change - (np.bincount(codes, change) / np.bincount(codes))[codes]
+    return _differ(change, period, treated - treated.mean())
+
+
+def _differ(values: np.ndarray, period: np.ndarray, weights: np.ndarray) -> bool:
+    """A chi-squared test that the weighted sums of the centred values are zero in every period."""
+    terms = weights * (values - values.mean())
+    statistic = np.sum(np.bincount(period, terms) ** 2 / np.bincount(period)) / (np.mean(terms**2) or 1)
+    return bool(special.chdtrc(period.max() + 1, statistic * period.max() / (period.max() + 1)) < LEVEL)

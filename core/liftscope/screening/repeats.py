@@ -1,0 +1,83 @@
+"""Rows that are copies of other rows, as a join that went wrong leaves them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from liftscope.diagnostics.checks import Check
+from liftscope.reporting.numbers import count
+from liftscope.screening.columns import Columns, match_rate, tied_pairs
+from liftscope.screening.questions import contrast, question, then
+from liftscope.study.study import REPEAT, Study, make_study
+
+FEWEST = 10
+EXCESS = 0.7  # of the identical pairs; the rest could be chance
+NONE = np.empty(0, dtype=np.int64)
+
+
+def find_repeats(columns: Columns) -> np.ndarray:
+    """The positions of rows that copy an earlier one, if there are more than the columns' spread explains.
+
+    By chance, rows that agree in all columns but one agree in that one only as often as any two rows do.
+    """
+    table, roles = columns.table, columns.roles
+    # A row number that was added after the copying tells no rows apart.
+    numbers = [name for name in columns.ids if columns.codes(name).max() + 1 == len(table)]
+    names = [name for name in table if name not in numbers]
+    widest = sorted(names, key=lambda name: -columns.sample[name].iloc[:1_000].nunique())
+    rows = np.flatnonzero(columns.arm >= 0)
+    if np.count_nonzero(pd.Series(_row_hashes(table, widest[:3])[rows]).duplicated()) < FEWEST:
+        return NONE
+    keys = _row_hashes(table, names)[rows]
+    repeats = rows[pd.Series(keys).duplicated()]
+    if len(repeats) < FEWEST:
+        return NONE
+    counts = np.bincount(pd.factorize(keys)[0])
+    # A few cells with round counts are a table that was written out from its totals.
+    if len(counts) >= max(FEWEST, len(rows) / 20) and np.gcd.reduce(counts) > 1:
+        return rows[pd.Series(keys).groupby(keys).cumcount().to_numpy() % np.gcd.reduce(counts) > 0]
+    identical, tested = tied_pairs(keys), 0
+    for name in dict.fromkeys([roles.treatment, roles.outcome, *names]):
+        if (rate := match_rate(columns.codes(name)[columns.sample.index])) < 0.9:
+            by_chance = rate * tied_pairs(keys - _row_hashes(table, [name])[rows])
+            if identical - by_chance < EXCESS * (1 - rate) * identical:
+                return NONE
+            tested += 1
+    return repeats if tested else NONE
+
+
+def _row_hashes(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """A sum with a term for each column, so that one column can be taken out again."""
+    total = np.zeros(len(table), dtype=np.uint64)
+    for name in names:
+        own = pd.util.hash_pandas_object(table[name], index=False).to_numpy()
+        total += pd.util.hash_array(own + np.uint64(table.columns.get_loc(name)))
+    return total
+
+
+def ask_repeats(
+    study: Study, table: pd.DataFrame, repeats: np.ndarray, *, clustered: bool
+) -> Iterator[Check]:
+    """`clustered`: the user named a cluster, so may know that people have several rows."""
+    design, answer = study.design, study.design.roles.repeated_rows
+    if not len(repeats) or answer == "once":
+        return
+    seen = (
+        f"{count(len(repeats))} of the {count(len(table))} rows are exact copies of other rows, which is "
+        "more than chance explains."
+    )
+    if answer is None:
+        found = contrast(study, make_study(table, design.roles, study.excluded | {REPEAT: repeats}))
+        if found.matters or found.widens or (len(repeats) > len(table) / 10 and not clustered):
+            answers = {
+                "once": then("They are copies: count each once", design, found.mended, found.arm),
+                "keep": then("They are different people: keep them all", design, found.as_is, found.arm),
+            }
+            raise question(f"{seen} A join can do that. Are they copies?", "repeated_rows", answers)
+    kept = (
+        "They were kept, as you said." if answer else "They were kept, since they hardly change the answer."
+    )
+    yield Check(
+        "repeated_rows", "caution", f"{seen} {kept}", len(repeats), "If they are copies, remove them."
+    )

@@ -1,0 +1,52 @@
+"""Columns that are adjusted for label by label: categories with many labels, and codes stored as numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from liftscope.study.encoding import Category, Encoding, Feature
+
+FEWEST_LABELS = 12  # with fewer, the ordinary models tell them apart
+ROUGHNESS_Z = 4.0
+
+
+class Strata(NamedTuple):
+    name: str
+    codes: np.ndarray  # for each studied row
+
+
+def find_strata(
+    encoding: Encoding, table: pd.DataFrame, arm: np.ndarray, y: np.ndarray
+) -> tuple[Strata, ...]:
+    found = ((one.name, _label_codes(one, table[one.name], arm, y)) for one in encoding.features)
+    return tuple(Strata(name, codes) for name, codes in found if codes is not None)
+
+
+def _label_codes(feature: Feature, column: pd.Series, arm: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    if isinstance(feature, Category):
+        labels = len(feature.levels) + feature.pooled
+        many = (feature.pooled > 1 or labels >= FEWEST_LABELS) and labels <= len(y) / 2
+        return pd.factorize(column, use_na_sentinel=False)[0] if many else None
+    if not feature.whole or feature.flag:
+        return None
+    codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
+    if not FEWEST_LABELS <= len(values) <= len(y) / 2:
+        return None
+    return codes if max(roughness(codes, y), roughness(codes, arm > 0)) > ROUGHNESS_Z else None
+
+
+def roughness(codes: np.ndarray, target: np.ndarray) -> float:
+    """A z-score of how far each value's mean target lies from its neighbours' (Gasser, Sroka and
+    Jennen-Steinmetz 1986). It is near zero for a quantity, along which the target moves smoothly.
+    """
+    counts = np.bincount(codes)
+    means = np.bincount(codes, target) / counts
+    noise = np.sum((target - means[codes]) ** 2) / (len(codes) - len(counts))
+    if not noise > 0:
+        return 0.0
+    variances = np.convolve(noise / counts, [1, 4, 1], "valid")
+    # Capped, so that one step or one outlier is not enough.
+    squares = np.minimum(np.diff(means, 2) ** 2 / variances, 9)
+    # Neighbouring second differences are correlated, which doubles the variance of this mean.
+    return float((squares.mean() - 1) / np.sqrt(4 / len(squares)))
