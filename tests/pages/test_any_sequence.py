@@ -18,6 +18,7 @@ from hypothesis.stateful import (
 )
 
 import liftscope as ls
+from liftscope.reporting.views.targeting import has_case
 from liftscope.simulate import trial
 from ui.session import PAGES
 
@@ -28,7 +29,7 @@ FEATURES = ("x1", "x2", "x3")
 @cache
 def table_of(seed):
     table = trial(120, columns=3, seed=seed).table.round(2).rename(columns={"outcome": "sales"})
-    revenue = (table["x2"] + np.random.default_rng(seed).normal(size=120)).round(2)
+    revenue = (table["x2"] + np.random.default_rng(seed + 9).normal(size=120)).round(2)
     return table.assign(id=[f"P{row}" for row in range(120)], revenue=revenue)
 
 
@@ -146,7 +147,7 @@ class Session(RuleBasedStateMachine):
         self.at("data").click("Confirm and analyse").wait()
         self.fitted, self.page = copy.copy(self.chosen), "effects"
 
-    @precondition(lambda self: self.current)
+    @precondition(lambda self: self.current and has_case(self.space.run.analysis))
     @rule(cost=st.sampled_from([0.5, 2.0]), value=st.sampled_from([1.0, 3.0]))
     def enter_terms(self, cost, value):
         self.at("targeting").set("Cost", str(cost)).set("Value", str(value))

@@ -9,6 +9,7 @@ import pytest
 
 import liftscope as ls
 from liftscope.policy.decisions import Decisions
+from liftscope.reporting.views.targeting import targeting_view
 from liftscope.simulate import markets, trial
 
 
@@ -32,6 +33,10 @@ def arrive(visitor, analysis, page):
 
 def enter(visitor, label, value):
     return visitor.set(label, str(value))
+
+
+def priced(visitor, analysis):
+    return enter(arrive(visitor, analysis, "targeting"), "Value", 1)
 
 
 def among(visitor, data):
@@ -64,7 +69,7 @@ def test_a_larger_smallest_group_hides_the_segments(visitor, varied):
 
 
 def test_the_controls_change_the_plan_and_outlast_a_reload(visitor, varied):
-    enter(arrive(visitor, varied, "targeting"), "Cost", 1.0)
+    enter(priced(visitor, varied), "Cost", 1.0)
     assert "Targeting beats the best simple policy" in visitor.text
     enter(enter(visitor, "Limit", "budget"), "Budget", 300.0)
     assert "to 300 of 2,000 people (15%), for a profit" in visitor.text
@@ -75,7 +80,7 @@ def test_the_controls_change_the_plan_and_outlast_a_reload(visitor, varied):
 
 def test_a_new_file_is_listed_as_python_would_list_it_and_the_report_has_that_plan(visitor, varied):
     new = trial(400, seed=5).table[["x5", "x3", "x2", "x1"]].round(3)
-    among(enter(arrive(visitor, varied, "targeting"), "Cost", 1.0), new.to_csv(sep=";", decimal=",").encode())
+    among(enter(priced(visitor, varied), "Cost", 1.0), new.to_csv(sep=";", decimal=",").encode())
     treated = (varied.target(new, cost=1) == "treated").sum()
     assert f"to {treated} of 400 people" in visitor.app.header[0].value
     assert visitor.app.header[0].value in visitor.space.run.analysis.report()
@@ -84,9 +89,7 @@ def test_a_new_file_is_listed_as_python_would_list_it_and_the_report_has_that_pl
 
 
 def test_a_decimal_comma_is_read_and_a_doubtful_amount_is_refused(visitor, varied):
-    assert enter(arrive(visitor, varied, "targeting"), "Cost", "0,5").space.run.analysis.prices.costs == (
-        0.5,
-    )
+    assert enter(priced(visitor, varied), "Cost", "0,5").space.run.analysis.prices.costs == (0.5,)
     for typed, message in (
         ("1,500", "can be read in two ways"),
         ("-2", "zero or more"),
@@ -113,17 +116,17 @@ def test_groups_on_effects_say_why_a_segment_has_another_figure(visitor, varied)
 
 
 def test_barring_a_column_withholds_the_list_until_a_refit(visitor, varied):
-    enter(arrive(visitor, varied, "targeting"), "Cost", 1).open("data").set("Barred from", ["x1", "x4"])
+    enter(priced(visitor, varied), "Cost", 1).open("data").set("Barred from", ["x1", "x4"])
     assert "you have changed the barred columns" in visitor.open("targeting").text
     assert all(one.disabled for one in visitor.app.button if one.label.startswith("Download"))
     visitor.open("data").click("Confirm and analyse").wait().open("targeting")
-    assert "The choice does not use “x1” and “x4”" in visitor.text
+    assert "The ranking does not use “x1” and “x4”" in visitor.text
 
 
 def test_a_list_is_made_once_for_each_set_of_terms(visitor, varied, monkeypatch):
     made, listing = [], Decisions.listing
     monkeypatch.setattr(Decisions, "listing", lambda *given: made.append(given[2].costs) or listing(*given))
-    enter(arrive(visitor, varied, "targeting"), "Cost", 0.25).tab("targeting", "Who is reached")
+    enter(priced(visitor, varied), "Cost", 0.25).tab("targeting", "Who is reached")
     enter(enter(visitor, "Group by", "x2"), "Cost", 0.75).reload().open("targeting")
     assert made == [(0.25,), (0.75,)]
 
@@ -146,9 +149,9 @@ def test_without_its_rows_an_analysis_still_has_segments_and_lists_a_file(visito
     varied.save(file := io.BytesIO(), rows=False)
     assert arrive(visitor, ls.load(file), "segments").charts == 2
     assert "without its rows" in visitor.tab("segments", "One person").text
-    assert "Add a file of people" in enter(visitor.open("targeting"), "Cost", 1).text
+    assert "Add a file of people" in enter(visitor.open("targeting"), "Cost", 0).text
     assert "of 50 people" in among(visitor, study.table[:50]).text
-    assert "the profit cannot be measured" in visitor.text
+    assert "the list cannot be measured" in visitor.text
 
 
 @pytest.mark.parametrize("first", [0, 3])
@@ -199,22 +202,30 @@ def test_without_a_clear_effect_no_page_tells_anyone_to_treat(visitor, unclear):
     assert "had no clear effect" in arrive(visitor, unclear, "segments").text
     assert "gaps between groups may be chance" in visitor.text
     assert "had no clear effect" in visitor.open("trust").text
-    assert visitor.open("targeting").app.header[0].value.startswith("The data make no case")
-    assert enter(visitor, "Cost", 0).app.header[0].value.startswith("The data do not show that treating pays")
-    assert "Give “" not in visitor.text
+    for analysis in (unclear, unclear.with_terms(cost=0, value=5, among=trial(50).table)):
+        assert "no case for treating anyone" in arrive(visitor, analysis, "targeting").app.header[0].value
+        assert not any(one.label.startswith("Download") for one in visitor.app.button)
+        assert "Give “" not in visitor.text + analysis.report()
+
+
+def test_treating_no_one_says_when_a_profit_is_still_possible_and_offers_no_empty_list(visitor):
+    analysis = analyze(trial(600, seed=2))
+    effect = analysis.result.findings[0].average.effect
     assert (
-        among(visitor, trial(50).table)
-        .app.header[0]
-        .value.startswith("The data do not show that treating pays")
+        "cannot rule out a profit"
+        in enter(priced(visitor, analysis), "Cost", round(effect.estimate + effect.se, 2)).text
     )
-
-
-def test_treating_no_one_says_when_a_profit_is_still_possible_and_offers_no_empty_list(visitor, unclear):
-    effect = unclear.result.findings[0].average.effect
-    enter(arrive(visitor, unclear, "targeting"), "Cost", abs(effect.estimate) + effect.se)
-    assert "cannot rule out a profit" in visitor.text
     assert not any(one.label.startswith("Download") for one in visitor.app.button)
     assert "cannot rule out" not in enter(visitor, "Cost", 50.0).text
+
+
+def test_nothing_is_called_profit_until_the_outcome_has_a_value(visitor, varied):
+    assert "for a gain in “outcome” of" in enter(arrive(visitor, varied, "targeting"), "Cost", 0).text
+    assert "profit" not in visitor.text.lower() + " ".join(
+        targeting_view(varied.with_terms(cost=1)).sentences()
+    )
+    assert "Enter the value" in enter(visitor, "Cost", 1).text
+    assert "for a profit of" in enter(visitor, "Value", 2).text
 
 
 def test_the_list_shows_days_without_a_time_and_gains_to_three_digits(visitor, study):

@@ -22,7 +22,7 @@ def test_a_version_1_file_still_gives_the_figures_that_it_was_saved_with():
     assert analysis.effects["treated"].head(8).tolist() == expected["effects"]
     assert analysis.predict(new)["treated"].tolist() == pytest.approx(expected["predictions"], abs=1e-4)
     assert analysis.target(new, cost=3).tolist() == expected["targets"]
-    assert "for a profit of" in analysis.report(cost=3)
+    assert "for a profit of" in analysis.report(cost=3, value=1)
 
 
 def test_version_1_sources_and_transfers_still_open():
@@ -40,10 +40,16 @@ FIGURES = json.loads((FOLDER / "figures.json").read_text())
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_released_file_gives_its_figures_and_again_once_saved_anew(name, saved):
-    figures, analysis = runpy.run_path(FOLDER / "make.py")["figures"], ls.load(FOLDER / f"{name}.liftscope")
+    script, analysis = runpy.run_path(FOLDER / "make.py"), ls.load(FOLDER / f"{name}.liftscope")
+    figures, released = script["figures"], dict(FIGURES[name])
+    if (unseen := analysis.score(script["study"]("quantity", 9, 20))["unseen_labels"] != "").any():
+        # The release passed these people as supported. They are now marked, and their places go to others.
+        released["status"] = pd.Series(released["status"]).mask(unseen, "unsupported").tolist()
+        assert set(pd.Series(figures(analysis)["target"])[unseen]) == {"control"}
+        del released["target"]
     for found in (figures(analysis), figures(ls.load(saved(analysis)))):
         assert found.keys() == FIGURES[name].keys()
-        for key, expected in FIGURES[name].items():
+        for key, expected in released.items():
             assert found[key] == pytest.approx(expected, abs=1e-4), key
 
 

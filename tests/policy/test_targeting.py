@@ -141,13 +141,16 @@ def test_a_barred_column_has_no_influence_even_through_a_column_that_goes_with_i
     assert not analysis.segments["rule"].str.contains("sex").any()
 
 
-def test_a_barred_group_that_was_never_treated_is_not_shut_out_and_is_counted(staff, analyze_staff):
+def test_support_means_the_same_for_a_barred_group_that_was_never_treated(staff, analyze_staff):
     table = staff[(staff["sex"] == "M") | (staff["course"] == "none")]
-    analysis = analyze_staff(table, randomized=False, base="linear", barred=["sex"])
-    women = table[table["sex"] == "F"]
-    treated = (analysis.target(women, cost=1) == "course").sum()
-    assert treated > 0.1 * len(women)
-    assert analysis.plan(cost=1).unmeasured == pytest.approx(treated, rel=0.1)
+    analysis = analyze_staff(table, randomized=False, base="linear", barred=["sex"]).with_terms(cost=1)
+    women = table["sex"] == "F"
+    assert not analysis.supported["course"][women].any()
+    assert set(analysis.target(table[women])) == set(analysis.target()[women]) == {"none"}
+    assert analysis.plan().targeted.spend == analysis.listing["treat"].sum() > 0
+    assert "depends on “sex”" in analysis.report()
+    with pytest.raises(ls.InputError, match="lacks 'sex'"):
+        analysis.target(table.drop(columns="sex"))
 
 
 def test_with_every_column_barred_all_are_treated_alike(staff, analyze_staff):

@@ -24,7 +24,7 @@ def analysis():
 
 
 def test_the_report_has_the_pages_sentences_and_figures_in_order(analysis):
-    report = written(analysis.report(cost=2))
+    report = written(analysis.report(cost=2, value=1))
     text = html.unescape(report)
     parts = [
         *report_summary.finding(analysis.result),

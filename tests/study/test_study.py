@@ -107,8 +107,6 @@ def test_arms_that_cannot_be_compared_are_named(arms, message):
     [
         ({"features": ("agee",)}, "Did you mean 'age'"),
         ({"features": ("age", "y")}, "'y' is the outcome"),
-        ({"features": ()}, "at least one feature"),
-        ({"features": None}, "at least one feature"),
         ({"features": [["age"]]}, "one name or label"),
         ({"randomized": "partly"}, "randomized cannot be"),
         ({"blank_outcome": "none"}, "Unknown blank outcome"),

@@ -12,6 +12,7 @@ from liftscope.cate.marginal_outcome import (
     extend,
     fit_outcome_scale,
     fit_scaled,
+    standardised_model,
 )
 from liftscope.cate.r_learner import residual_task
 from liftscope.nuisance.fit import ADDITIVE, BOOSTED, Nuisances
@@ -77,6 +78,8 @@ def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLos
     marginal = MarginalOutcome(best, np.bincount(arm) / len(arm))
     outcomes = outcomes_by_label(nuisances.study, task.folds, held_out(best))
     held_marginal = held_out(marginal)[:, 0]
+    extra = standardised_model(marginal, held_marginal, task.folds.count)
+    held_extra = held_out(extra)[:, 0]
     scale, prior = fit_outcome_scale(task, marginal), column_prior(task.x, held_marginal)
 
     def one(index: int) -> tuple[Model, CandidateLosses]:
@@ -87,7 +90,7 @@ def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLos
         tempered = replace(r_task, weight=r_task.weights / variance ** (0.7 if task.binary else 1))
 
         def extended(learner: Callable[[Task], Model], part: Task) -> Model:
-            return Augmented(learner(replace(part, x=extend(part.x, held_marginal[paired]))), marginal)
+            return Augmented(learner(replace(part, x=extend(part.x, held_extra[paired]))), extra)
 
         def curves(part: Task) -> Model:
             if scale is None:

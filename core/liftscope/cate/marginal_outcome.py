@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from liftscope.regressors.models import Batch, Model
+from liftscope.regressors.blend import Blend
+from liftscope.regressors.models import Batch, Constant, Model
 from liftscope.regressors.ramps import ramps_within
 from liftscope.regressors.task import Learner, Task
 
@@ -74,6 +75,12 @@ class Augmented:
 
     def predict(self, batch: Batch) -> np.ndarray:
         return Batch(extend(batch.x, batch.of(self.extra)), batch.fold).of(self.model)
+
+
+def standardised_model(model: Model, held_out: np.ndarray, folds: int) -> Model:
+    """As a column on the features' scale, whatever the outcome's."""
+    centre, spread = Constant(np.full((folds, 1), held_out.mean())), held_out.std() or 1.0
+    return Blend((model, centre), np.tile([1 / spread, -1 / spread], (folds, 1)))
 
 
 def extend(x: np.ndarray, column: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 MINUS = "−"
+MOST_DECIMALS = 14
 
 
 def decimals_for(size: float, *, digits: int = 3) -> int:
@@ -19,7 +20,7 @@ def number(value: float, *, decimals: int | None = None, signed: bool = False) -
     """1,234 or 12.3 or 0.123. What rounds to zero has no sign."""
     if not math.isfinite(value):
         return "–"
-    places = min(max(decimals_for(value), 0), 8) if decimals is None else decimals
+    places = min(max(decimals_for(value), 0), MOST_DECIMALS) if decimals is None else decimals
     rounded = round(value, places)
     sign = MINUS if rounded < 0 else "+" if signed and rounded > 0 else ""
     return f"{sign}{abs(rounded):,.{max(places, 0)}f}"
@@ -114,12 +115,14 @@ class Units:
     def total(self, value: float, *, signed: bool = True, within: float | None = None) -> str:
         """A sum over people: +1,630 for a yes/no outcome, +€102,000."""
         places = decimals_for(within, digits=2) if within else decimals_for(value)
-        text = number(value, decimals=min(places, 0 if self.binary or places < 2 else 2), signed=signed)
+        text = number(
+            value, decimals=min(places, 0 if self.binary or places < 2 else MOST_DECIMALS), signed=signed
+        )
         return text if self.binary else self._with_unit(text)
 
     def _decimals(self, value: float, within: float | None) -> int:
         size = (within or value) * self.factor
-        places = min(max(decimals_for(size, digits=2 if within else 3), 0), 8)
+        places = min(max(decimals_for(size, digits=2 if within else 3), 0), MOST_DECIMALS)
         if self.binary:
             return max(places, 1) if within else max(places - 1, 1)
         return 2 if self._is_currency and places == 1 else places

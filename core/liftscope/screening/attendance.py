@@ -16,6 +16,7 @@ from liftscope.screening.columns import Columns
 from liftscope.screening.questions import question, then
 from liftscope.spec import Roles, as_label
 from liftscope.study.study import Study, make_study
+from liftscope.study.suggest import suggest_control
 
 LEAK = 0.06  # the share treated without the offer, over the share with it
 NEARLY_ALL = 0.97  # a column under which so many are treated is a copy of the treatment
@@ -45,7 +46,9 @@ def find_offer(columns: Columns) -> Offer | None:
         take_up = np.average(rest["mean"], weights=rest["size"])
         large = size >= SMALLEST_CONTROL[len(groups)] * len(sample) and size * take_up >= 15
         within = leak <= LEAK * rest["mean"].min() and leak * size <= LEAK * treated.sum()
-        if large and within and rest["mean"].min() > 0 and take_up < NEARLY_ALL:
+        # Of three labels, one without treatment is as likely a department, unless it says "no offer".
+        named = len(groups) == 2 or suggest_control(groups.index) == groups.index[0]
+        if large and within and named and rest["mean"].min() > 0 and take_up < NEARLY_ALL:
             return Offer(name, as_label(groups.index[0]), float(take_up))
     return None
 

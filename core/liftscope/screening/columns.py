@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liftscope.errors import InputError
 from liftscope.io.columns import type_table
 from liftscope.io.labels import label_finder
 from liftscope.io.provenance import record_of, without_record
@@ -30,7 +29,9 @@ class Columns:
                 typed[name] = column
                 continue
             self.unreadable.append(name)
-            with suppress(InputError, TypeError):  # the study refuses it, if it has a role
+            with suppress(
+                ValueError, TypeError, NotImplementedError
+            ):  # the study refuses it, if it has a role
                 typed[name] = without_record(type_table(column.to_frame())).iloc[:, 0]
                 self.unreadable.pop()
         self.table = pd.DataFrame(typed, copy=False).reset_index(drop=True)
