@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.validity import claims
 
-PARTS = ("coverage", "alarms", "power")
+PARTS = ("coverage", "robustness", "alarms", "power")
 
 
 def peer_power(python: str, name: str, seeds: range) -> float:
@@ -54,6 +54,9 @@ def main() -> None:
         if "coverage" in options.parts:
             for name in claims.COVERAGE:
                 line(f"Average effect, {name}", partial(claims.average_is_covered, name))
+        if "robustness" in options.parts:
+            line("Average effect", claims.doubly_robust)
+            line("0 to 5 events", claims.rare_groups_and_profits)
         if "alarms" in options.parts:
             for name in claims.CONSTANT:
                 methods = claims.METHODS if name in ("randomised", "confounded") else ("auto",)

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 import liftscope as ls
+from benchmarks.validity import designs
 from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
 from liftscope.diagnostics.randomization import RandomizationTest, has_constant_propensity, randomization_test
 from liftscope.inference.average import average_effect
+from liftscope.inference.groups import group_effects
 from liftscope.inference.ranking import rank
 from liftscope.nuisance.aipw import Comparison, compare_arms
 from liftscope.nuisance.fit import Nuisances, fit_nuisances
@@ -34,6 +36,13 @@ COVERAGE: dict[str, Design] = {
     "rare outcome": partial(trial, 3000, binary=True, base_rate=0.02),
     "200 rows": partial(trial, 200, effect="step"),
     "poor overlap": partial(trial, 1000, effect="step", confounding=1.0),
+    "0 to 5 events": designs.few_events,
+    "0 to 5 amounts": partial(designs.few_events, amounts=True),
+    "weights": designs.weighted,
+    "known chances": designs.known_chances,
+    "no features": designs.no_features,
+    "200 labels": designs.many_labels,
+    "1,000 labels": partial(designs.many_labels, labels=1000, rows=6000, numbered=False),
 }
 CONSTANT: dict[str, Design] = {
     "randomised": partial(trial, 1000),
@@ -88,6 +97,33 @@ def average_is_covered(name: str, seed: int) -> dict[str, bool]:
     comparison, truth = comparisons[0], study.effects["treated"].to_numpy()
     average = average_effect(comparison, use_shares=nuisances.use_shares)
     return {"covered": _covers(average.effect, truth[comparison.covered].mean())}
+
+
+def doubly_robust(seed: int) -> dict[str, bool]:
+    """Coverage in a confounded study when a model is replaced by one that ignores the features."""
+    comparison = _first_stage(trial(1000, confounding=0.25, seed=seed), seed)[1][0]
+    arm, y = comparison.study.arm, comparison.study.y
+    outcomes = np.tile(np.bincount(arm, y) / np.bincount(arm), (len(y), 1))
+    propensities = np.tile(np.bincount(arm) / len(y), (len(y), 1))
+    broken = {
+        "outcome model wrong": replace(comparison, outcomes=outcomes),
+        "propensity model wrong": replace(comparison, propensities=propensities),
+        "both wrong": replace(comparison, outcomes=outcomes, propensities=propensities),
+    }
+    return {name: _covers(one.effect.mean(), 1.0) for name, one in broken.items()}
+
+
+def rare_groups_and_profits(seed: int) -> dict[str, bool]:
+    """With 0 to 5 events among the treated: a third of the rows, and the profit of treating everyone."""
+    study = designs.few_events(seed)
+    analysis, truth = _fit(study, ("r",), seed)["r"], study.effects["treated"].iloc[0]
+    comparison = analysis.result.with_rows("The benchmark").comparisons[0]
+    group = group_effects(comparison, np.arange(len(study.table)) % 3, 3).iloc[0]
+    everyone = next(one for one in analysis.plan(cost=0.1, value=40).simple if one.kind == "everyone")
+    return {
+        "group covered": bool(group["low"] <= truth <= group["high"]),
+        "profit covered": _covers(everyone.profit, everyone.treated * (40 * truth - 0.1)),
+    }
 
 
 def false_alarms(name: str, seed: int, methods: tuple[str, ...] = METHODS) -> dict[str, bool]:
