@@ -31,9 +31,7 @@ def weighted(seed: int) -> Simulated:
     chance = expit(-0.7 - base.table["x1"]).clip(0.08)
     drawn = np.random.default_rng([seed, 1]).random(3000) < chance
     table = base.table.assign(weight=1 / chance)[drawn]
-    return Simulated(
-        table, base.roles | {"weights": "weight"}, pd.DataFrame({"treated": np.ones(len(table))})
-    )
+    return Simulated(table, base.roles | {"weights": "weight"}, base.effects[drawn])
 
 
 def known_chances(seed: int) -> Simulated:

@@ -22,7 +22,8 @@ def checks_sentence(design: Design, checks: Sequence[Check]) -> str:
         return f"The checks found {counted(problems, 'problem')}. Read on before you rely on the result."
     if not design.roles.randomized:
         return (
-            "This was not a randomised test, so the result holds only if the columns cover why people were "
+            "This is not known to be a randomised test, so the result holds only if the columns cover why "
+            "people were "
             "treated. No check can prove that."
         )
     if cautions:
