@@ -88,7 +88,7 @@ class Columns:
         # Measurements would collide at least as often as draws from the same range do.
         by_chance = (high - low + 1) * -np.expm1(-rows / (high - low + 1))
         if distinct - by_chance > max(
-            0.3 * (min(rows, high - low + 1) - by_chance), 2 * np.sqrt(rows - by_chance), 5
+            0.3 * (min(rows, high - low + 1) - by_chance), 3 * np.sqrt(rows - by_chance), 5
         ):
             return True
         if low < 10 ** (ID_DIGITS - 1) or len(f"{low:.0f}") != len(f"{high:.0f}"):

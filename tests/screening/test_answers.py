@@ -1,0 +1,158 @@
+"""Each question names its columns, and its answer gives the right figure through every interface."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import liftscope as ls
+from liftscope.cli import main
+from liftscope.scoring.exports import scored_table
+
+ROLES = {"treatment": "arm", "control": "no", "outcome": "y", "method": "r", "base": "linear"}
+ROWS = 3000
+
+
+def people(chance=0.5, seed=0):
+    """The effect is 2."""
+    random = np.random.default_rng(seed)
+    treated, x = random.random(ROWS) < chance, random.normal(size=(2, ROWS)).round(3)
+    y = 10 + 2 * x[0] + 2 * treated + random.normal(size=ROWS)
+    return pd.DataFrame({"a": x[0], "b": x[1], "arm": np.where(treated, "yes", "no"), "y": y.round(3)})
+
+
+def mediated():
+    table = people()
+    step = (2 * (table.arm == "yes") + np.random.default_rng(1).normal(size=ROWS)).round(3)
+    return table.assign(c=step, y=table.y - 2 * (table.arm == "yes") + step)
+
+
+def ramped():
+    table = people(np.where(np.arange(ROWS) < 1500, 0.1, 0.5))
+    table = table.assign(y=table.y - np.arange(ROWS) / 300, c=np.arange(ROWS) + 700)
+    return table.sample(frac=1, random_state=0)
+
+
+def crossed():
+    table = people().assign(c=[f"P{row}" for row in range(ROWS)])
+    return pd.concat([table, table[table.arm == "yes"].head(500).assign(arm="no")], ignore_index=True)
+
+
+def attended():
+    table, keen = people(), np.random.default_rng(1).random(ROWS) < 0.5
+    came = (table.arm == "yes") & keen
+    y = table.y - 2 * (table.arm == "yes") + 4 * came + 3 * keen
+    return table.assign(c=table.arm, arm=np.where(came, "yes", "no"), y=y)
+
+
+def blanked():
+    table = people()
+    return table.assign(y=table.y.mask((table.arm == "no") & (np.arange(ROWS) % 25 == 0)))
+
+
+def asked(table, **more):
+    with pytest.raises(ls.Question) as caught:
+        ls.analyze(table, **ROLES | more)
+    return caught.value
+
+
+def near(analysis, truth=2):
+    found = analysis.average_effects.iloc[0]
+    return abs(found.estimate - truth) < 3 * found.se < 0.5
+
+
+MENDED = [
+    (mediated, "later", ("c",)),
+    (ramped, "ramp_up", "periods"),
+    (crossed, "both_arms", "drop"),
+    (attended, "attendance", "offer"),
+    (lambda: pd.concat([people()] * 3, ignore_index=True), "repeated_rows", "once"),
+    (blanked, "blank_outcome", "unknown"),
+]
+
+
+@pytest.mark.parametrize(("make", "setting", "answer"), MENDED, ids=[one[1] for one in MENDED])
+def test_an_answer_gives_the_truth_and_travels_with_the_spec(
+    make, setting, answer, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    make().to_csv("t.csv", index=False)
+    question = asked(table := ls.read_table("t.csv"), randomized=True)
+    assert question.setting == setting and all("about" in words for words in question.answers.values())
+    assert all(f"“{name}”" in question.message for name in question.columns)
+    analysis = ls.analyze(table, **ROLES, randomized=True, **{setting: answer})
+    assert near(analysis)
+
+    analysis.save(file := io.BytesIO())
+    exec(ls.load(file).python(), scope := {})
+    assert_frame_equal(scope["analysis"].average_effects, analysis.average_effects)
+    assert_frame_equal(scored_table(ls.load(file).result), scored_table(analysis.result), check_dtype=False)
+
+    command = [
+        "analyze",
+        "t.csv",
+        "--out",
+        "o",
+        "--randomized",
+        *(f"--{name}={one}" for name, one in ROLES.items()),
+    ]
+    flag = ["--" + setting.replace("_", "-"), *np.atleast_1d(answer).tolist()]
+    assert main(command) == 2
+    assert question.message in (said := capsys.readouterr().err) and " ".join(flag) in said
+    assert main([*command, *flag]) == 0
+    summary = json.loads((tmp_path / "o" / "summary.json").read_text())
+    assert summary["average_effects"][0]["estimate"] == analysis.average_effects["estimate"].iloc[0]
+
+
+def test_a_named_feature_is_used_and_its_doubt_stays_a_check():
+    analysis = ls.analyze(mediated(), **ROLES, randomized=True, features=["a", "c"])
+    assert near(analysis, 0)
+    assert any(one.code == "doubtful_column" and "“c”" in one.message for one in analysis.checks)
+
+
+def test_a_ramp_up_along_a_date_needs_no_question_and_is_told():
+    table = ramped()
+    table["c"] = (pd.Timestamp("2026-01-01") + pd.to_timedelta(table.c, "h")).dt.strftime(
+        "%Y-%m-%d %H:%M:%S EST"
+    )
+    for features in (None, ["a"]):
+        analysis = ls.analyze(table, **ROLES | {"method": "t"}, randomized=True, features=features)
+        assert near(analysis) and analysis.effects["yes"].mean() == pytest.approx(2, abs=0.2)
+        assert "compared within periods" in analysis.report()
+
+
+@pytest.mark.parametrize("by", ["arm", "y", "a", ["arm", "y"]])
+def test_a_sorted_file_is_no_ramp_up_even_with_ids_given_afterwards(by):
+    table = people().sort_values(by).assign(c=np.arange(ROWS))
+    assert ls.analyze(table, **ROLES).result.design.period is None
+
+
+def test_a_copy_of_a_row_is_not_listed_again():
+    analysis = ls.analyze(pd.concat([people()] * 2, ignore_index=True), **ROLES, repeated_rows="once")
+    assert (analysis.target(cost=0) == "yes").tolist() == [True] * ROWS + [False] * ROWS
+
+
+def test_a_table_that_needs_another_estimator_is_refused_with_its_cause():
+    store, month = np.divmod(np.arange(600), 6)
+    treated = (store % 5 < 2) & (month > 2)
+    y = store / 10 + month + 2 * treated + np.random.default_rng(0).normal(size=600)
+    panel = pd.DataFrame({"a": store, "b": month, "arm": np.where(treated, "yes", "no"), "y": y})
+    assert (asked(panel).setting, asked(panel).columns) == ("panel", ("a", "b"))
+    with pytest.raises(ls.InputError, match="before-and-after"):
+        ls.analyze(panel, **ROLES, panel="same")
+    assert ls.analyze(panel, **ROLES, panel="separate").checks[0].code == "panel"
+
+
+def test_the_planned_split_is_tested():
+    table, plan = people(0.8), {"no": 20, "yes": 80}
+    checks = {one.code: one.severity for one in ls.analyze(table, **ROLES, shares=plan).checks}
+    assert checks["planned_split"] == "ok"
+    lost = table[(table.arm == "yes") | (table.y < 11)]
+    assert asked(lost, shares=plan).setting == "uneven_split"
+    assert (
+        ls.analyze(lost, **ROLES, shares=plan, uneven_split="keep", later=[]).checks[0].code
+        == "planned_split"
+    )
