@@ -19,6 +19,7 @@ from liftscope.inference.ranking import rank
 from liftscope.nuisance.aipw import Comparison, compare_arms
 from liftscope.nuisance.fit import Nuisances, fit_nuisances
 from liftscope.nuisance.scores import Estimate
+from liftscope.nuisance.support import SupportModel, fit_support_model
 from liftscope.progress import Tracker
 from liftscope.regressors.bases import BASES
 from liftscope.regressors.folds import make_folds
@@ -69,11 +70,12 @@ VARYING["two columns together"] = _product
 
 def _first_stage(
     study: Simulated, seed: int
-) -> tuple[Nuisances, tuple[Comparison, ...], RandomizationTest | None]:
+) -> tuple[Nuisances, tuple[Comparison, ...], SupportModel, RandomizationTest | None]:
     made = make_study(study.table, Roles(**study.roles))
     test, folds = randomization_test(made), make_folds(made.arm, made.cluster, seed)
     nuisances = fit_nuisances(made, folds, seed, Tracker(), use_shares=has_constant_propensity(test))
-    return nuisances, compare_arms(nuisances), test
+    support = fit_support_model(nuisances)
+    return nuisances, compare_arms(nuisances, support), support, test
 
 
 def _fit(study: Simulated, methods: tuple[str, ...], seed: int) -> dict[str, ls.Analysis]:
@@ -93,7 +95,7 @@ def _covers(interval: Estimate, truth: float) -> bool:
 def average_is_covered(name: str, seed: int) -> dict[str, bool]:
     """The headline does not depend on the method, so none is fitted."""
     study = COVERAGE[name](seed=seed)
-    nuisances, comparisons, _ = _first_stage(study, seed)
+    nuisances, comparisons, *_ = _first_stage(study, seed)
     comparison, truth = comparisons[0], study.effects["treated"].to_numpy()
     average = average_effect(comparison, use_shares=nuisances.use_shares)
     people = comparison.covered * comparison.study.weights

@@ -22,6 +22,7 @@ from liftscope.io.provenance import record_of, recorded, spec_of
 from liftscope.io.source import FileLike
 from liftscope.nuisance.aipw import compare_arms
 from liftscope.nuisance.fit import fit_nuisances
+from liftscope.nuisance.support import fit_support_model
 from liftscope.persistence import saving
 from liftscope.policy.allocation import RowPredictions
 from liftscope.policy.decisions import Decisions, decide
@@ -57,10 +58,9 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     track.part(0, "Reading the table")(0)
     table = inputs.table(spec.table)
     screened = screen(table, spec.roles)
-    study, spec = (
-        screened.study,
-        spec.replace(roles=screened.study.design.roles) if spec.roles.suggested else spec,
-    )
+    study = screened.study
+    if "features" in spec.roles.suggested:
+        spec = spec.replace(roles=study.design.roles)  # earlier studies take the same features
     base = choose_base(settings.base if inputs.base is None else inputs.base, binary=study.design.binary)
     if spec.terms is not None:
         make_prices(study.design, spec.terms)  # refused now, and not after the fit
@@ -71,7 +71,8 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     nuisances = fit_nuisances(
         study, folds, settings.seed, track.part(share), use_shares=has_constant_propensity(randomization)
     )
-    comparisons = compare_arms(nuisances)
+    support = fit_support_model(nuisances)
+    comparisons = compare_arms(nuisances, support)
 
     if settings.method == "transfer":
         from liftscope.transfer.earlier import refuse_weights
@@ -81,12 +82,12 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
         sources, spec = sources_for(spec, inputs, track.part(0.45))
         settings = settings.replace(source=find_source(sources, settings.source))
         fit = fit_transfer(nuisances, settings, sources, track.part(0.2))
-        result = assess(nuisances, comparisons, randomization, fit.cate, settings)
+        result = assess(nuisances, comparisons, support, randomization, fit.cate, settings)
         result, transfer = assess_transfer(fit, result, track.part(0.2))
     else:
         cate = fit_cate(nuisances, comparisons, settings, base, track.part(0.58))
         track.part(0, "Weighing the evidence")(0)
-        result = assess(nuisances, comparisons, randomization, cate, settings)
+        result = assess(nuisances, comparisons, support, randomization, cate, settings)
     result = replace(result, checks=by_severity([*screened.checks, *result.checks]))
     track.part(1, "Done")(1)
 

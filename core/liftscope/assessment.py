@@ -22,6 +22,7 @@ from liftscope.spec import Settings
 def assess(
     nuisances: Nuisances,
     comparisons: Sequence[Comparison],
+    support_model: SupportModel,
     randomization: RandomizationTest | None,
     cate: CateFit,
     settings: Settings,
@@ -43,7 +44,7 @@ def assess(
         findings=findings,
         checks=by_severity([*check_study(study, randomization), *arm_checks]),
         candidates=tuple(parallel_map(compare_candidates, cate.losses)),
-        support_model=SupportModel(nuisances.propensity_models, tuple(one.limits for one in supports)),
+        support_model=support_model,
         rows=Rows(
             study=study,
             folds=folds,

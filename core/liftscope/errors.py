@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class InputError(ValueError):
@@ -25,14 +25,17 @@ class Question(InputError):
     """Nothing is wrong, but the data allow several readings. `answers` has each one's value and words."""
 
 
+class Answer(NamedTuple):
+    words: str
+    result: str  # what it would give
+    roles: Mapping[str, Any] | None = None  # what it comes to, if that is more than its own setting
+
+
 class DesignQuestion(Question):
-    """About a flaw in the study. The words of each answer say what it would give.
+    """About a flaw in the study. `choices` has each answer in its parts, and `columns` are those named."""
 
-    `columns` are those that it names, and `roles` what an answer changes besides its own setting.
-    """
-
+    choices: Mapping[Any, Answer] = MappingProxyType({})
     columns: tuple[Any, ...] = ()
-    roles: Mapping[Any, Mapping[str, Any]] = MappingProxyType({})
 
     def __str__(self) -> str:
         lines = (f"  {self.setting}={value!r}: {words}" for value, words in self.answers.items())

@@ -21,7 +21,7 @@ SOURCES_FILE = "sources.liftscope"  # for fitted sources that the spec cannot ma
 META_LEARNERS = ("s", "t", "x", "r", "dr")
 # The roles that answer a question about the design.
 ANSWERS = (
-    "later", "repeated_rows", "both_arms", "panel", "attendance", "had_to_stay", "ramp_up", "uneven_split",
+    "timing", "repeated_rows", "both_arms", "panel", "attendance", "had_to_stay", "ramp_up", "uneven_split",
     "whole_groups",
 )  # fmt: skip
 
@@ -265,14 +265,20 @@ class Roles(Spec, frozen=True):
     barred: _Names = ()  # adjusted for, never used for targeting
     blank_outcome: Literal["zero", "unknown"] | None = None
     blank_treatment: Literal["control", "unknown"] | None = None
-    suggested: tuple[Literal["features", "barred"], ...] = ()  # the roles that are left to the suggestions
+    # What the user did not decide: roles that are left to the suggestions, and columns that those placed.
+    suggested: tuple[Literal["features", "barred", "cluster"], ...] = ()
+    unconfirmed: _Names = ()
     weights: _Name = None
     shares: Annotated[dict[str, _Amount] | None, BeforeValidator(plain)] = None  # as planned, by arm
-    propensity: Annotated[dict[str, Any] | str | None, BeforeValidator(plain)] = None  # a column, by arm
+    propensity: Annotated[Any, BeforeValidator(plain), PlainSerializer(plain)] = (
+        None  # a column, or one by arm
+    )
     # Answers to questions about the design.
-    later: _Names | None = None  # the columns that were measured after treatment began
+    timing: Annotated[dict[str, Literal["before", "after"]] | None, BeforeValidator(plain)] = (
+        None  # by column
+    )
     repeated_rows: Literal["once", "keep"] | None = None
-    both_arms: Literal["drop", "keep"] | None = None
+    both_arms: Literal["first", "drop", "keep"] | None = None
     panel: Literal["same", "separate"] | None = None
     attendance: Literal["offer", "keep"] | None = None
     had_to_stay: Literal["yes", "no"] | None = None
@@ -290,10 +296,17 @@ class Roles(Spec, frozen=True):
         named = (self.treatment, self.cluster, self.id, self.outcome, *self.features, self.weights)
         return [name for name in dict.fromkeys((*named, *self.chance_columns)) if name is not None]
 
+    def measured(self, when: str) -> list[Label]:
+        """The columns that she said came "before" or "after" treatment."""
+        return [name for name, said in (self.timing or {}).items() if said == when]
+
     @property
     def for_other_studies(self) -> "Roles":
         """Without what describes one study's own assignment."""
-        return self.model_copy(update=dict.fromkeys(("weights", "shares", "propensity", *ANSWERS)))
+        return self.model_copy(
+            update=dict.fromkeys(("weights", "shares", "propensity", *ANSWERS))
+            | {"suggested": (), "unconfirmed": ()}
+        )
 
     @property
     def sign(self) -> int:
@@ -353,7 +366,9 @@ class AnalysisSpec(Spec, frozen=True):
             arguments = {"budget": None, "head_count": None} | arguments
         if "features" in arguments:
             unsaid = [role for role in ("features", "barred") if arguments.get(role, ()) is None]
-            arguments["suggested"] = unsaid * ("features" in unsaid)
+            arguments |= {"suggested": unsaid * ("features" in unsaid), "unconfirmed": ()}
+        elif "cluster" in arguments:
+            arguments["suggested"] = [role for role in self.roles.suggested if role != "cluster"]
         parts = {"roles": self.roles, "settings": self.settings, "terms": self.terms or Terms()}
         changes = {}
         for name, part in parts.items():
@@ -376,9 +391,10 @@ class AnalysisSpec(Spec, frozen=True):
     def changes_from(self, fitted: "AnalysisSpec") -> list[str]:
         """The parts for which a result that was fitted to the other spec is out of date."""
         borrows = self.settings.method == fitted.settings.method == "transfer"
+        aside: dict[str, Any] = dict.fromkeys(("barred", "suggested", "unconfirmed"), ())
         same = {
             "the data": self.table == fitted.table,
-            "the columns' roles": self.roles.replace(barred=()) == fitted.roles.replace(barred=()),
+            "the columns' roles": self.roles.replace(**aside) == fitted.roles.replace(**aside),
             "the barred columns": set(self.roles.barred) == set(fitted.roles.barred),
             "the method": self.settings.in_use == fitted.settings.in_use,
             "the earlier studies": not borrows or self.earlier == fitted.earlier,

@@ -32,17 +32,16 @@ def show_question(draft: Draft, asked: DesignQuestion) -> None:
     with st.container(border=True):
         st.subheader("One question before the analysis", anchor=False)
         say(asked.message, "question")
-        for column, (value, words) in zip(st.columns(len(asked.answers)), asked.answers.items(), strict=True):
-            choice, _, result = words.partition(". Then ")
-            if column.button(markdown(choice), key=f"answer_{asked.message}_{value}", width="stretch"):
+        for column, (value, one) in zip(st.columns(len(asked.choices)), asked.choices.items(), strict=True):
+            if column.button(markdown(one.words), key=f"answer_{asked.message}_{value}", width="stretch"):
                 _do(partial(draft.answer, asked, value))
-            say(f"Then {result}", "caption", column)
-        if asked.setting == "later" and len(asked.columns) > 1:
+            say(one.result, "caption", column)
+        if asked.setting == "timing" and len(asked.columns) > 1:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption("Only some? Click any that came before:", width="content")
                 for name in asked.columns:
                     if st.button(markdown(str(name)), key=f"before_{name}", type="tertiary"):
-                        _do(partial(draft.date_columns, {name: False}))
+                        _do(partial(draft.date_columns, {name: "before"}))
 
 
 def show_answers(draft: Draft) -> None:
@@ -55,4 +54,4 @@ def show_confirmation(draft: Draft, screening: Screening) -> None:
         with st.container(border=True):
             st.markdown("**By confirming, you say that these were known before the treatment began.**")
             for name, words in lines.items():
-                _line(words, "It came later", "later", partial(draft.date_columns, {name: True}))
+                _line(words, "It came later", "later", partial(draft.date_columns, {name: "after"}))

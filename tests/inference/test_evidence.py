@@ -182,7 +182,8 @@ def test_people_with_several_rows_are_the_cluster_unless_she_says_otherwise():
     table["outcome"] += np.random.default_rng(0).normal(0, 0.1, 300)
     found, ignored = fit(study, table), fit(study, table, whole_groups="no")
     assert (found.spec.roles.cluster, ignored.spec.roles.cluster) == ("person", None)
-    assert headline(found).se > 1.3 * headline(ignored).se
+    wide, narrow = (headline(one).plain_high - headline(one).plain_low for one in (found, ignored))
+    assert wide == pytest.approx(3**0.5 * narrow, rel=0.05)
 
 
 def test_unreadable_arms_that_were_taken_for_control_are_reported():

@@ -5,9 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from benchmarks.validity import designs
 
 import liftscope as ls
 from liftscope.diagnostics.sensitivity import bias_factor
+from liftscope.reporting.views.targeting import targeting_view
 from liftscope.reporting.views.trust import trust_view
 from liftscope.simulate import trial
 
@@ -86,3 +88,27 @@ def test_an_arm_without_a_shown_benefit_is_given_to_nobody():
     helped = study.table.assign(outcome=study.table.outcome + (study.table.arm == "A"))
     assert set(ls.analyze(study.table, **study.roles, **QUICK).target(cost=0)) == {"control"}
     assert set(ls.analyze(helped, **study.roles, **QUICK).target(cost={"A": 5, "B": 0})) == {"control"}
+
+
+def test_the_bound_sees_a_column_that_is_adjusted_for_label_by_label():
+    study = designs.many_labels(0)
+    hidden = ls.analyze(study.table, **study.roles, **QUICK).result.findings[0].sensitivity
+    assert hidden.strongest_column == "store" and hidden.bias > 0.5
+
+
+def test_new_store_numbers_stores_without_an_arm_and_far_values_are_unsupported():
+    study = designs.many_labels(0, labels=40)
+    table = study.table.assign(
+        store=2 * study.table.store, arm=study.table.arm.mask(study.table.store == 7, "control")
+    )
+    analysis = ls.analyze(table, **study.roles, **QUICK)
+    assert not analysis.supported["treated"][table.store == 14].any()
+    new = table.head(4).assign(store=[10, 11, 14, 10], x1=[0, 0, 0, 30])
+    assert analysis.score(new)["status"].tolist() == ["supported", *["unsupported"] * 3]
+
+
+def test_advice_says_what_it_rests_on():
+    study = trial(1000, confounding=0.2)
+    for features, opening in ((["x1", "x2"], "If nothing unmeasured"), ([], "Settle the problem")):
+        analysis = ls.analyze(study.table, **study.roles | {"features": features}, **QUICK)
+        assert targeting_view(analysis.with_terms(cost=0)).sentences()[0].startswith(opening)

@@ -81,7 +81,7 @@ def test_known_chances_replace_the_propensity_model(method):
     [
         (lambda chance: chance * 100, {}, "Write 25% as 0.25"),
         (lambda chance: chance.mask(chance.index == 3), {}, "blank in 1 of"),
-        (lambda chance: 1 - chance, {}, "does not agree with the known chances"),
+        (lambda chance: 1 - chance, {}, "differ from the known chances"),
         (lambda chance: chance, {"propensity": {"other": "chance"}}, "but the arms are"),
         (lambda chance: chance, {"shares": {"control": 1, "treated": 1}}, "not both"),
         (

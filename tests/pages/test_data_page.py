@@ -34,7 +34,7 @@ def test_with_no_upload_the_page_points_to_start(visitor):
 
 def test_an_ordinary_file_is_one_click_from_a_result(visitor, people):
     visitor.upload(people=people)
-    assert visitor.space.draft.spec.roles == Roles(
+    assert visitor.space.draft.spec.roles.replace(unconfirmed=()) == Roles(
         treatment="offer",
         control="None",
         outcome="bought",
@@ -171,13 +171,17 @@ def test_her_choices_stay_when_a_file_is_added_or_corrected_or_the_outcome_chang
     visitor.set("put in their groups", True).set("known before", ["age", "hours"]).set("Outcome", "basket")
     draft = visitor.space.draft
     assert "region" not in draft.spec.roles.features
-    before = draft.spec.roles, draft.steps
+
+    def chosen():
+        return draft.spec.roles.replace(unconfirmed=()), draft.steps
+
+    before = chosen()
     extra = people[["customer_id"]].assign(note="same")
     next(one for one in visitor.app.file_uploader).set_value(
         [("extra.csv", extra.to_csv(index=False).encode(), "text/csv")]
     )
     assert "note" in visitor.run().space.draft.facts.table
-    assert (draft.spec.roles, draft.steps) == before
+    assert chosen() == before
     visitor.upload(people=people.assign(hours=np.arange(400) % 9))
-    assert (draft.spec.roles, draft.steps, draft.facts.table["hours"].max()) == (*before, 8)
+    assert (*chosen(), draft.facts.table["hours"].max()) == (*before, 8)
     assert not visitor.upload(other=people).space.draft.spec.roles.randomized

@@ -35,8 +35,8 @@ def test_a_question_holds_back_the_fit_takes_one_click_and_can_be_taken_back(vis
         "Afterwards: leave it out"
     )
     analysis = analysed(visitor)
-    same = ls.analyze(later, **ROLES, randomized=True, later=["logins"], method="r", base="linear")
-    assert analysis.spec.roles.later == ("logins",)
+    same = ls.analyze(later, **ROLES, randomized=True, timing={"logins": "after"}, method="r", base="linear")
+    assert analysis.spec.roles.timing == {"logins": "after"}
     assert_frame_equal(analysis.average_effects, same.average_effects)
 
 
@@ -66,7 +66,7 @@ def test_a_trial_without_features_shows_on_every_page(visitor, table):
 def test_the_plan_the_chances_and_the_weights_are_entered_on_the_page(visitor, table):
     visitor.upload(study=table.assign(p=0.5, w=np.arange(900) % 3 + 1)).set("put in their groups", True)
     assert "not used until every arm" in visitor.set("share of “control”", "20").text
-    assert "does not agree with the planned split" in visitor.set("share of “treated”", "80").text
+    assert "differ from the planned split" in visitor.set("share of “treated”", "80").text
     visitor.set("share of “control”", "").set("share of “treated”", "").set("chance of", "p").set(
         "Weights", "w"
     )
@@ -76,4 +76,22 @@ def test_the_plan_the_chances_and_the_weights_are_entered_on_the_page(visitor, t
         {"treated": "p"},
         "w",
         ("x1", "x2"),
+    )
+
+
+def test_the_answer_that_makes_an_offer_the_treatment_can_be_taken_back(visitor, table):
+    keen = np.arange(900) % 2
+    came = table.arm.where(keen == 1, "control")
+    visitor.upload(
+        study=table.assign(arm=came, wave=(table.arm == "treated") * 1, outcome=table.outcome + 4 * keen)
+    )
+    roles = visitor.click("Yes: measure the offer, over all who had it").space.draft.spec.roles
+    assert (roles.treatment, roles.features) == ("wave", ("x1", "x2"))
+    visitor.click("Change my answer")
+    assert "Was it an offer?" in visitor.text
+
+
+def test_an_opened_analysis_claims_no_answer_that_she_did_not_give(visitor, table):
+    assert (
+        "You said" not in visitor.arrive(ls.analyze(table, **ROLES, method="r", base="linear"), "data").text
     )

@@ -33,5 +33,11 @@ def test_figures_are_written_as_people_read_them(written, expected):
 @settings(derandomize=True, max_examples=200)
 @given(st.floats(1e-5, 1e12), st.sampled_from([-1, 1]))
 def test_a_written_number_is_within_half_a_percent_of_its_value(size, sign):
-    read = float(number(sign * size).replace("−", "-").replace(",", ""))
+    read = float(
+        number(sign * size)
+        .replace("−", "-")
+        .replace(",", "")
+        .replace(" billion", "e9")
+        .replace(" trillion", "e12")
+    )
     assert read == pytest.approx(sign * size, rel=0.0051)

@@ -65,7 +65,7 @@ def near(analysis, truth=2):
 
 
 MENDED = [
-    (mediated, "later", ("c",)),
+    (mediated, "timing", {"c": "after"}),
     (ramped, "ramp_up", "periods"),
     (crossed, "both_arms", "drop"),
     (attended, "attendance", "offer"),
@@ -99,7 +99,7 @@ def test_an_answer_gives_the_truth_and_travels_with_the_spec(
         "--randomized",
         *(f"--{name}={one}" for name, one in ROLES.items()),
     ]
-    flag = ["--" + setting.replace("_", "-"), *np.atleast_1d(answer).tolist()]
+    flag = ["--" + setting.replace("_", "-"), "c=after" if setting == "timing" else answer]
     assert main(command) == 2
     assert question.message in (said := capsys.readouterr().err) and " ".join(flag) in said
     assert main([*command, *flag]) == 0
@@ -153,6 +153,61 @@ def test_the_planned_split_is_tested():
     lost = table[(table.arm == "yes") | (table.y < 11)]
     assert asked(lost, shares=plan).setting == "uneven_split"
     assert (
-        ls.analyze(lost, **ROLES, shares=plan, uneven_split="keep", later=[]).checks[0].code
+        ls.analyze(lost, **ROLES, shares=plan, uneven_split="keep", features=["a"]).checks[0].code
         == "planned_split"
     )
+
+
+def test_each_later_column_is_asked_about_in_turn_and_again_on_a_new_table():
+    table = mediated()
+    table["d"] = (1.2 * table.y + np.random.default_rng(2).normal(0, 0.4, ROWS)).round(2)
+    first = next(iter(asked(table, randomized=True).answers))
+    second = next(iter(asked(table, randomized=True, timing=first).answers))
+    assert second == {"d": "after", "c": "after"}
+    clean = ls.analyze(people().assign(c=np.arange(ROWS) % 7), **ROLES, randomized=True)
+    with pytest.raises(ls.Question, match="“c”"):
+        clean.repeat(mediated())
+
+
+def test_a_cluster_that_was_found_is_found_afresh_for_a_new_table():
+    team = np.arange(ROWS) % 60
+    table = people().assign(c=[f"T{one}" for one in team])
+    analysis = ls.analyze(table.assign(arm=np.where(team % 2, "yes", "no")), **ROLES)
+    again = analysis.repeat(table).spec.roles
+    assert (analysis.spec.roles.cluster, again.cluster, again.features) == ("c", None, ("a", "b", "c"))
+
+
+def test_outside_a_trial_a_pattern_that_could_be_a_confounder_is_asked_about():
+    table, complaints = people(0.3), np.random.default_rng(3).poisson(0.3, ROWS)
+    called = (complaints > 0) & (table.arm == "no")
+    table = table.assign(
+        c=complaints, arm=table.arm.mask(called, "yes"), y=table.y + 2 * called - 4 * complaints
+    )
+    assert asked(table).columns == ("c",)
+    assert near(ls.analyze(table, **ROLES, timing={"c": "before"}))
+
+
+def test_having_to_stay_shows_in_the_leaving_dates_alone():
+    random = np.random.default_rng(4)
+    days, course = random.exponential(600, ROWS), random.uniform(30, 270, ROWS)
+    trained, left = (random.random(ROWS) < 0.6) & (days > course), days < 365
+    dates = (pd.Timestamp("2025-01-01") + pd.to_timedelta(days.round(), "D")).where(left)
+    assert (
+        asked(people().assign(arm=np.where(trained, "yes", "no"), y=left, c=dates)).setting == "had_to_stay"
+    )
+
+
+def test_a_trial_that_differs_in_earlier_columns_is_asked_whether_rows_were_lost():
+    table = people()
+    lost = table[(table.arm == "no") | (table.y > 11)]
+    assert asked(lost, randomized=True, timing={"a": "before"}).setting == "uneven_split"
+
+
+def test_a_ramp_up_along_an_unused_week_is_seen():
+    table = ramped()
+    assert asked(table.assign(c=(table.c - 700) // 500), randomized=True, features=["a"]).setting == "ramp_up"
+
+
+@pytest.mark.parametrize("answer", ["first", "drop"])
+def test_someone_in_two_arms_is_listed_once(answer):
+    assert (ls.analyze(crossed(), **ROLES, both_arms=answer).target(cost=0) == "yes").sum() == ROWS

@@ -72,7 +72,8 @@ def test_ids_copies_and_consequences_each_get_their_reason(funnel):
     }
     found = doubts(table, "a", randomized=True)
     assert set(found) == set(expected)
-    assert all(word in found[name] for name, word in expected.items())
+    for name, word in expected.items():
+        assert word in found[name]
 
 
 def test_strong_honest_predictors_and_confounders_are_not_doubted():
@@ -90,7 +91,8 @@ def test_strong_honest_predictors_and_confounders_are_not_doubted():
             "income": random.integers(0, 10**6, ROWS),
         }
     )
-    assert doubts(table, "sales_2024") == {}
+    # A team that was treated as a whole looks like a result of treatment. It is asked about if it matters.
+    assert set(doubts(table, "sales_2024")) == {"support"}
 
 
 def test_a_precondition_of_the_outcome_is_not_doubted():

@@ -34,7 +34,7 @@ def test_a_misleading_table_gets_a_question_or_an_answer_near_the_truth(form):
     try:
         analysis = ls.analyze(case.table, **case.roles, method="r", base="linear")
     except ls.Question as asked:
-        assert len(asked.answers) == 2
+        assert len(asked.answers) > 1
         return
     found = analysis.average_effects.iloc[0]
     # Three standard errors, since among so many tables a 95% interval should sometimes miss.

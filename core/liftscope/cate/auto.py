@@ -76,7 +76,7 @@ def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLos
     best = members[OUTCOME_BLEND] = blend_outcomes(task, arm, list(members.values()), held_out)
     contrasts = {name: Contrast(model) for name, model in members.items() if name in PRIOR}
     marginal = MarginalOutcome(best, np.bincount(arm) / len(arm))
-    outcomes = outcomes_by_label(nuisances.study, task.folds, held_out(best))
+    outcomes = outcomes_by_label(nuisances.study, held_out(best))
     held_marginal = held_out(marginal)[:, 0]
     extra = standardised_model(marginal, held_marginal, task.folds.count)
     held_extra = held_out(extra)[:, 0]

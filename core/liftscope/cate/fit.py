@@ -13,7 +13,7 @@ from liftscope.cate.t_learner import fit_t_learner
 from liftscope.cate.x_learner import fit_x_learner
 from liftscope.nuisance.aipw import Comparison
 from liftscope.nuisance.fit import Nuisances
-from liftscope.nuisance.random_intercepts import CONFOUNDER_Z, dispersion_z
+from liftscope.nuisance.random_intercepts import confounding_strata
 from liftscope.progress import Tracker
 from liftscope.regressors.bases import Base
 from liftscope.regressors.blend import Blend
@@ -67,8 +67,7 @@ def fit_cate(
 
 def _confounded(study: Study) -> bool:
     """Whether treatment depends on something that only the nuisance models see."""
-    labels = (dispersion_z(study, codes) > CONFOUNDER_Z for _, codes in study.strata)
-    return study.design.roles.propensity is not None or any(labels)
+    return study.design.roles.propensity is not None or bool(confounding_strata(study))
 
 
 def _centred(model: Model, nuisances: Nuisances, comparisons: Sequence[Comparison]) -> Model:

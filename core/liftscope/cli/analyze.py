@@ -50,7 +50,9 @@ def _spec(arguments: Namespace, saved: Analysis | None, inputs: Inputs) -> Analy
 
     names = (*Roles.model_fields, *Settings.model_fields, "smallest")
     said = {name: getattr(arguments, name) for name in names if name in arguments}
-    said |= {name: by_arm(said[name], f"--{name}") for name in ("shares", "propensity") if name in said}
+    said |= {
+        name: by_arm(said[name], f"--{name}") for name in ("shares", "propensity", "timing") if name in said
+    }
     if saved is None:
         said = {"features": None, "barred": None} | said
     if arguments.sources or arguments.split_by:

@@ -47,9 +47,9 @@ def add_analyze_arguments(parser: ArgumentParser) -> None:
     add("--weights", metavar="COLUMN", help="how many people each row stands for")
 
     add = _group(parser, "answers to questions about the study (give one only when asked)")
-    add("--later", **_ANY, metavar="COLUMN", help="the columns measured after treatment began, if any")
+    add("--timing", **_SEVERAL, metavar="COLUMN=WHEN", help="before or after the treatment began")
     add("--repeated-rows", choices=("once", "keep"), help="rows that are copies of others")
-    add("--both-arms", choices=("drop", "keep"), help="people who are in two arms")
+    add("--both-arms", choices=("first", "drop", "keep"), help="people who are in two arms")
     add("--panel", choices=("same", "separate"), help="whether rows follow the same units over time")
     add("--attendance", choices=("offer", "keep"), help="a treatment that only those with an offer took")
     add("--had-to-stay", choices=("yes", "no"), help="whether people had to stay in order to be treated")

@@ -48,11 +48,13 @@ def flag_for(setting: str) -> str:
 def refusal_text(refusal: InputError) -> str:
     flag = flag_for(refusal.setting)
     if isinstance(refusal, DesignQuestion):
-        spelled = {value: value if isinstance(value, tuple) else [value] for value in refusal.answers}
         lines = [
-            f"  {shlex.join([flag, *map(str, spelled[value])])}: {words}"
-            for value, words in refusal.answers.items()
+            f"  {shlex.join([flag, *_spelled(value)])}: {words}" for value, words in refusal.answers.items()
         ]
         return _CONTROL.sub("", "\n".join([f"{refusal.message} Give one of:", *lines]))
     values = " or ".join(str(value) for value in refusal.answers if value is not True)
     return f"{refusal.message} Give {f'{flag} {values}'.strip()}." if refusal.setting else refusal.message
+
+
+def _spelled(value: object) -> list[str]:
+    return [f"{name}={one}" for name, one in value.items()] if isinstance(value, dict) else [str(value)]

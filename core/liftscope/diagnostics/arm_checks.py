@@ -101,7 +101,9 @@ def _placebo(found: ArmFindings, name: str, *, randomized: bool) -> Iterator[Che
         )
         yield Check("placebo", "ok", message, observed)
         return
-    message = f"The placebo check failed: '{name}' seems to affect {column}, which it cannot have changed."
+    message = (
+        f"The placebo check failed: '{name}' seems to affect {column}, which is taken to have come before it."
+    )
     step = f"Make sure that {column} was known before treatment. "
     if randomized:
         step += "In one trial in twenty this is chance, and the answer adjusts for it."

@@ -52,9 +52,8 @@ def arm_findings(
     average = average_effect(comparison, use_shares=use_shares)
     ranking = rank(roles.sign * effects, supported, folds)
     percentiles = np.percentile(effects[supported], PERCENTILES).tolist()
-    linear = LinearAdjustment(
-        study, index, subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)
-    )
+    drawn = subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)
+    linear = LinearAdjustment(study, index, drawn)
     return ArmFindings(
         arm=study.design.arms[index],
         index=index,
@@ -68,8 +67,10 @@ def arm_findings(
         unsupported=int(np.sum(~supported)),
         left_out=comparison.support.left_out,
         balance=balance_table(comparison),
-        sensitivity=None if roles.randomized else hidden_confounding(comparison, average.effect, linear),
-        placebo=placebo(study.design, linear),
+        sensitivity=None
+        if roles.randomized
+        else hidden_confounding(comparison, average.effect, linear, drawn),
+        placebo=placebo(study, linear),
     )
 
 

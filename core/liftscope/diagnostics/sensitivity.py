@@ -1,6 +1,6 @@
 """Sensitivity of the average effect to unmeasured confounding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,12 +54,24 @@ def bias_factor(on_arm: float, on_outcome: float) -> float:
     return float(np.sqrt(outcome * on_arm / (1 - on_arm)))
 
 
-def hidden_confounding(comparison: Comparison, effect: Estimate, linear: LinearAdjustment) -> Sensitivity:
-    """Robustness values, and the bias from a cause as strong as the strongest feature."""
+def hidden_confounding(
+    comparison: Comparison, effect: Estimate, linear: LinearAdjustment, rows: np.ndarray
+) -> Sensitivity:
+    """Robustness values, and the bias from a cause as strong as any feature. `linear` is fitted to `rows`."""
     scale = bias_scale(comparison) or 1.0
     nearest = min(abs(effect.low), abs(effect.high)) if effect.excludes_zero else 0.0
     on_arm, on_outcome = _partial_f2(linear, ARM), _partial_f2(linear, OUTCOME)
     factors = {name: bias_factor(on_arm[name], on_outcome[name]) for name in linear.slots}
+    study = comparison.study
+    for name in study.design.by_label:
+        # `linear` works within these labels, so their strength shows only in a fit without them.
+        others = replace(study, strata=tuple(one for one in study.strata if one.name != name))
+        short, on = LinearAdjustment(others, comparison.index, rows), linear.kept([name])
+        gains = (
+            short.noise(target, given) / linear.noise(target, given) - 1
+            for target, given in ((ARM, on), (OUTCOME, [*on, ARM]))
+        )
+        factors[name] = bias_factor(*(max(float(np.nan_to_num(gain)), 0) for gain in gains))
     strongest = max(factors, key=lambda name: factors[name], default=None)
     factor = 0.0 if strongest is None else factors[strongest]
     return Sensitivity(

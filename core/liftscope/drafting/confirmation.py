@@ -14,6 +14,7 @@ MOST_BY_NAME = 4
 SAID = {
     ("repeated_rows", "once"): "identical rows are copies, so each counts once",
     ("repeated_rows", "keep"): "identical rows are different people",
+    ("both_arms", "first"): "people in two arms got both, and count in their first",
     ("both_arms", "drop"): "people in two arms got both, so they are left out",
     ("both_arms", "keep"): "people in two arms stay in",
     ("panel", "same"): "the rows follow the same units over time",
@@ -34,22 +35,22 @@ def answered(draft: Draft) -> Iterator[tuple[str, Callable[[], None]]]:
     for (setting, value), words in SAID.items():
         if getattr(roles, setting) == value:
             yield f"You said that {words}.", partial(draft.choose, setting, None)
-    earlier = [name for name in roles.features if draft.choices.get(("later", name)) is False]
-    for names, when in (
-        (roles.later, "came after the treatment began"),
-        (earlier, "came before the treatment"),
-    ):
-        if names:
-            words = f"You said that {shortlisted(list(map(quoted, names)))} {when}."
+    if ("offer", roles.treatment) in draft.choices:
+        yield (
+            (f"You said that {quoted(roles.treatment)} was an offer, so it is the treatment."),
+            draft.undo_offer,
+        )
+    for when in ("after", "before"):
+        if names := [name for name in draft.facts.table if str(name) in roles.measured(when)]:
+            words = f"You said that {shortlisted(list(map(quoted, names)))} came {when} the treatment began."
             yield words, partial(draft.date_columns, dict.fromkeys(names))
 
 
 def to_confirm(draft: Draft, screening: Screening) -> dict[Label, str]:
     """A sentence for each suggested feature that moves the answer most, or is named like a later one."""
-    design, unconfirmed, lines = screening.design, draft.unconfirmed, {}
-    for one in (
-        one for one in screening.pivotal if one.column in unconfirmed and not design.roles.randomized
-    ):
+    design, roles, lines = screening.design, draft.spec.roles, {}
+    unconfirmed = [name for name in roles.features if name in roles.unconfirmed]
+    for one in (one for one in screening.pivotal if one.column in unconfirmed):
         index, with_it, without = one.effects
         lines[one.column] = (
             f"With {quoted(one.column)}, {roughly(design, with_it, index)}. Without it, "

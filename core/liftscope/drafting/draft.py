@@ -9,8 +9,8 @@ from liftscope.drafting.role_choices import Choices, Facts, choice_key, choices_
 from liftscope.errors import DesignQuestion, InputError, Question
 from liftscope.io.grid import column_names
 from liftscope.io.reading import list_sheets
+from liftscope.screening.pivotal import Pivotal
 from liftscope.screening.screen import screen
-from liftscope.screening.timing import Pivotal
 from liftscope.spec import AnalysisSpec, File, Frame, Join, Label, ReadOptions, Stack, Step, TableSpec
 from liftscope.study.combine import are_alike, arm_name, likely_ids
 from liftscope.study.inputs import Inputs
@@ -59,41 +59,42 @@ class Draft:
         return self.screening().design
 
     def screening(self) -> Screening:
-        """Refuses or asks, as a fit would; and also about features that were only suggested."""
+        """Refuses or asks, as a fit would."""
         roles = self.spec.roles
         if roles.treatment is not None and roles.control is None:
             raise Question("Choose the control.", "control")
         # These cannot spoil a study, so changing them costs no pass over the table.
-        roles = roles.replace(barred=(), higher_is_better=True)
-        facts, unconfirmed = Facts(self.inputs, self.spec.table), self.unconfirmed
+        roles, facts = roles.replace(barred=(), higher_is_better=True), Facts(self.inputs, self.spec.table)
 
         def find() -> Screening:
-            found = screen(facts.table, roles, unconfirmed, facts.evidence(roles))
+            found = screen(facts.table, roles, facts.evidence(roles))
             return Screening(found.study.design, found.pivotal)
 
-        return self.inputs.once(("screening", roles, unconfirmed), facts.spec, find)
-
-    @property
-    def unconfirmed(self) -> tuple[Label, ...]:
-        """The features of which she has not said that they came before treatment."""
-        said = {name for role, *about in self.choices if role in ("features", "later") for name in about}
-        return tuple(name for name in self.spec.roles.features if name not in said)
+        return self.inputs.once(("screening", roles), facts.spec, find)
 
     def answer(self, asked: DesignQuestion, value: Any) -> None:
-        if asked.setting == "later":
-            self.date_columns({name: name in value for name in asked.columns})
+        roles, changes = self.spec.roles, asked.choices[value].roles
+        if asked.setting == "timing":
+            self.date_columns({name: value[str(name)] for name in asked.columns})
             return
-        if value in asked.roles:
-            self.choices["features", self.spec.roles.treatment] = False  # it came after the new treatment
-        for role, new in asked.roles.get(value, {asked.setting: value}).items():
+        if changes:
+            self.choices["offer", changes["treatment"]] = roles.treatment
+            self.choices["timing", roles.treatment] = "after"
+        for role, new in (changes or {asked.setting: value}).items():
             self.choose(role, new)
 
-    def date_columns(self, later: Mapping[Label, bool | None]) -> None:
-        """Say of each column whether it was measured after treatment; None takes that back."""
-        for name, answer in later.items():
-            self.choices.pop(("features", name), None)
-            self.choices.pop(("later", name), None)
-            self.choices |= {} if answer is None else {("later", name): answer}
+    def undo_offer(self) -> None:
+        """Go back from an offer to who took it up."""
+        taken_up = self.choices.pop(("offer", self.spec.roles.treatment))
+        self.choices.pop(("timing", taken_up), None)
+        self.choose("treatment", taken_up)
+
+    def date_columns(self, timing: Mapping[Label, str | None]) -> None:
+        """Say of each column whether it came "before" or "after" treatment; None takes that back."""
+        for name, when in timing.items():
+            for role in ("features", "timing", "confirmed"):
+                self.choices.pop((role, name), None)
+            self.choices |= {} if when is None else {("timing", name): when}
         self.edit()
 
     def edit(self, **changes: Any) -> None:
@@ -112,8 +113,8 @@ class Draft:
         roles = self.spec.roles
         if role in ("features", "barred"):
             self.choices |= {(role, name): name in value for name in set(value) ^ set(getattr(roles, role))}
-            for name in set(value) - set(roles.features) if role == "features" else ():
-                self.choices.pop(("later", name), None)
+            for name in set(value) ^ set(roles.features) if role == "features" else ():
+                self.choices.pop(("timing", name), None)
         else:
             self.choices[choice_key(role, dict(roles))] = value
             if role == "cluster":

@@ -145,17 +145,25 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
     said |= {role: _assignment(role, facts, choices, said) for role in ("shares", "propensity")}
     for answer in ANSWERS:
         pick(answer)
-    said["later"] = [name for name in columns if choices.get(("later", name))] or None
+    said["timing"] = {
+        name: choices["timing", name]
+        for name in columns
+        if ("timing", name) in choices and name not in (treatment, outcome)
+    } or None
     evidence = facts.evidence(Roles(**said))
     pick_column(
         "cluster", evidence and evidence.cluster if not said["whole_groups"] else None, treatment, outcome
     )
+
+    said["suggested"] = ["cluster"] * (said["cluster"] is not None and ("cluster",) not in choices)
 
     # The order of the features bears on the figures, so that of an analysis that was opened is kept.
     ordered = dict.fromkeys([*choices.get(("order",), ()), *columns])
     others = [name for name in ordered if name in columns and name not in (treatment, outcome)]
     reasons, sensitive = facts.left_out(Roles(**said)), facts.of(sensitive_columns)
     said["features"] = [name for name in others if choices.get(("features", name), name not in reasons)]
+    by_hand = {about[0] for role, *about in choices if role in ("features", "timing", "confirmed")}
+    said["unconfirmed"] = [name for name in others if name not in by_hand]
     usually = set(sensitive) & set(said["features"])
     said["barred"] = [name for name in others if choices.get(("barred", name), name in usually)]
     return Roles(**said)
@@ -186,19 +194,18 @@ def by_arm(given: Any, arms: Sequence[str]) -> dict[str, Any]:
 
 def choices_of(roles: Roles, columns: Iterable[Label], facts: Facts | None) -> Choices:
     """The choices that give these roles. A feature that is suggested anyway is no choice."""
-    said = dict(roles)
-    choices = {
-        choice_key(role, said): one
-        for role, one in said.items()
-        if role not in ("features", "barred", "later")
-    }
-    for name in columns:
-        if name not in (roles.treatment, roles.outcome):
-            choices["barred", name] = name in roles.barred
-            if name in roles.features or name in (roles.later or ()):
-                choices["later", name] = name not in roles.features
-            if name not in roles.features or facts is None or name in facts.left_out(roles):
-                choices["features", name] = name in roles.features
-    if roles.cluster is None and roles.whole_groups is None:
+    said, apart = dict(roles), ("features", "barred", "timing", "unconfirmed", "suggested")
+    choices = {choice_key(role, said): one for role, one in said.items() if role not in apart}
+    left_out = None if facts is None else facts.left_out(roles)
+    for name in (name for name in columns if name not in (roles.treatment, roles.outcome)):
+        choices["barred", name] = name in roles.barred
+        if when := (roles.timing or {}).get(str(name)):
+            choices["timing", name] = when
+        elif name not in roles.unconfirmed:
+            choices["confirmed", name] = True
+        suggested = left_out is not None and (name in roles.features) != (name in left_out)
+        if not suggested or not (name in roles.features or name in roles.unconfirmed or when):
+            choices["features", name] = name in roles.features
+    if "cluster" in roles.suggested or (roles.cluster is None and roles.whole_groups is None):
         del choices["cluster",]  # it is found from the data, as in the run
     return choices | {("order",): roles.features, ("features", roles.outcome): False}

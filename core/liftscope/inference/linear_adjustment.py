@@ -80,17 +80,22 @@ class LinearAdjustment:
         overfit = np.sqrt(len(arm) / max(self.freedom - len(kept), 1))
         return found.widened(overfit).times(self.unit if target == OUTCOME else 1)
 
-    def shifts(self, without: Collection[str] = ()) -> pd.Series:
-        """For each other feature, how far the effect moves when it alone is left out too."""
-        on = [*self.kept(without), ARM]
-        inverse, place = np.linalg.inv(self.correlations[np.ix_(on, on)]), {s: at for at, s in enumerate(on)}
-        slopes = inverse @ self.correlations[on, OUTCOME]
-        groups = {name: [place[one] for one in at] for name, at in self.slots.items() if name not in without}
+    def shifts(self) -> pd.Series:
+        """For each feature, how far the effect moves when it alone is left out."""
+        inverse = np.linalg.inv(self.correlations[:OUTCOME, :OUTCOME])
+        slopes = inverse @ self.correlations[:OUTCOME, OUTCOME]
         moves = [
-            -inverse[-1, at] @ np.linalg.solve(inverse[np.ix_(at, at)], slopes[at]) for at in groups.values()
+            -inverse[-1, at] @ np.linalg.solve(inverse[np.ix_(at, at)], slopes[at])
+            for at in self.slots.values()
         ]
         scale = self.unit * np.nan_to_num(self.norms[OUTCOME], posinf=0) / self.norms[ARM]
-        return pd.Series(np.multiply(moves, scale), pd.Index(list(groups), dtype=object, tupleize_cols=False))
+        return pd.Series(
+            np.multiply(moves, scale), pd.Index(list(self.slots), dtype=object, tupleize_cols=False)
+        )
+
+    def noise(self, target: int, on: Sequence[int]) -> float:
+        """The residual variance."""
+        return self.unexplained(target, on) * self.norms[target] ** 2 / max(self.freedom - len(on), 1)
 
     @cached_property
     def design_effects(self) -> np.ndarray:

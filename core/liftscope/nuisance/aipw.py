@@ -9,7 +9,7 @@ from liftscope.nuisance.fit import Nuisances
 from liftscope.nuisance.propensity import pair_propensity
 from liftscope.nuisance.rare_events import event_size, event_terms
 from liftscope.nuisance.scores import Scores
-from liftscope.nuisance.support import Support, find_supports
+from liftscope.nuisance.support import Support, SupportModel, find_supports
 from liftscope.study.study import Study
 
 
@@ -53,6 +53,8 @@ class Comparison:
     def weights(self, arm: int, *, for_treated: bool = False) -> np.ndarray:
         """One arm's normalised (Hajek) inverse-propensity weights, for the ATE or for the ATT."""
         own = self.population * (self.study.arm == arm)
+        if self.support.compared is not None:
+            own = own * self.support.compared
         target = self.population * (self.study.arm == self.index) if for_treated else self.population
         weights = np.divide(own, self.propensities[:, arm], out=np.zeros(len(own)), where=own > 0)
         if for_treated:
@@ -100,8 +102,8 @@ def partial_out_constant(treatment: np.ndarray, outcome: np.ndarray) -> np.ndarr
     return outcome - treatment * (treatment @ outcome) / (treatment @ treatment)
 
 
-def compare_arms(nuisances: Nuisances) -> tuple[Comparison, ...]:
+def compare_arms(nuisances: Nuisances, support_model: SupportModel) -> tuple[Comparison, ...]:
     """Each treated arm against control, on the rows where they overlap."""
     study, outcomes, propensities = nuisances.study, nuisances.outcomes, nuisances.propensities
-    supports = enumerate(find_supports(nuisances), 1)
+    supports = enumerate(find_supports(study, support_model), 1)
     return tuple(Comparison(study, index, outcomes, propensities, support) for index, support in supports)

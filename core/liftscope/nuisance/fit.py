@@ -8,7 +8,7 @@ import numpy as np
 
 from liftscope.nuisance.outcomes import blend_outcomes, factual, fit_all_arms, fit_each_arm
 from liftscope.nuisance.propensity import fit_propensity, propensities_from_pairs
-from liftscope.nuisance.random_intercepts import outcomes_by_label, pairs_by_label
+from liftscope.nuisance.random_intercepts import outcomes_by_label, pairs_by_label, without_labels
 from liftscope.progress import Tracker
 from liftscope.regressors.additive import fit_additive
 from liftscope.regressors.folds import Folds
@@ -51,12 +51,13 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
         track=track,
     )
     estimated = known is None and not use_shares
-    members = _outcome_library(task.part(0.6 if estimated else 1, "Modelling the outcome"), arm)
+    blind = replace(task, x=without_labels(study))
+    members = _outcome_library(blind.part(0.6 if estimated else 1, "Modelling the outcome"), arm)
     outcome_model = blend_outcomes(task, arm, list(members.values()), held_out)
-    outcomes = outcomes_by_label(study, folds, held_out(outcome_model))
+    outcomes = outcomes_by_label(study, held_out(outcome_model))
 
     # Without columns, the model of the propensity is the arms' shares.
-    given = replace(task, x=task.x if estimated else task.x[:, :0])
+    given = replace(task, x=blind.x if estimated else task.x[:, :0])
     share, stage = 0.4 * estimated / arm.max(), "Modelling who was treated" * estimated
     models = [fit_propensity(given.part(share, stage), arm, index) for index in range(1, arm.max() + 1)]
     pairs = held_out(PerArm(tuple(models)))

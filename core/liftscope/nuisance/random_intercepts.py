@@ -1,25 +1,53 @@
 """A shrunk term for each label of a study's strata, in the outcome and in the propensity.
 
-Each is the best linear unbiased predictor, sum r / (sum w + 1 / variance) (Robinson 1991), from the other
-folds' residuals r.
+Each is the best linear unbiased predictor, sum r / (sum w + 1 / variance) (Robinson 1991), from the
+residuals r of other rows.
 """
 
 import numpy as np
+import pandas as pd
 
 from liftscope.nuisance.outcomes import factual
 from liftscope.regressors.folds import Folds
 from liftscope.regressors.links import slope, to_mean, to_score
+from liftscope.study.strata import Strata
 from liftscope.study.study import Study
 
 # Shrinking the outcome's terms leaves confounding in proportion, so a confounder's are shrunk far less.
-UNDERSMOOTHING = 20
+UNDERSMOOTHING = 50
+MANY_LABELS = 30
 CONFOUNDER_Z = 2.0
 NEWTON_STEPS = 5
 LEAST_PROPENSITY = 0.02  # to which a label's term may bring a row, unless the features give one near it
 
 
-def outcomes_by_label(study: Study, folds: Folds, outcomes: np.ndarray) -> np.ndarray:
-    """Held-out (rows, arms) outcomes with the labels' terms."""
+def confounding_strata(study: Study) -> list[Strata]:
+    return [one for one in study.strata if dispersion_z(study, one.codes) > CONFOUNDER_Z]
+
+
+def without_labels(study: Study) -> np.ndarray:
+    """The matrix, blank in the confounders that have many labels. A model of those would leak each row's
+    outcome into the other rows' residuals, and from there into its own label's term.
+    """
+    names = [name for name, codes in confounding_strata(study) if codes.max() >= MANY_LABELS]
+    if not len(slots := study.design.encoding.slots_of(names)):
+        return study.x
+    x = study.x.copy()
+    x[:, slots] = 0
+    return x
+
+
+def compared_within(study: Study, index: int) -> np.ndarray | None:
+    """The rows whose labels have both this arm and control. The rest say nothing of the effect."""
+    rows = None
+    for _, codes in confounding_strata(study):
+        both = np.all([np.bincount(codes, study.arm == arm) > 0 for arm in (0, index)], axis=0)[codes]
+        rows = both if rows is None else rows & both
+    return rows
+
+
+def outcomes_by_label(study: Study, outcomes: np.ndarray) -> np.ndarray:
+    """Held-out (rows, arms) outcomes with the labels' terms, each from the label's other rows or clusters."""
     weights, arms = study.weights, np.eye(outcomes.shape[1])[study.arm]
     for _, codes in study.strata:
         confounds = dispersion_z(study, codes) > CONFOUNDER_Z
@@ -32,12 +60,20 @@ def outcomes_by_label(study: Study, folds: Folds, outcomes: np.ndarray) -> np.nd
             slopes = np.linalg.solve(within.T * weights @ within + ridge, within.T * weights @ residual)
             outcomes = outcomes + np.append(0, slopes) - arms[:, 1:].mean(axis=0) @ slopes
         residual = study.y - factual(outcomes, study.arm)
-        sums, sizes = (_by_fold(one, codes, folds) for one in (weights * residual, weights))
-        if (variance := _variance(sums, sizes)) > 0:
+        sums, sizes = (_of_others(one, codes, study.cluster) for one in (weights * residual, weights))
+        pairs = weights @ sizes
+        if pairs > 1e-9 and (variance := (weights * residual) @ sums / pairs) > 0:
             noise = max(residual.var() - variance, 1e-6 * variance) / (UNDERSMOOTHING if confounds else 1)
-            terms = _in_other_folds(sums) / (_in_other_folds(sizes) + noise / variance)
-            outcomes = outcomes + terms[codes, folds.of_row][:, None]
+            outcomes = outcomes + (sums / (sizes + noise / variance))[:, None]
     return outcomes
+
+
+def _of_others(values: np.ndarray, codes: np.ndarray, cluster: np.ndarray | None) -> np.ndarray:
+    """For each row, the sum over the rest of its label: without the row itself, or its cluster."""
+    if cluster is None:
+        return np.bincount(codes, values)[codes] - values
+    cells = pd.factorize(codes * np.int64(len(codes)) + cluster)[0]
+    return np.bincount(codes, values)[codes] - np.bincount(cells, values)[cells]
 
 
 def pairs_by_label(study: Study, folds: Folds, pairs: np.ndarray) -> np.ndarray:

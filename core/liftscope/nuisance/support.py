@@ -9,22 +9,27 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from liftscope.errors import InputError
+from liftscope.io.columns import as_number
+from liftscope.io.names import match_column
 from liftscope.nuisance.fit import Nuisances
+from liftscope.nuisance.label_support import LabelLimits, count_units, label_limits, rows_needed
 from liftscope.nuisance.propensity import propensities_from_pairs
+from liftscope.nuisance.random_intercepts import compared_within
 from liftscope.regressors.folds import FOLDS
 from liftscope.regressors.models import Model, PerArm, predict_fold
 from liftscope.regressors.parallel import parallel_map
 from liftscope.study.arms import FEWEST_ROWS_AN_ARM
+from liftscope.study.assignment import chance_columns
 from liftscope.study.conditions import Condition, describe, leaves
 from liftscope.study.encoding import Category, Encoding
 from liftscope.study.study import Study
 
 Covers = Literal["everyone", "treated", "comparable"]
 
-GAP_LEVEL = 0.002  # family-wise rate of false gaps under a constant propensity
 SMALLEST_TAIL = 0.02  # of the rows; every column's last few values lack some arm
 NEARLY_ALL = 0.9
 TREATED_KEPT = 0.97  # where support follows the treated; the last few would bring in nearly every control
+REACH = 0.5  # how far a new row's number may lie outside the studied range, as a share of it
 TREE_ROWS = 20_000
 ROUNDING = 1e-4  # of a weight, which is computed in single precision
 
@@ -50,8 +55,8 @@ class Limits:
 class Support:
     covers: Covers  # the population of the average effect
     supported: np.ndarray  # rows whose CATE is identified
-    limits: Limits
     left_out: tuple[str, ...]  # who is unsupported, in the user's columns
+    compared: np.ndarray | None = None  # see compared_within
 
 
 def _trimming_threshold(ipw: np.ndarray, mass: np.ndarray) -> float:
@@ -96,27 +101,52 @@ def _worst_case(models: tuple[Model, ...], x: np.ndarray) -> tuple[np.ndarray, n
     return weights, odds
 
 
-def find_supports(nuisances: Nuisances) -> list[Support]:
+def fit_support_model(nuisances: Nuisances) -> "SupportModel":
+    study, roles = nuisances.study, nuisances.study.design.roles
+    everyone = nuisances.use_shares or roles.propensity is not None
+
+    def limits(index: int) -> Limits:
+        if nuisances.use_shares or (everyone and nuisances.propensities.all()):
+            return Limits()
+        return Limits(*_limits(nuisances, index, gaps := _gaps(study, index)), gaps)
+
+    low, high = study.x.min(axis=0), study.x.max(axis=0)
+    slots = study.design.encoding.slots
+    numbers = [
+        getattr(one.feature, "kind", "") == "number"
+        and one.level is None
+        and not getattr(one.feature, "flag", True)
+        for one in slots
+    ]
+    reach = np.where(np.array(numbers, dtype=bool) & (high > low), REACH * (high - low), np.inf)
+    return SupportModel(
+        propensity_models=nuisances.propensity_models,
+        limits=tuple(parallel_map(limits, range(1, len(study.design.arms)))),
+        labels=label_limits(study, use_shares=everyone),
+        chances=tuple(chance_columns(roles, study.design.arms)),
+        ranges=np.array([low - reach, high + reach]),
+    )
+
+
+def find_supports(study: Study, model: "SupportModel") -> list[Support]:
     """For each treated arm. Studied rows are judged by the very rule that new rows are."""
-    study, treated = nuisances.study, range(1, len(nuisances.study.design.arms))
-    known = nuisances.propensities if study.design.roles.propensity is not None else None
-    if nuisances.use_shares or (known is not None and known.all()):
-        return [Support("everyone", np.ones(len(study.arm), dtype=bool), Limits(), ()) for _ in treated]
-    gaps = parallel_map(partial(_gaps, study), treated)
-    limits = tuple(Limits(*_limits(nuisances, index, gaps[index - 1]), gaps[index - 1]) for index in treated)
-    supported = SupportModel(nuisances.propensity_models, limits).supported(study.x)
-    if known is not None:
-        supported &= known[:, 1:] * known[:, :1] > 0
-    return [_support(study, index, supported[:, index - 1].copy(), limits[index - 1]) for index in treated]
+    named = dict.fromkeys([*(one.name for one in model.labels), *model.chances])
+    supported = model.of_table(Encoding(()), study.table[list(named)].iloc[study.kept], study.x)
+    return [
+        _support(study, at, supported[:, at - 1].copy(), model) for at in range(1, len(study.design.arms))
+    ]
 
 
 def _in_any(gaps: tuple[Gap, ...], x: np.ndarray) -> np.ndarray:
     return reduce(np.logical_or, (gap.rows.holds(x) for gap in gaps), np.zeros(len(x), dtype=bool))
 
 
-def _support(study: Study, index: int, supported: np.ndarray, limits: Limits) -> Support:
-    left_out = _name_left_out(study, limits.gaps, _in_any(limits.gaps, study.x), supported)
-    if min(np.sum(supported & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
+def _support(study: Study, index: int, supported: np.ndarray, model: "SupportModel") -> Support:
+    gaps, compared = model.limits[index - 1].gaps, compared_within(study, index)
+    labels = (f"{one.name} has a label without both arms" for one in model.labels if one.lacking[index - 1])
+    left_out = (*labels, *_name_left_out(study, gaps, _in_any(gaps, study.x), supported))
+    usable = supported if compared is None else supported & compared
+    if min(np.sum(usable & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
         name, base = (study.design.arm_name(study.design.arms[arm]) for arm in (index, 0))
         example = f" (for example, where {left_out[0]})" if left_out else ""
         raise InputError(
@@ -127,7 +157,7 @@ def _support(study: Study, index: int, supported: np.ndarray, limits: Limits) ->
     covers: Covers = "everyone"
     if not supported.all():
         covers = "treated" if supported[study.arm == index].mean() >= NEARLY_ALL else "comparable"
-    return Support(covers, supported, limits, left_out)
+    return Support(covers, supported, left_out, compared)
 
 
 def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
@@ -137,13 +167,9 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
     if not slots:
         return ()
 
-    def units(rows: np.ndarray) -> int:
-        return int(rows.sum()) if study.cluster is None else len(pd.unique(study.cluster[rows]))
-
     gaps = []
     for arm in (index, 0):
-        share = min(units(study.arm == arm) / units(paired), 1 - 1e-9)
-        needed = np.log(GAP_LEVEL / (4 * len(slots))) / np.log1p(-share)
+        needed = rows_needed(study, arm, index, len(slots))
         in_arm = x[study.arm == arm]
         lows, highs = in_arm.min(axis=0), in_arm.max(axis=0)
         for above, edges in ((True, highs), (False, np.nextafter(lows, np.float32(-np.inf)))):
@@ -153,7 +179,7 @@ def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
                 labelled = isinstance(feature, Category) or feature.flag or slots[slot].level is not None
                 condition = Condition(int(slot), float(edges[slot]), above)
                 large = labelled or beyond[slot] >= SMALLEST_TAIL * len(x)
-                if large and units(condition.holds(x) & paired) >= needed:
+                if large and count_units(study, condition.holds(x) & paired) >= needed:
                     gaps.append(Gap(condition, lacks_control=arm == 0))
     return tuple(gaps)
 
@@ -183,10 +209,13 @@ def _name_left_out(
 
 @dataclass(frozen=True, eq=False)
 class SupportModel:
-    """The study's limits of support; each field has an entry for each treated arm."""
+    """The study's limits of support."""
 
     propensity_models: tuple[Model, ...]
-    limits: tuple[Limits, ...]
+    limits: tuple[Limits, ...]  # for each treated arm
+    labels: tuple[LabelLimits, ...]
+    chances: tuple[str, ...]  # for each treated arm, the column of its known chance; or none
+    ranges: np.ndarray | None  # (2, slots): a number beyond these is unlike any that was studied
 
     def supported(self, x: np.ndarray) -> np.ndarray:
         """(rows, treated arms), for rows in the study's own encoding.
@@ -194,6 +223,8 @@ class SupportModel:
         Every fold's model must agree. So a studied row gets one verdict, held out or scored as new.
         """
         supported = np.column_stack([~_in_any(one.gaps, x) for one in self.limits])
+        if self.ranges is not None:
+            supported &= ((x >= self.ranges[0]) & (x <= self.ranges[1])).all(axis=1, keepdims=True)
         most = np.transpose([(one.weight, one.odds) for one in self.limits]) * (1 + ROUNDING)
         if np.isfinite(most).any():
             weights, odds = _worst_case(self.propensity_models, x)
@@ -205,4 +236,9 @@ class SupportModel:
         supported = self.supported(x)
         for rows in encoding.unseen(table).values():
             supported[rows] = False
+        for one in self.labels:
+            supported &= one.supported(table)
+        if self.chances and None not in (names := [match_column(table.columns, one) for one in self.chances]):
+            chances = np.column_stack([as_number(table[name]) for name in names])
+            supported &= ~((chances == 0) | (chances.sum(axis=1, keepdims=True) > 1 - 1e-12))
         return supported

@@ -37,7 +37,7 @@ RECORDS = {
     "predictor": "result.Predictor encoding:encoding model:model arms limit",
     # The study
     "roles": "spec.Roles treatment control outcome features cluster id randomized success higher_is_better "
-    "unit barred blank_outcome blank_treatment suggested weights shares propensity later "
+    "unit barred blank_outcome blank_treatment suggested unconfirmed weights shares propensity timing "
     "repeated_rows both_arms panel attendance had_to_stay ramp_up uneven_split whole_groups",
     "settings": "spec.Settings method base alpha seed recipe source",
     "design": "study.study.Design roles:roles arms arm_rows binary success encoding:encoding clusters "
@@ -49,9 +49,11 @@ RECORDS = {
     "study": "study.study.Study design:design table kept arm y cluster weight excluded",
     "rows": "result.Rows study:study folds:folds effects outcomes propensities supports:support",
     "folds": "regressors.folds.Folds of_row count",
-    "support": "nuisance.support.Support covers supported limits:limits left_out",
+    "support": "nuisance.support.Support covers supported left_out compared",
     "limits": "nuisance.support.Limits weight odds gaps:gap",
-    "support_model": "nuisance.support.SupportModel propensity_models:model limits:limits",
+    "support_model": "nuisance.support.SupportModel propensity_models:model limits:limits "
+    "labels:label_limits chances ranges",
+    "label_limits": "nuisance.label_support.LabelLimits name studied lacking",
     "gap": "nuisance.support.Gap rows:condition lacks_control",
     "condition": "study.conditions.Condition slot threshold above",
     # Findings

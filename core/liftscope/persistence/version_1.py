@@ -54,10 +54,13 @@ _KEYS = {
 
 # What version 1 lacks. Its placebo and its strongest column's share were other quantities, and are dropped.
 _ADDED: dict[str, dict[str, Any]] = {
-    "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS)) | {"suggested": []},
+    "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS))
+    | {"suggested": [], "unconfirmed": []},
     "design": {"by_label": [], "period": None},
     "category": {"others": None},
     "study": {"weight": None, "excluded": {"dict": []}},
+    "support": {"compared": None},
+    "reach": {"labels": [], "chances": [], "ranges": None},
     "findings": {"placebo": None},
     "sensitivity": {"bias": None},
 }
@@ -84,8 +87,6 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
         found |= _ADDED.get(shape, {})
         if any(shape in members for members in UNIONS.values()):
             found["type"] = shape
-        if shape == "support":
-            found["limits"] = _limits(found["largest_load"], found["gaps"])
         if shape == "reach":
             found["limits"] = list(map(_limits, found["largest_loads"], found["gaps"]))
         if shape == "rows":

@@ -14,7 +14,7 @@ from liftscope.policy.profit_scores import ProfitScores, profit_scores
 from liftscope.policy.segments import Segmentation, find_segments
 from liftscope.regressors.parallel import parallel_map, single_threaded_blas
 from liftscope.result import Result, Rows, needed
-from liftscope.study.study import REPEAT
+from liftscope.study.study import AGAIN, REPEAT
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def _on_table(policy: Policy, studied: RowPredictions, rows: Rows) -> RowPredict
         return studied
     left_out = np.delete(np.arange(len(table)), kept)
     new = policy.predictions(table.iloc[left_out])
-    # A copy of a row is the same person, who must not be listed twice.
-    new.benefit[np.isin(left_out, rows.study.excluded.get(REPEAT, ()))] = 0
+    for reason in (REPEAT, AGAIN):  # so that nobody is listed twice
+        new.benefit[np.isin(left_out, rows.study.excluded.get(reason, ()))] = 0
     both = RowPredictions(*map(np.vstack, zip(vars(studied).values(), vars(new).values(), strict=True)))
     return both[np.argsort(np.append(kept, left_out))]

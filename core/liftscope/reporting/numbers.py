@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 MINUS = "−"
 MOST_DECIMALS = 14
+LARGE = ((1e12, "trillion"), (1e9, "billion"))
 
 
 def decimals_for(size: float, *, digits: int = 3) -> int:
@@ -21,6 +22,9 @@ def number(value: float, *, decimals: int | None = None, signed: bool = False) -
     if not math.isfinite(value):
         return "–"
     places = min(max(decimals_for(value), 0), MOST_DECIMALS) if decimals is None else decimals
+    if abs(value) >= 1e9 and places <= 0:
+        size, name = next((size, name) for size, name in LARGE if abs(value) >= size)
+        return f"{number(value / size, signed=signed)} {name}"
     rounded = round(value, places)
     sign = MINUS if rounded < 0 else "+" if signed and rounded > 0 else ""
     return f"{sign}{abs(rounded):,.{max(places, 0)}f}"

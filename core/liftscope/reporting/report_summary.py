@@ -24,12 +24,12 @@ def finding(result: Result) -> list[str]:
     ]
 
 
-def advice_without_costs(design: Design, found: ArmFindings, *, shown: bool) -> str:
-    """`shown`: the arm clearly benefits someone."""
+def advice_without_costs(design: Design, found: ArmFindings, *, ranks: bool) -> str:
+    """`ranks`: the policy can tell who gains from the arm."""
     arm, effect = quoted_arm(design, found.arm), found.average.effect
     units, start = (
         units_of(design),
-        " Start with the groups that gain most." * (found.heterogeneity.varies and shown),
+        " Start with the groups that gain most." * ranks,
     )
     if not effect.excludes_zero:
         return f"The data make no case for giving {arm} to everyone.{start}"
@@ -74,7 +74,7 @@ def data_facts(design: Design, split: Mapping[str, Any] | None) -> dict[str, str
         "Treatment": f"{roles.treatment}, with {quoted(design.arms[0])} as the control",
         "Outcome": f"{units_of(design).outcome} ({'more' if roles.higher_is_better else 'less'} is better)",
         "Known before treatment": ", ".join(map(str, roles.features)),
-        "Left out, as measured later": ", ".join(map(str, roles.later or ())),
+        "Left out, as measured later": ", ".join(roles.measured("after")),
         "Barred from targeting": listed(list(map(str, roles.barred))),
     }
     return {name: text for name, text in facts.items() if text}

@@ -12,7 +12,8 @@ def python_for(spec: AnalysisSpec) -> str:
     """It runs in the folder of the spec's files. A table that came from no file must be at hand by name."""
     script = _Script()
     script.table("table", spec.table, studies=spec.earlier == "split")
-    roles = _arguments({"control": None, "features": []} | spec.roles.given())
+    said = spec.roles.model_copy(update={"suggested": (), "unconfirmed": ()}).given()
+    roles = _arguments({"control": None, "features": []} | said)
     script.add("", "roles = dict(", *(f"    {one}," for one in roles), ")")
     settings, extra = spec.settings.in_use.given(), []
     if settings.get("base", "boosting") not in BASES:

@@ -51,7 +51,7 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMAL
     if found.verdict == "unconfirmed":
         return (
             "No rule found on one part of the rows held clearly on the rest. The differences may be small or "
-            f"spread over many columns; Targeting can still rank people one by one.{unused}"
+            f"spread over many columns; Targeting may still be able to rank people one by one.{unused}"
         )
     units, shown = units_of(design), shown_segments(found, smallest)
     harmed = [

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from liftscope.diagnostics.checks import Check
 from liftscope.nuisance.scores import Estimate
 from liftscope.policy.policy import Policy
 from liftscope.policy.prices import Prices
@@ -116,6 +117,27 @@ def unshown_sentence(design: Design, policy: Policy) -> str:
     return f"{lead}: the study shows no clear benefit of {' or '.join(arms)}."
 
 
+def with_footing(design: Design, checks: Sequence[Check], advice: str) -> str:
+    """Advice to treat, with what it rests on. A problem of overlap is met by leaving people out."""
+    if not advice.startswith(("Give ", "Treat ", "The list would")) or advice.startswith("Treat no one"):
+        return advice
+    if any(one.severity == "problem" and one.code != "overlap" for one in checks):
+        return f"Settle the problem below before you act. As it stands, the plan is this: {_lowered(advice)}"
+    return (
+        advice
+        if design.roles.randomized
+        else (f"If nothing unmeasured decided who was treated, {_lowered(advice)}")
+    )
+
+
+def weights_note(design: Design) -> str:
+    return (
+        f"Rows are weighted by {quoted(design.roles.weights)}, so these figures are for people like those "
+        "whom the rows stand for, and not for the rows themselves. To list such people, choose among a file "
+        "of them."
+    )
+
+
 def _no_one_text(prices: Prices) -> str:
     if prices.limit < max(prices.costs) * prices.counts_money or not prices.limit:
         return "Treat no one: the limit allows nobody."
@@ -197,12 +219,12 @@ def list_sentence(design: Design, listing: pd.DataFrame, prices: Prices, plan: P
 
 def list_detail(design: Design, listing: pd.DataFrame, prices: Prices) -> str:
     unsupported, barred = int((~listing["supported"]).sum()), listed(list(map(quoted, design.roles.barred)))
+    expected = f"{gain_name(design, prices)} of {money(listing['gain'].sum(), prices)}"
     return sentences(
-        f"The model expects a {gain_name(design, prices)} of {money(listing['gain'].sum(), prices)} from "
-        "this "
-        "list; unlike the measured one, that figure has not been tested." * bool(listing["treat"].any()),
+        f"The model expects a {expected} from this list; unlike the measured one, that figure is untested."
+        * (bool(listing["treat"].any()) and design.roles.weights is None),
         f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with, "
-        "or never saw one of their labels." * bool(unsupported),
+        "or never saw one of their values." * bool(unsupported),
         f"The ranking does not use {barred}." * bool(barred),
         "Ties at the limit are spread evenly down the table." * math.isfinite(prices.limit),
     )

@@ -28,7 +28,7 @@ def checks_sentence(design: Design, checks: Sequence[Check]) -> str:
         )
     if cautions:
         return f"The checks found no problem, and {counted(cautions, 'caution')} to keep in mind."
-    return f"The result passes all {counted(len(checks), 'check')}."
+    return f"The result passes {'its one check' if len(checks) == 1 else f'all {len(checks)} checks'}."
 
 
 def overlap_sentence(design: Design, found: ArmFindings) -> str:
@@ -96,10 +96,7 @@ def ranking_sentence(design: Design, found: ArmFindings) -> str:
 
 def placebo_sentence(design: Design, found: ArmFindings) -> str:
     if (placebo := found.placebo) is None:
-        return (
-            "No placebo check was made. It needs a column that follows the outcome closely, such as last "
-            "year's."
-        )
+        return "No placebo check was made. It needs an earlier measure of the outcome, such as last year's."
     column = quoted(placebo.column)
     trial = (
         f"{quoted_arm(design, found.arm)} cannot have changed {column}, which came before it. Adjusted for "

@@ -18,7 +18,7 @@ from liftscope.spec import Roles, as_label
 from liftscope.study.study import Study, make_study
 from liftscope.study.suggest import suggest_control
 
-LEAK = 0.06  # the share treated without the offer, over the share with it
+LEAK = 0.12  # the share treated without the offer, over the share with it
 NEARLY_ALL = 0.97  # a column under which so many are treated is a copy of the treatment
 SMALLEST_CONTROL = {2: 0.08, 3: 0.2}  # as a share of the rows, by the column's number of labels
 
@@ -27,11 +27,15 @@ class Offer(NamedTuple):
     column: Any
     control: Any
     take_up: float
+    leak: float  # the share treated without it
 
     def as_treatment(self, roles: Roles) -> Roles:
         features = tuple(name for name in roles.features if name != self.column)
         stale = dict.fromkeys(("blank_treatment", "attendance", "shares", "propensity"))
-        return roles.replace(treatment=self.column, control=self.control, features=features, **stale)
+        timing = (roles.timing or {}) | {str(roles.treatment): "after"}
+        return roles.replace(
+            treatment=self.column, control=self.control, features=features, timing=timing, **stale
+        )
 
 
 def find_offer(columns: Columns) -> Offer | None:
@@ -49,7 +53,7 @@ def find_offer(columns: Columns) -> Offer | None:
         # Of three labels, one without treatment is as likely a department, unless it says "no offer".
         named = len(groups) == 2 or suggest_control(groups.index) == groups.index[0]
         if large and within and named and rest["mean"].min() > 0 and take_up < NEARLY_ALL:
-            return Offer(name, as_label(groups.index[0]), float(take_up))
+            return Offer(name, as_label(groups.index[0]), float(take_up), float(leak))
     return None
 
 
@@ -69,7 +73,7 @@ def ask_attendance(
         return
     as_is, of_offer = LinearAdjustment(study, 1).effect(doubted), linear.effect(doubted)
     # Wald's ratio: the offer's effect, spread over those who took it up.
-    of_attending = of_offer.times(1 / offer.take_up)
+    of_attending = of_offer.times(1 / (offer.take_up - offer.leak))
     if not abs(of_attending.estimate - as_is.estimate) > max(of_attending.se, as_is.se):
         return
     column = quoted(offer.column)
@@ -84,8 +88,9 @@ def ask_attendance(
             "keep": then(f"No, {column} only says who could be treated", design, as_is),
         }
         message = f"{seen} People who choose to take part differ from those who do not. Was it an offer?"
-        asked = question(message, "attendance", answers, [offer.column])
-        asked.roles = {"offer": {"treatment": offer.column, "control": offer.control}}
-        raise asked
+        answers["offer"] = answers["offer"]._replace(
+            roles={"treatment": offer.column, "control": offer.control}
+        )
+        raise question(message, "attendance", answers, [offer.column])
     step = f"If it was an offer, make {column} the treatment."
     yield Check("attendance", "caution", seen, offer.take_up, step)

@@ -7,22 +7,27 @@ import numpy as np
 import pandas as pd
 
 from liftscope.diagnostics.checks import Check
-from liftscope.errors import InputError
+from liftscope.errors import Answer, InputError
 from liftscope.reporting.numbers import count
 from liftscope.reporting.subject import quoted
-from liftscope.screening.columns import Columns, match_rate
-from liftscope.screening.questions import contrast, question, rough_effects, then
-from liftscope.study.study import Study, make_study
+from liftscope.screening.columns import Columns
+from liftscope.screening.questions import contrast, kept_because, question, rough_effects, then
+from liftscope.study.study import AGAIN, Study, make_study
 
 IN_TWO_ARMS = "an id that is in two arms"
-MOST_PAIRS = 5_000
+MOST_PAIRS, MOST_COMPARED = 500, 12  # rows and columns
+WAYS = {"first": "Yes: count them in the arm of their first row", "drop": "Yes: leave them out"}
 MANY = 0.05  # of the rows
 
 
 class Crossovers(NamedTuple):
     column: Any
-    people: int
-    rows: np.ndarray  # every row of those people
+    first: np.ndarray  # the positions of their first rows
+    again: np.ndarray  # and of their others
+
+    def excluded(self, answer: str | None) -> dict[str, np.ndarray]:
+        later = {AGAIN: self.again} if answer in ("first", "drop") else {}
+        return later | ({IN_TWO_ARMS: self.first} if answer == "drop" else {})
 
 
 def find_crossovers(columns: Columns) -> Crossovers | None:
@@ -39,54 +44,50 @@ def find_crossovers(columns: Columns) -> Crossovers | None:
         again = rows[columns.arm[rows] != columns.arm[first[codes[rows]]]]
         if len(again) and _same_people(columns, name, again[:MOST_PAIRS], first[codes[again[:MOST_PAIRS]]]):
             people = np.unique(codes[again])
-            return Crossovers(name, len(people), np.flatnonzero(np.isin(codes, people)))
+            return Crossovers(
+                name, first[people], np.setdiff1d(np.flatnonzero(np.isin(codes, people)), first[people])
+            )
     return None
 
 
 def _same_people(columns: Columns, name: Any, these: np.ndarray, those: np.ndarray) -> bool:
     """Whether the pairs of rows agree in other columns, as one person's would and two people's would not."""
-    agree = []
-    for other in (other for other in columns.names if other != name and other not in columns.ids):
-        if match_rate(pd.factorize(columns.sample[other])[0]) < 0.6:
-            codes = pd.factorize(columns.table[other].take(np.append(these, those)))[0]
-            agree.append(np.mean(codes[: len(these)] == codes[len(these) :]) > 0.8)
+    others = [
+        one
+        for one in columns.names
+        if one != name and one not in columns.ids and columns.match_rates[one] < 0.6
+    ]
+    others, both = others[:MOST_COMPARED], np.append(these, those)
+    codes = (pd.factorize(columns.table[other].take(both))[0].reshape(2, -1) for other in others)
+    agreeing = sum(np.mean(one == other) > 0.8 for one, other in codes)
     if name in columns.ids or name == columns.roles.id:
-        return sum(agree) >= len(agree) / 3
-    return len(these) >= 10 and sum(agree) >= max(len(agree) / 2, 2)
+        return agreeing >= len(others) / 3
+    return len(these) >= 10 and agreeing >= max(len(others) / 2, 2)
 
 
 def ask_crossovers(study: Study, table: pd.DataFrame, found: Crossovers | None) -> Iterator[Check]:
     design, roles = study.design, study.design.roles
-    if found is None or roles.both_arms == "drop" or roles.panel:
+    if found is None or roles.panel:
         return
-    seen = f"{count(found.people)} of the values of {quoted(found.column)} are in more than one arm."
+    seen = f"{count(len(found.first))} of the values of {quoted(found.column)} are in more than one arm."
     if roles.both_arms is None:
-        try:
-            both = contrast(study, make_study(table, roles, study.excluded | {IN_TWO_ARMS: found.rows}))
-            drop, index, as_is = (
-                then("Yes: leave them out", design, both.mended, both.arm),
-                both.arm,
-                both.as_is,
-            )
-        except InputError:
-            both, drop, index, as_is = (
-                None,
-                "Yes. Then too few are left to compare.",
-                1,
-                rough_effects(study)[0],
-            )
-        if both is None or both.matters or len(found.rows) > MANY * len(table):
-            answers = {
-                "drop": drop,
-                "keep": then("No, each row had its own arm alone: keep them", design, as_is, index),
-            }
+        answers, matters = {}, len(found.first) + len(found.again) > MANY * len(table)
+        for value, words in WAYS.items():
+            try:
+                both = contrast(study, make_study(table, roles, study.excluded | found.excluded(value)))
+                answers[value], matters = then(words, design, both.mended, both.arm), matters or both.matters
+            except InputError:
+                answers[value] = Answer(words, "Then too few are left to compare.")
+        if matters:
+            answers["keep"] = then("No, each row had its own arm alone", design, rough_effects(study)[0])
             message = f"{seen} People who got both blur the difference. Did they get both?"
             raise question(message, "both_arms", answers, [found.column])
-    kept = (
-        "They were kept, as you said."
-        if roles.both_arms
-        else "They were kept, since they hardly change the answer."
-    )
+    done = {"first": "Each counts in the arm of their first row.", "drop": "They were left out."}
+    step = "Find out how they came to be in both. If they are unlike the rest, the answer is not fair."
     yield Check(
-        "both_arms", "caution", f"{seen} {kept}", found.people, "Find out how they came to be in both."
+        "both_arms",
+        "caution",
+        (f"{seen} {done.get(roles.both_arms or '', kept_because(roles.both_arms))}"),
+        len(found.first),
+        step,
     )

@@ -20,14 +20,14 @@ def find_cluster(columns: Columns, repeats: np.ndarray) -> Any:
 
     `repeats` are rows that copy others, which would make any column look pure.
     """
-    sample = columns.sample.drop(index=repeats, errors="ignore")
-    sample = sample[columns.arm[sample.index] >= 0]
-    arm, arms = pd.factorize(columns.arm[sample.index])
+    sample = columns.sample
+    used = ~sample.index.isin(repeats) & (columns.arm[sample.index] >= 0)
+    arm, arms = pd.factorize(columns.arm[sample.index][used])
     found = {}
     for name in (
         name for name, values in columns.discrete.items() if values >= FEWEST_GROUPS_AN_ARM * len(arms)
     ):
-        group = pd.factorize(sample[name], sort=is_quantity(sample[name]))[0]
+        group = columns.sampled[name][used]
         group, own = group[group >= 0], arm[group >= 0]
         if len(group) < len(arm) / 2:
             continue
@@ -37,6 +37,7 @@ def find_cluster(columns: Columns, repeats: np.ndarray) -> Any:
         movers, expected = (len(group) - one.max(axis=1).sum() for one in (counts, shuffled))
         if expected < FEWEST_EXPECTED or movers > MOVERS[columns.roles.randomized] * expected:
             continue
+        counts = counts[counts.any(axis=1)]
         majority = counts.argmax(axis=1)
         # A score with a cut-off also has one arm for each value; sorted by value, its arms do not alternate.
         cut_off = is_quantity(sample[name]) and np.count_nonzero(np.diff(majority)) < max(

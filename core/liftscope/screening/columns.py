@@ -25,7 +25,11 @@ class Columns:
         self.roles, self.unreadable = roles, []
         typed, rules = {}, record_of(table)["columns"]
         for name, column in without_record(table).loc[:, ~table.columns.duplicated(keep=False)].items():
-            if rules.get(name, "unclear") != "unclear" or name == roles.treatment or column.dtype.kind == "f":
+            if (
+                rules.get(name, "unclear") != "unclear"
+                or name in (roles.treatment, roles.outcome)
+                or column.dtype.kind == "f"
+            ):
                 typed[name] = column
                 continue
             self.unreadable.append(name)
@@ -34,6 +38,9 @@ class Columns:
             ):  # the study refuses it, if it has a role
                 typed[name] = without_record(type_table(column.to_frame())).iloc[:, 0]
                 self.unreadable.pop()
+        # These two are read as the study reads them, so that its refusals come first.
+        main_columns = type_table(table[[roles.treatment, roles.outcome]], labels={roles.treatment})
+        typed |= dict(without_record(main_columns).items())
         self.table = pd.DataFrame(typed, copy=False).reset_index(drop=True)
         main = (roles.treatment, roles.outcome, roles.weights, *roles.chance_columns)
         self.names = [name for name in self.table if name not in main]
@@ -52,6 +59,20 @@ class Columns:
         if name not in self._codes:
             self._codes[name] = pd.factorize(self.table[name])[0]
         return self._codes[name]
+
+    @cached_property
+    def sampled(self) -> dict[Any, np.ndarray]:
+        """Each discrete column's codes in the sample, in the order of its values; -1 for a blank."""
+        return {
+            name: pd.factorize(self.sample[name], sort=is_quantity(self.sample[name]))[0]
+            for name in self.discrete
+        }
+
+    @cached_property
+    def match_rates(self) -> dict[Any, float]:
+        return {
+            name: match_rate(pd.factorize(column.iloc[:2_000])[0]) for name, column in self.sample.items()
+        }
 
     @cached_property
     def arm(self) -> np.ndarray:
@@ -109,7 +130,7 @@ class Columns:
 
 def is_whole(series: pd.Series) -> bool:
     values = series.to_numpy(float, na_value=np.nan)
-    return bool(np.all((values == np.rint(values)) | np.isnan(values)))
+    return bool(np.all((values == np.rint(values)) | np.isnan(values)) and not np.isinf(values).any())
 
 
 def ranks(series: pd.Series) -> np.ndarray:

@@ -6,6 +6,7 @@ that hardly ever occurs, or a prediction that is too good for an earlier measure
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,26 @@ import pandas as pd
 from liftscope.io.labels import yes_no
 from liftscope.screening.columns import Columns, match_rate, ranks
 from liftscope.study.encoding import is_quantity
+from liftscope.study.strata import has_company
 
 STRAYS = 0.02  # of the rows that chance would put in a combination, as typing errors do
 LEAST_EVIDENCE = 10  # minus the log of the chance that a combination is absent by luck
 # Shares of the outcome's variance that a column leaves on held-out rows.
-EXACT = 0.002
+EXACT = {"quantity": 1e-4, "yes/no": 0.002}
+PROBABLY_A_COPY = {"quantity": 0.002, "yes/no": 0.1}
 NEARLY_EXACT = {"quantity": 0.1, "yes/no": 0.35}
+
+
+class Strength(IntEnum):
+    POSSIBLE = 1  # it is a feature, and is asked about if that matters
+    PROBABLE = 2  # it is left out, and is asked about if that matters
+    CERTAIN = 3
 
 
 @dataclass(frozen=True)
 class Doubt:
     reason: str
-    settled: bool = True  # False where an earlier column could look the same
+    strength: Strength = Strength.PROBABLE
     unexplained: float | None = None  # of the outcome, by a column that nearly fixes it
 
 
@@ -63,73 +72,77 @@ def find_doubts(columns: Columns, names: Iterable[Any]) -> dict[Any, Doubt]:
     result, ranked = _Profile.of(sample[roles.outcome]), ranks(sample[roles.outcome])
     if result.active is None and result.filled.mean() < 0.95:
         result = replace(result, active=result.filled)  # often blank and never zero: a blank may be its zero
-    doubts = {}
+    doubts, funnel = {}, []
     for name in (name for name in names if name in columns.names):
-        column = _Profile.of(sample[name])
-        if name in columns.ids:
-            doubts[name] = Doubt(
+        if name in columns.ids and not has_company(columns.codes(name)):
+            reason = (
                 "It is different for nearly every row, like an id, so it says nothing about other people."
             )
+            doubts[name] = Doubt(reason, Strength.CERTAIN)
             continue
-        found = [
-            *_of_treatment(column, arm, roles.treatment, randomized=roles.randomized),
-            *_of_outcome(column, result, arm, randomized=roles.randomized),
-            *_outcome_copy(column, result, ranked, randomized=roles.randomized),
-        ]
-        if found:
-            doubts[name] = max(found, key=lambda doubt: doubt.settled)
-    return doubts
+        column = _Profile.of(sample[name])
+        of_outcome = [*_of_outcome(column, result, arm > 0), *_outcome_copy(column, result, ranked)]
+        if found := [*_of_treatment(column, arm, roles.treatment), *of_outcome]:
+            doubts[name] = max(found, key=lambda doubt: doubt.strength)
+        funnel += [name] * any(doubt.strength > Strength.POSSIBLE for doubt in of_outcome)
+    # Leaving a column out cannot bias a trial. Several steps of a funnel between arms of one size are one
+    # too, declared or not.
+    safe = doubts if roles.randomized else funnel * (len(funnel) > 1 and _is_even(arm))
+    certain = (name for name in safe if doubts[name].strength == Strength.PROBABLE)
+    return doubts | {name: replace(doubts[name], strength=Strength.CERTAIN) for name in certain}
 
 
-def _of_treatment(column: _Profile, arm: np.ndarray, treatment: Any, *, randomized: bool) -> Iterator[Doubt]:
+def _of_treatment(column: _Profile, arm: np.ndarray, treatment: Any) -> Iterator[Doubt]:
     treated, arms = arm > 0, np.unique(arm)
     if min(treated.sum(), (~treated).sum()) < 5:
         return
-    if _exclusive(column.filled, ~treated):
-        yield Doubt("It is blank for the control group, so it was recorded because of the treatment.")
-    if _exclusive(column.filled, treated):
-        yield Doubt("It is blank for the treated, so it depends on the treatment.")
     splits = [treated, *(arm == one for one in arms if len(arms) > 2)]
     if column.distinct <= max(len(arms), 2) + 1 and any(_determines(column.codes, split) for split in splits):
-        yield Doubt(f"It tells who is in which arm, so it is a copy of '{treatment}'.")
+        yield Doubt(f"It tells who is in which arm, so it is a copy of '{treatment}'.", Strength.CERTAIN)
     unusual = column.codes != np.bincount(column.codes[~treated]).argmax()
-    if _exclusive(unusual, ~treated):
-        # Outside a trial, a small group that was treated as a whole may be a department.
-        settled = randomized or unusual[treated].mean() > 0.5 or (column.ordered and column.distinct > 2)
-        reason = "It has one value for the whole control group, so it looks like a result of the treatment."
-        yield Doubt(reason, bool(settled))
+    patterns = (
+        (
+            column.filled,
+            ~treated,
+            ("It is blank for the control group, so it looks recorded because of the treatment."),
+        ),
+        (column.filled, treated, "It is blank for the treated, so it looks to depend on the treatment."),
+        (
+            unusual,
+            ~treated,
+            ("It has one value for the control group, so it looks like a result of the treatment."),
+        ),
+    )
+    for marked, rows, reason in patterns:
+        if _exclusive(marked, rows):
+            # Part of an arm may be a group that was treated as a whole.
+            yield Doubt(reason, Strength.CERTAIN if marked[~rows].mean() > 0.9 else Strength.PROBABLE)
 
 
-def _of_outcome(column: _Profile, result: _Profile, arm: np.ndarray, *, randomized: bool) -> Iterator[Doubt]:
+def _of_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> Iterator[Doubt]:
     outcome, known = result.name, result.filled
     if column.distinct <= 2 and _determines(column.codes, known):
-        yield Doubt(f"It tells whether '{outcome}' was recorded, so it was not known before.")
+        yield Doubt(
+            (f"It tells whether '{outcome}' was recorded, so it was not known before."), Strength.CERTAIN
+        )
     if result.active is None:
         return
     if result.active is result.filled:
         known = np.ones_like(known)
     happened, filled, both = result.active[known], column.filled[known], known & column.filled
     if _exclusive(filled, happened) or _exclusive(filled, ~happened) or _exclusive(~filled, ~happened):
-        yield Doubt(
-            f"Whether it is blank follows '{outcome}', so it looks like a consequence of the outcome."
-        )
+        yield Doubt(f"Whether it is blank follows '{outcome}', so it looks like a consequence of it.")
     if column.active is None:
         return
     active, happened = column.active[both], result.active[both]
     if _exclusive(active, ~happened):
-        # Where nearly everyone has some of the outcome, an earlier column can imply it too.
-        reason = f"It occurs only together with '{outcome}', so it looks like a consequence of the outcome."
-        yield Doubt(reason, randomized or bool(happened.mean() < 0.7))
+        yield Doubt(f"It occurs only together with '{outcome}', so it looks like a consequence of it.")
     # A precondition that the treatment did not move (holding a card) is a valid covariate.
-    if _exclusive(~active, happened) and _differs_by_arm(active, arm[both] > 0):
-        reason = f"'{outcome}' never occurs without it, so it looks like an earlier step towards it."
-        # A narrow step between arms of one size is a funnel in a trial, whether or not that was declared.
-        yield Doubt(reason, randomized or bool(active.mean() < 1 / 3 and _is_even(arm)))
+    if _exclusive(~active, happened) and _differs_by_arm(active, treated[both]):
+        yield Doubt(f"'{outcome}' never occurs without it, so it looks like an earlier step towards it.")
 
 
-def _outcome_copy(
-    column: _Profile, result: _Profile, ranked: np.ndarray, *, randomized: bool
-) -> Iterator[Doubt]:
+def _outcome_copy(column: _Profile, result: _Profile, ranked: np.ndarray) -> Iterator[Doubt]:
     codes, ranked = column.codes[result.filled], ranked[result.filled]
     if len(codes) < 30 or len(codes) - np.bincount(result.codes[result.filled]).max() < 5:
         return
@@ -143,10 +156,11 @@ def _outcome_copy(
     by_chance = len(codes) * (1 - match_rate(codes))
     banded = column.distinct < len(codes) / 10 and by_chance > 30 and changes <= STRAYS * by_chance
     if banded or unexplained <= NEARLY_EXACT[kind]:
-        # Leaving a column out cannot bias a trial, and a yes/no outcome gains little from it.
-        settled = banded or unexplained <= EXACT or (randomized and kind == "yes/no" and unexplained <= 0.1)
+        strength = Strength(
+            1 + (banded or unexplained <= PROBABLY_A_COPY[kind]) + (unexplained <= EXACT[kind])
+        )
         reason = f"It nearly fixes '{result.name}', so it looks like the outcome in another form."
-        yield Doubt(reason, bool(settled), float(unexplained))
+        yield Doubt(reason, strength, float(unexplained))
 
 
 def _determines(codes: np.ndarray, split: np.ndarray) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from liftscope.screening.clusters import find_cluster
 from liftscope.screening.columns import Columns
-from liftscope.screening.doubts import Doubt, find_doubts
+from liftscope.screening.doubts import Doubt, Strength, find_doubts
 from liftscope.screening.repeats import find_repeats
 from liftscope.spec import Roles
 
@@ -19,24 +19,30 @@ class Evidence:
         self.columns = Columns(table, roles)
         self.repeats = find_repeats(self.columns)
         self.cluster = find_cluster(self.columns, self.repeats)
-        self._doubts: dict[Any, Doubt | None] = {}
+        self._doubts = find_doubts(self.columns, self.columns.names)
 
     def doubts(self, names: Collection[Any]) -> dict[Any, Doubt]:
-        if new := [name for name in names if name not in self._doubts]:
-            self._doubts |= dict.fromkeys(new) | find_doubts(self.columns, new)
-        return {name: doubt for name in names if (doubt := self._doubts[name])}
+        return {name: self._doubts[name] for name in names if name in self._doubts}
 
     def left_out(self, roles: Roles) -> dict[Any, str]:
         """The columns that are not features unless the user insists, each with its reason."""
         columns = self.columns
-        reasons = {name: doubt.reason for name, doubt in self.doubts(columns.names).items() if doubt.settled}
+        reasons = {
+            name: doubt.reason
+            for name, doubt in self.doubts(columns.names).items()
+            if doubt.strength > Strength.POSSIBLE and str(name) not in roles.measured("before")
+        }
         reasons |= dict.fromkeys(columns.unreadable, "It can be read in two ways.")
         for name in columns.names:
             if columns.sample[name].nunique(dropna=False) == 1 == columns.table[name].nunique(dropna=False):
                 reasons[name] = (
                     f"It is {'the same' if columns.sample[name].count() else 'blank'} in every row."
                 )
-        reasons |= dict.fromkeys(roles.later or (), "You said that it was measured afterwards.")
+        reasons |= {
+            name: "You said that it was measured afterwards."
+            for name in columns.names
+            if str(name) in roles.measured("after")
+        }
         reasons |= dict.fromkeys(roles.chance_columns, "It holds the known chances.")
         reasons |= {
             roles.weights: "It holds the weights.",

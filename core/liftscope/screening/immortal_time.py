@@ -1,16 +1,17 @@
 """Immortal time: people had to stay free of the event in order to be treated (Suissa 2008)."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from liftscope.diagnostics.checks import Check
-from liftscope.errors import InputError
+from liftscope.errors import Answer, InputError
+from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.reporting.subject import quoted
 from liftscope.screening.columns import Columns
-from liftscope.screening.questions import question, rough_effects, then
+from liftscope.screening.questions import question, then
 from liftscope.study.encoding import is_quantity
 from liftscope.study.study import Study
 
@@ -20,49 +21,45 @@ INSTEAD = (
 )
 
 
-def ask_immortal_time(study: Study, columns: Columns) -> Iterator[Check]:
-    if not study.design.binary or (found := _find(study, columns)) is None:
+def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -> Iterator[Check]:
+    """`copies` are the columns that nearly fix the outcome, as the time to the event does."""
+    design = study.design
+    if not design.binary or (found := _find(study, columns, copies)) is None:
         return
-    design, (start, end) = study.design, found
-    outcome = quoted(design.roles.outcome)
-    seen = (
-        f"The later {quoted(start)} is, the less often {outcome} has happened, as if the treated had to last "
-        "until then."
-    )
-    if end is not None:
+    (start, end), outcome = found, quoted(design.roles.outcome)
+    if start is None:
+        seen = (
+            f"Hardly any of the treated are among the earliest by {quoted(end)}, though many are among the "
+            "later."
+        )
+    elif end is None:
+        seen = f"The later {quoted(start)} is, the less often {outcome} has happened."
+    else:
         seen = (
             f"{quoted(start)} falls within the time in which {outcome} is counted, and hardly ever after "
             f"{quoted(end)}."
         )
     if design.roles.had_to_stay == "yes":
-        raise InputError(
-            f"{seen} People had to stay in order to be treated, so the arms cannot be compared as they are. "
-            f"{INSTEAD}"
-        )
+        cause = "People had to stay in order to be treated, so the arms cannot be compared as they are."
+        raise InputError(f"{seen} {cause} {INSTEAD}")
     if design.roles.had_to_stay is None:
         answers = {
-            "yes": (
-                "Yes. Then this table cannot be analysed as it is: it would show an effect even if there "
-                "were none."
+            "yes": Answer(
+                "Yes",
+                ("Then this table cannot be analysed: it would show an effect even if there were none."),
             ),
-            "no": then("No, everyone's arm was fixed at the start", design, rough_effects(study)[0]),
+            "no": then(
+                "No, everyone's arm was fixed at the start", design, LinearAdjustment(study, 1).effect(copies)
+            ),
         }
-        message = (
-            f"{seen} Those who went early would then count as untreated. Did people have to stay in order to "
-            "be treated?"
-        )
-        raise question(message, "had_to_stay", answers, [name for name in found if name is not None])
-    yield Check(
-        "had_to_stay",
-        "caution",
-        f"{seen} You said that arms were fixed at the start.",
-        None,
-        f"If they were not: {INSTEAD}",
-    )
+        ask = "Did people have to stay in order to be treated? Then those who went early count as untreated."
+        raise question(f"{seen} {ask}", "had_to_stay", answers, [name for name in found if name is not None])
+    seen += " You said that everyone's arm was fixed at the start."
+    yield Check("had_to_stay", "caution", seen, None, f"If it was not: {INSTEAD}")
 
 
-def _find(study: Study, columns: Columns) -> tuple[Any, Any] | None:
-    """The columns of the treatment's time and, if there is one, of the event's."""
+def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any, Any] | None:
+    """The columns of the treatment's time and of the event's. Either can be None."""
     y = pd.Series(study.y, study.kept).reindex(columns.sample.index).dropna()
     sample, treated = columns.sample.loc[y.index], columns.arm[y.index] > 0
     times = {
@@ -85,7 +82,31 @@ def _find(study: Study, columns: Columns) -> tuple[Any, Any] | None:
         terms = (times[start][rows].rank(pct=True) - 0.5).to_numpy() * (rarer - rarer.mean())
         if terms.sum() < -3 * np.linalg.norm(terms):
             return start, None
+    for end in (
+        name for name in (*times, *copies) if is_quantity(sample[name]) and not study.design.roles.randomized
+    ):
+        for event in (y == 1, y == 0):
+            known = (event & sample[end].notna()).to_numpy()
+            is_time = (
+                sample[end].dtype.kind == "M" or sample[end][known].max() <= sample[end][~event].median()
+            )
+            if (
+                is_time
+                and (end in copies or _marks(filled[end], event.to_numpy()))
+                and _start_late(sample[end][known], treated[known])
+            ):
+                return None, end
     return None
+
+
+def _start_late(times: pd.Series, treated: np.ndarray) -> bool:
+    """Whether the treated are nearly absent from the earliest events, and only from those."""
+    place = times.rank(pct=True).to_numpy()
+    early, late = treated[place <= 0.2], treated[place > 0.5]
+    if min(len(early), len(late)) < 20:
+        return False
+    se = treated.std() * np.sqrt(1 / len(early) + 1 / len(late))
+    return bool(early.mean() < late.mean() / 3 and late.mean() - early.mean() > 3 * se)
 
 
 def _marks(filled: np.ndarray, rows: np.ndarray) -> bool:

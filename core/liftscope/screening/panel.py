@@ -9,43 +9,45 @@ import pandas as pd
 from scipy import special
 
 from liftscope.diagnostics.checks import Check
-from liftscope.errors import InputError
+from liftscope.errors import Answer, InputError
 from liftscope.reporting.subject import quoted
-from liftscope.screening.columns import Columns, match_rate, tied_pairs
+from liftscope.screening.columns import Columns, tied_pairs
 from liftscope.screening.questions import contrast, question, roughly, then
 from liftscope.study.strata import Strata
 from liftscope.study.study import Study
 
 FEWEST_UNITS = 4
 FEWEST_EXPECTED = 15  # pairs of rows that chance would put in one cell
+FIRST_LOOK = 1_000  # rows
 LEVEL = 0.001
 INSTEAD = "Give each unit one row, with its change from before to after as the outcome."
 
 
 def find_panel(columns: Columns, repeats: np.ndarray) -> tuple[Any, Any] | None:
     """The columns of the unit and the period: together they tell rows apart, as chance would not."""
-    sample = columns.sample.drop(index=repeats, errors="ignore")
-    sizes = {name: size for name, size in columns.discrete.items() if 1 < size < 0.999 * len(sample)}
-    codes = {name: pd.factorize(sample[name])[0] + 1 for name in sizes}
-    for unit in sorted(
-        (name for name in sizes if sizes[name] >= FEWEST_UNITS), key=lambda name: -sizes[name]
-    ):
-        pairs = tied_pairs(codes[unit])
-        for period in sizes:
-            dated = sample[period].dtype.kind == "M"
-            if (
-                period == unit
-                or sample[unit].dtype.kind == "M"
-                or (sizes[period] > sizes[unit] and not dated)
-            ):
-                continue
-            # Every period has many units, and most units have most periods.
-            if not 0.8 * len(sample) <= sizes[unit] * sizes[period] <= 4 * len(columns):
-                continue
-            expected = pairs * match_rate(codes[period])
-            cells = codes[unit] * np.int64(sizes[period] + 1) + codes[period]
-            if expected >= FEWEST_EXPECTED and tied_pairs(cells) <= 0.05 * expected:
-                return unit, period
+    used = ~columns.sample.index.isin(repeats)
+    rows, dated = used.sum(), {name: columns.sample[name].dtype.kind == "M" for name in columns.discrete}
+    sizes = pd.Series({name: size for name, size in columns.discrete.items() if 1 < size < 0.999 * rows})
+    names, size = list(sizes.index), sizes.to_numpy()
+    codes = np.array([columns.sampled[name][used] + 1 for name in names])
+    rates, is_date = (np.array([one[name] for name in names]) for one in (columns.match_rates, dated))
+    for at in np.argsort(-size, kind="stable"):
+        if size[at] < FEWEST_UNITS or is_date[at]:
+            continue
+        # Every period has many units, and most units have most periods.
+        cells, expected = size[at] * size, tied_pairs(codes[at]) * rates
+        fits = (0.8 * rows <= cells) & (cells <= 4 * len(columns)) & ((size <= size[at]) | is_date)
+        periods = np.flatnonzero(fits & (expected >= FEWEST_EXPECTED))
+        if not len(periods):
+            continue
+        # A first look, at every column at once: rows of one unit that are near in the sample.
+        order = np.argsort(codes[at], kind="stable")[:FIRST_LOOK]
+        units, seen = codes[at, order], codes[np.ix_(periods, order)]
+        same = [(gap, units[gap:] == units[:-gap]) for gap in (1, 2, 3)]
+        met = sum(((seen[:, gap:] == seen[:, :-gap]) & pairs).sum(axis=1) for gap, pairs in same)
+        for period in periods[met <= 0.1 * rates[periods] * sum(pairs.sum() for _, pairs in same)]:
+            if tied_pairs(codes[at] * np.int64(size[period] + 1) + codes[period]) <= 0.05 * expected[period]:
+                return names[at], names[period]
     return None
 
 
@@ -71,12 +73,15 @@ def ask_panel(study: Study, columns: Columns, found: tuple[Any, Any] | None) -> 
         raise InputError(
             f"{seen} That needs a before-and-after comparison, which Liftscope does not make. {INSTEAD}"
         )
+    both = contrast(
+        study, replace(study, cluster=unit, strata=(Strata(found[0], unit), Strata(found[1], period)))
+    )
+    if design.roles.randomized and switches and not (shares_move or both.matters):
+        return  # each row was drawn by lot
     if design.roles.panel is None:
-        within = replace(study, cluster=unit, strata=(Strata(found[0], unit), Strata(found[1], period)))
-        both = contrast(study, within)
         hint = f" Comparing each with itself, {roughly(design, both.mended, both.arm)}." * bool(switches)
         answers = {
-            "same": f"Yes. Then this table cannot be analysed as it is.{hint}",
+            "same": Answer("Yes", f"Then this table cannot be analysed as it is.{hint}"),
             "separate": then("No: treat each row as someone else", design, both.as_is, both.arm),
         }
         message = (

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from liftscope.errors import DesignQuestion
+from liftscope.errors import Answer, DesignQuestion
 from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.nuisance.scores import Estimate
 from liftscope.reporting.estimates import effect_of
@@ -59,13 +59,20 @@ def roughly(design: Design, effect: Estimate, index: int = 1) -> str:
 
 
 def question(
-    message: str, setting: str, answers: Mapping[Any, str], columns: Sequence[Any] = ()
+    message: str, setting: str, choices: Mapping[Any, Answer], columns: Sequence[Any] = ()
 ) -> DesignQuestion:
-    asked = DesignQuestion(message, setting, answers)
-    asked.columns = tuple(columns)
+    asked = DesignQuestion(
+        message, setting, {value: f"{one.words}. {one.result}" for value, one in choices.items()}
+    )
+    asked.choices, asked.columns = choices, tuple(columns)
     return asked
 
 
-def then(words: str, design: Design, effect: Estimate, index: int = 1) -> str:
-    """An answer, and what it would give."""
-    return f"{words}. Then {roughly(design, effect, index)}."
+def then(words: str, design: Design, effect: Estimate, index: int = 1) -> Answer:
+    return Answer(words, f"Then {roughly(design, effect, index)}.")
+
+
+def kept_because(answer: str | None) -> str:
+    return (
+        "They were kept, as you said." if answer else ("They were kept, since they hardly change the answer.")
+    )

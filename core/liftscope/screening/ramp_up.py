@@ -1,6 +1,6 @@
 """A ramp-up: the share treated changes along a date, a serial id or the order of the rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -10,7 +10,8 @@ import pandas as pd
 
 from liftscope.reporting.numbers import percent
 from liftscope.reporting.subject import quoted
-from liftscope.screening.columns import Columns, match_rate
+from liftscope.screening.columns import match_rate
+from liftscope.screening.evidence import Evidence
 from liftscope.screening.questions import contrast, question, then
 from liftscope.study.encoding import is_quantity
 from liftscope.study.sampling import subsample
@@ -24,7 +25,7 @@ ROWS_A_PERIOD, MOST_PERIODS = 60, 100
 FEWEST_EXPECTED = 5  # rows of an arm on either side of a step
 
 
-def with_periods(study: Study, columns: Columns, doubted: Collection[Any]) -> tuple[Study, Any]:
+def with_periods(study: Study, evidence: Evidence) -> tuple[Study, Any]:
     """The study with a ramp-up's periods as strata, and the column that they run along; or as it was."""
     roles = study.design.roles
     if roles.ramp_up == "none" or roles.propensity is not None or roles.panel:
@@ -33,13 +34,13 @@ def with_periods(study: Study, columns: Columns, doubted: Collection[Any]) -> tu
         np.arange(len(study.y)) if study.cluster is None else np.unique(study.cluster, return_index=True)[1]
     )
     scanned = subsample(SCAN_ROWS, np.sort(rows), 0)
-    for name, values in _orders(study, columns, doubted):
+    for name, values in _orders(study, evidence):
         key = _sort_key(values.take(scanned))
         order = np.argsort(key, kind="stable")
         if not (cuts := _steps(study.arm[scanned[order]], key[order])):
             continue
         dated = values.dtype.kind == "M"
-        if _is_sorted(study, columns, scanned[order], cuts, by_columns=not dated):
+        if _is_sorted(study, evidence, scanned[order], cuts, by_columns=not dated):
             continue
         settled = dated and _is_sharp(study.arm[scanned[order]] > 0, cuts) and _is_steady(key[order], cuts)
         if name in roles.features and not (settled or roles.ramp_up):
@@ -66,13 +67,26 @@ def with_periods(study: Study, columns: Columns, doubted: Collection[Any]) -> tu
     return study, None
 
 
-def _orders(study: Study, columns: Columns, doubted: Collection[Any]) -> Iterator[tuple[Any, pd.Series]]:
-    """Dates first, then ids, then the rows' own order, whose name is None."""
-    dates = [name for name in columns.names if columns.table[name].dtype.kind == "M" and name not in doubted]
-    for name in (*dates, *columns.ids):
-        if name not in (study.design.roles.later or ()) and columns.sample[name].notna().mean() > 0.9:
+def _orders(study: Study, evidence: Evidence) -> Iterator[tuple[Any, pd.Series]]:
+    """Dates, numbered periods, ids, then the rows' own order, whose name is None."""
+    columns = evidence.columns
+    dates = [name for name in columns.names if columns.table[name].dtype.kind == "M"]
+    dates = [name for name in dates if not evidence.doubts([name])]
+    roles = study.design.roles
+    unused = (name for name in columns.discrete if name not in roles.features and not evidence.doubts([name]))
+    weeks = [name for name in unused if roles.randomized and _numbers_periods(columns.sample[name])]
+    for name in (*dates, *weeks, *columns.ids):
+        if str(name) not in roles.measured("after") and columns.sample[name].notna().mean() > 0.9:
             yield name, columns.table[name].take(study.kept)
     yield None, pd.Series(study.kept)
+
+
+def _numbers_periods(values: pd.Series) -> bool:
+    """Weeks or waves have like numbers of rows, as the values of a count do not."""
+    counts = values.value_counts()
+    return (
+        values.dtype.kind in "if" and 3 <= len(counts) <= len(values) / 20 and counts.max() < 2 * counts.min()
+    )
 
 
 def _sort_key(values: pd.Series) -> np.ndarray:
@@ -115,10 +129,10 @@ def _periods(study: Study, key: np.ndarray, units: np.ndarray) -> tuple[np.ndarr
 
 
 def _is_sorted(
-    study: Study, columns: Columns, rows: np.ndarray, cuts: list[int], *, by_columns: bool
+    study: Study, evidence: Evidence, rows: np.ndarray, cuts: list[int], *, by_columns: bool
 ) -> bool:
     """Whether this order of the rows comes from sorting them: by arm, by the outcome or by another column."""
-    parts = np.split(study.arm[rows], cuts)
+    columns, roles, parts = evidence.columns, study.design.roles, np.split(study.arm[rows], cuts)
     expected = sum(len(part) * (1 - np.sum((np.bincount(part) / len(part)) ** 2)) for part in parts)
     overall = len(rows) * (1 - np.sum((np.bincount(study.arm[rows]) / len(rows)) ** 2))
     # Days that each had one arm leave nothing to compare; neither do blocks of rows.
@@ -132,7 +146,9 @@ def _is_sorted(
         codes = pd.factorize(values, sort=is_quantity(values))[0]
         falls = np.count_nonzero(np.diff(codes) < 0), np.count_nonzero(np.diff(codes) > 0)
         by_chance = len(codes) * (1 - match_rate(codes)) / 2
-        if by_chance > 10 and min(falls) < by_chance / 5:
+        # A column that is simply left unused, such as the week, may be what the ramp-up runs along.
+        explains = name in (roles.outcome, *roles.features) or str(name) in roles.measured("after")
+        if by_chance > 10 and min(falls) < by_chance / 5 and (explains or evidence.doubts([name])):
             return True
     return False
 

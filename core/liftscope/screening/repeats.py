@@ -7,8 +7,8 @@ import pandas as pd
 
 from liftscope.diagnostics.checks import Check
 from liftscope.reporting.numbers import count
-from liftscope.screening.columns import Columns, match_rate, tied_pairs
-from liftscope.screening.questions import contrast, question, then
+from liftscope.screening.columns import Columns, tied_pairs
+from liftscope.screening.questions import contrast, kept_because, question, then
 from liftscope.study.study import REPEAT, Study, make_study
 
 FEWEST = 10
@@ -22,8 +22,9 @@ def find_repeats(columns: Columns) -> np.ndarray:
     By chance, rows that agree in all columns but one agree in that one only as often as any two rows do.
     """
     table, roles = columns.table, columns.roles
-    # A row number that was added after the copying tells no rows apart.
-    numbers = [name for name in columns.ids if columns.codes(name).max() + 1 == len(table)]
+    # A row number or a time of loading that was added after the copying tells no rows apart.
+    unique = (name for name, values in columns.discrete.items() if values > 0.99 * len(columns.sample))
+    numbers = [name for name in unique if columns.codes(name).max() + 1 > 0.99 * len(table)]
     names = [name for name in table if name not in numbers]
     widest = sorted(names, key=lambda name: -columns.sample[name].iloc[:1_000].nunique())
     rows = np.flatnonzero(columns.arm >= 0)
@@ -39,7 +40,7 @@ def find_repeats(columns: Columns) -> np.ndarray:
         return rows[pd.Series(keys).groupby(keys).cumcount().to_numpy() % np.gcd.reduce(counts) > 0]
     identical, tested = tied_pairs(keys), 0
     for name in dict.fromkeys([roles.treatment, roles.outcome, *names]):
-        if (rate := match_rate(columns.codes(name)[columns.sample.index])) < 0.9:
+        if (rate := columns.match_rates[name]) < 0.9:
             by_chance = rate * tied_pairs(keys - _row_hashes(table, [name])[rows])
             if identical - by_chance < EXCESS * (1 - rate) * identical:
                 return NONE
@@ -75,9 +76,10 @@ def ask_repeats(
                 "keep": then("They are different people: keep them all", design, found.as_is, found.arm),
             }
             raise question(f"{seen} A join can do that. Are they copies?", "repeated_rows", answers)
-    kept = (
-        "They were kept, as you said." if answer else "They were kept, since they hardly change the answer."
-    )
     yield Check(
-        "repeated_rows", "caution", f"{seen} {kept}", len(repeats), "If they are copies, remove them."
+        "repeated_rows",
+        "caution",
+        f"{seen} {kept_because(answer)}",
+        len(repeats),
+        "If they are copies, remove them.",
     )

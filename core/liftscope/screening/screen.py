@@ -1,26 +1,30 @@
 """From a table and its roles to a study that is fit to analyse, or a question."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from liftscope.diagnostics.checks import Check
+from liftscope.diagnostics.checks import Check, Severity
+from liftscope.errors import InputError
 from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.screening.attendance import ask_attendance, find_offer
-from liftscope.screening.both_arms import IN_TWO_ARMS, ask_crossovers, find_crossovers
-from liftscope.screening.doubts import Doubt
+from liftscope.screening.both_arms import ask_crossovers, find_crossovers
+from liftscope.screening.doubts import Doubt, Strength
 from liftscope.screening.evidence import Evidence
 from liftscope.screening.immortal_time import ask_immortal_time
 from liftscope.screening.panel import ask_panel, find_panel
+from liftscope.screening.pivotal import Pivotal, find_pivotal, pivotal_check
 from liftscope.screening.ramp_up import with_periods
 from liftscope.screening.repeats import ask_repeats
 from liftscope.screening.split import ask_blanks, ask_split
-from liftscope.screening.timing import Pivotal, ask_timing, find_pivotal, pivotal_check
+from liftscope.screening.timing import ask_left_out, ask_timing
 from liftscope.spec import Roles
 from liftscope.study.study import REPEAT, Study, make_study, resolve_roles
 from liftscope.study.suggest import sensitive_columns
+
+MOST_TOLD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,60 +34,92 @@ class Screened:
     pivotal: tuple[Pivotal, ...]
 
 
-def screen(
-    table: pd.DataFrame, roles: Roles, unconfirmed: Collection[Any] = (), evidence: Evidence | None = None
-) -> Screened:
-    """Mends what the data settle, and raises a DesignQuestion about the first flaw that they do not.
-
-    `unconfirmed` features were only suggested, so they can be asked about.
-    """
+def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) -> Screened:
+    """Mends what the data settle, and raises a DesignQuestion about the first flaw that they do not."""
     given = resolve_roles(roles, table)
     evidence = evidence or Evidence(table, given)
     columns, offer = evidence.columns, find_offer(evidence.columns)
-    if offer and given.attendance == "offer":
-        return screen(table, offer.as_treatment(given), unconfirmed)
-    roles = _with_suggestions(given, evidence)
-    if "features" in given.suggested and given.later is None:
-        unconfirmed = roles.features
+    if given.attendance == "offer":
+        if offer is None:
+            raise InputError(
+                f"No column looks like an offer that '{given.treatment}' took up. Name it as the treatment."
+            )
+        return screen(table, offer.as_treatment(given))
+    roles, crossovers = _with_suggestions(given, evidence), find_crossovers(columns)
+    excluded = {REPEAT: evidence.repeats} if roles.repeated_rows == "once" else {}
+    study = make_study(table, roles, excluded | (crossovers.excluded(roles.both_arms) if crossovers else {}))
+    doubts = evidence.doubts(roles.features)
+    left_out = evidence.doubts(
+        [name for name in roles.unconfirmed if name not in (*roles.features, roles.cluster)]
+    )
+    copies = [name for name, one in evidence.doubts(columns.names).items() if one.unexplained is not None]
 
-    crossovers, excluded = find_crossovers(columns), {}
-    if roles.repeated_rows == "once":
-        excluded[REPEAT] = evidence.repeats
-    if crossovers and roles.both_arms == "drop":
-        excluded[IN_TWO_ARMS] = crossovers.rows
-    study, doubts = make_study(table, roles, excluded), evidence.doubts(roles.features)
-
-    checks = [*ask_repeats(study, table, evidence.repeats, clustered=given.cluster is not None)]
+    checks = [
+        *ask_repeats(
+            study,
+            table,
+            evidence.repeats,
+            clustered="cluster" not in roles.suggested and roles.cluster is not None,
+        )
+    ]
     checks += ask_panel(study, columns, find_panel(columns, evidence.repeats))
     checks += ask_crossovers(study, table, crossovers)
-    checks += ask_immortal_time(study, columns)
+    checks += ask_immortal_time(study, columns, copies)
     checks += ask_attendance(study, table, offer, doubts)
     ask_blanks(study, table)
-    dates = [name for name in columns.names if columns.table[name].dtype.kind == "M"]
-    study, period = with_periods(study, columns, evidence.doubts(dates))
+    study, period = with_periods(study, evidence)
     checks += ask_split(study)
     linears = [LinearAdjustment(study, index) for index in range(1, len(study.design.arms))]
-    checks += ask_timing(study, linears, doubts, unconfirmed, period)
-    pivotal = find_pivotal(linears)
-    checks += [pivotal_check(pivotal)] if pivotal and not roles.randomized else []
-    return Screened(study, (*checks, *_column_checks(study, doubts)), pivotal)
+    checks += ask_timing(study, linears, doubts, period)
+    ask_left_out(study, table, left_out)
+    pivotal = () if roles.randomized else find_pivotal(linears)
+    checks += [pivotal_check(pivotal)] if pivotal else []
+    return Screened(study, (*checks, *_column_checks(study, doubts, left_out)), pivotal)
 
 
 def _with_suggestions(roles: Roles, evidence: Evidence) -> Roles:
-    if roles.cluster is None and roles.whole_groups is None:
-        roles = roles.model_copy(update={"cluster": evidence.cluster})
-    features, barred = [name for name in roles.features if name not in (roles.later or ())], roles.barred
-    if "features" in roles.suggested:
-        left_out = evidence.left_out(roles)
-        features = [name for name in evidence.columns.names if name not in left_out]
+    """What the user left open is found from this table, even if it was found from another before."""
+    names, found = evidence.columns.names, roles.model_copy(update={"suggested": ()})
+    if roles.cluster is None or "cluster" in roles.suggested:
+        cluster = None if roles.whole_groups else evidence.cluster
+        found = found.model_copy(
+            update={"cluster": cluster, "suggested": ("cluster",) * (cluster is not None)}
+        )
+    unconfirmed = names if "features" in roles.suggested else roles.unconfirmed
+    unconfirmed = tuple(name for name in unconfirmed if str(name) not in (roles.timing or ()))
+    left_out = evidence.left_out(found) if unconfirmed else {}
+    earlier = (name for name in names if str(name) in roles.measured("before"))
+    ordered = names if "features" in roles.suggested else [*roles.features, *unconfirmed]
+    wanted = {*roles.features, *unconfirmed, *earlier}
+    features = tuple(
+        name
+        for name in dict.fromkeys([*ordered, *names])
+        if name in wanted
+        and str(name) not in roles.measured("after")
+        and not (name in unconfirmed and name in left_out)
+    )
+    barred = roles.barred
     if "barred" in roles.suggested:
-        barred = tuple(sensitive_columns(evidence.columns.table[features]))
-    return roles.model_copy(update={"features": tuple(features), "barred": barred, "suggested": ()})
+        barred = tuple(sensitive_columns(evidence.columns.table[list(features)]))
+    return found.model_copy(update={"features": features, "barred": barred, "unconfirmed": unconfirmed})
 
 
-def _column_checks(study: Study, doubts: Mapping[Any, Doubt]) -> Iterator[Check]:
+def _column_checks(
+    study: Study, doubts: Mapping[Any, Doubt], left_out: Mapping[Any, Doubt]
+) -> Iterator[Check]:
     step = "Unless it was known before treatment, take it out of the features and fit again."
+    design = study.design
     for name, doubt in doubts.items():
-        if doubt.settled and name in study.design.encoding.feature_slots:
-            message = f"'{name}' may not belong among the features. {doubt.reason}"
-            yield Check("doubtful_column", "problem", message, None, step)
+        if doubt.strength > Strength.POSSIBLE and name in design.encoding.feature_slots:
+            grade: Severity = "caution" if str(name) in design.roles.measured("before") else "problem"
+            yield Check(
+                "doubtful_column",
+                grade,
+                (f"'{name}' may not belong among the features. {doubt.reason}"),
+                None,
+                step,
+            )
+    if left_out:
+        reasons = " ".join(f"'{name}': {doubt.reason}" for name, doubt in list(left_out.items())[:MOST_TOLD])
+        more = f" And {len(left_out) - MOST_TOLD} more." * (len(left_out) > MOST_TOLD)
+        yield Check("columns_left_out", "ok", f"Left out of the features. {reasons}{more}", len(left_out))

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from liftscope.diagnostics.checks import Check
-from liftscope.errors import InputError
+from liftscope.diagnostics.checks import Check, Severity
+from liftscope.errors import Answer, InputError
 from liftscope.inference.linear_adjustment import ARM, LinearAdjustment
 from liftscope.inference.score_tests import z_scores
 from liftscope.nuisance.scores import two_sided_p
-from liftscope.reporting.numbers import count, listed, p_value, percent
+from liftscope.reporting.numbers import count, p_value, percent
 from liftscope.reporting.subject import quoted, quoted_arm
 from liftscope.screening.questions import contrast, question, rough_effects, then
 from liftscope.study.assignment import planned_shares
@@ -19,7 +19,7 @@ from liftscope.study.study import Study, make_study
 
 LEVEL = 0.001
 NEARLY_EVEN = 0.1  # arms within this of an even split, relatively, were probably planned as one
-FIND_THEM = "Find the missing rows, or check the plan. People who drop out of one arm are seldom typical."
+FIND_THEM = "Find the missing rows, or check the plan."
 
 
 def ask_split(study: Study) -> Iterator[Check]:
@@ -27,39 +27,61 @@ def ask_split(study: Study) -> Iterator[Check]:
     design, roles = study.design, study.design.roles
     counts, shares, known = _assigned(study), planned_shares(roles, design.arms), study.known_propensities
     stated = shares is not None or known is not None
-    if not stated:
-        shares = np.full(len(counts), 1 / len(counts))
-        nearly_even = np.abs(counts / counts.mean() - 1).max() < NEARLY_EVEN
-        if not (roles.randomized and nearly_even) or design.period or roles.weights is not None:
-            return
-    if known is None:
+    if not (stated or _meant_even(study, counts)):
+        return
+    shares = np.full(len(counts), 1 / len(counts)) if shares is None else shares
+    if known is None and study.weight is None:
         expected = shares * counts.sum()
         p = float(special.chdtrc(len(counts) - 1, np.sum((counts - expected) ** 2 / expected)))
     else:
-        counts, expected, p = np.bincount(study.arm), known.sum(axis=0), _calibration(study, known)
+        chances = np.tile(shares, (len(study.y), 1)) if known is None else known
+        counts, expected = np.bincount(study.arm, study.weights), study.weights @ chances
+        p = _calibration(study, chances)
     plan = "the known chances" if known is not None else "the planned split" if stated else "an even split"
     if p >= LEVEL:
         if stated:
-            yield Check("planned_split", "ok", f"The arms' sizes agree with {plan} ({p_value(p)}).", p)
+            yield Check("planned_split", "ok", f"The arms agree with {plan} ({p_value(p)}).", p)
         return
-    if not stated and (linear := LinearAdjustment(study, 1)).unexplained(ARM, linear.kept()) < 0.97 - len(
-        linear.kept()
-    ) / len(study.y):
-        return  # groups were treated at rates of their own
     sizes = zip(design.arms, counts, expected, strict=True)
-    told = listed([f"{quoted_arm(design, arm)} has {count(got)} for {count(due)}" for arm, got, due in sizes])
-    seen = f"Who is in which arm does not agree with {plan}, beyond chance: {told} expected ({p_value(p)})."
-    if roles.uneven_split == "lost":
+    told = "; ".join(
+        (f"{quoted_arm(design, arm)} has {count(got)}, not {count(due)}") for arm, got, due in sizes
+    )
+    seen = f"The arms differ from {plan} by more than chance ({p_value(p)}): {told}."
+    yield _ask_lost(study, seen, "No, the split was simply different", "problem" if stated else "caution")
+
+
+def ask_imbalance(study: Study, names: str) -> Check:
+    """For a trial whose arms differ in columns that she has said came before it."""
+    seen = f"The arms differ in {names}, which came before the treatment, so one lottery did not decide them."
+    return _ask_lost(study, seen, "No, some groups were meant to be treated more", "caution")
+
+
+def _ask_lost(study: Study, seen: str, otherwise: str, severity: Severity) -> Check:
+    answer = study.design.roles.uneven_split
+    if answer == "lost":
         raise InputError(f"{seen} With rows lost from an arm, the rest cannot be compared. {FIND_THEM}")
-    if roles.uneven_split is None:
+    if answer is None:
         answers = {
-            "lost": "Yes, or I do not know. Then no figure can be trusted until they are found.",
-            "keep": then("No, the split was simply different", design, rough_effects(study)[0]),
+            "lost": Answer("Yes, or I do not know", "Then no figure can be trusted until they are found."),
+            "keep": then(otherwise, study.design, rough_effects(study)[0]),
         }
-        raise question(
-            f"{seen} That usually means that rows were lost. Could some be missing?", "uneven_split", answers
-        )
-    yield Check("planned_split", "problem" if stated else "caution", seen, p, FIND_THEM)
+        message = f"{seen} That can mean that rows were lost from an arm. Could some be missing?"
+        raise question(message, "uneven_split", answers)
+    step = "The result holds only if that is so. People who drop out of one arm are seldom typical."
+    return Check("planned_split", severity, f"{seen} You said that no rows are missing.", None, step)
+
+
+def _meant_even(study: Study, counts: np.ndarray) -> bool:
+    """A trial whose arms are nearly equal, and whose groups were not treated at rates of their own."""
+    gap = np.abs(counts / counts.mean() - 1).max()
+    if (
+        not study.design.roles.randomized
+        or study.design.period
+        or not 2 / np.sqrt(counts.sum()) < gap < NEARLY_EVEN
+    ):
+        return False
+    linear = LinearAdjustment(study, 1)
+    return linear.unexplained(ARM, linear.kept()) > 0.97 - len(linear.kept()) / len(study.y)
 
 
 def _assigned(study: Study) -> np.ndarray:
@@ -74,7 +96,10 @@ def _calibration(study: Study, known: np.ndarray) -> float:
     """The p-value that each arm occurs as often as its chances say: overall, and where they are high."""
     found = []
     for index, chance in enumerate(known.T[1:], 1):
-        residual, variance = (study.arm == index) - chance, chance * (1 - chance)
+        residual, variance = (
+            study.weights * ((study.arm == index) - chance),
+            study.weights**2 * chance * (1 - chance),
+        )
         by_unit = residual if study.cluster is None else np.bincount(study.cluster, residual)
         found.append(residual.sum() / np.sqrt(max(by_unit @ by_unit, variance.sum(), 1e-12)))
         found.append(z_scores(chance[:, None], residual, variance, study.cluster)[0])

@@ -1,82 +1,97 @@
 """Features that may have been measured after treatment began, from how they differ between the arms."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from liftscope.diagnostics.checks import Check
+from liftscope.errors import DesignQuestion, InputError
 from liftscope.inference.linear_adjustment import ARM, OUTCOME, LinearAdjustment
-from liftscope.nuisance.scores import Estimate
-from liftscope.reporting.numbers import listed, shortlisted
+from liftscope.reporting.numbers import listed
 from liftscope.reporting.subject import quoted
-from liftscope.screening.doubts import Doubt
+from liftscope.screening.doubts import Doubt, Strength
 from liftscope.screening.questions import Contrast, question, then
-from liftscope.study.study import Study
+from liftscope.screening.split import ask_imbalance
+from liftscope.study.study import Study, make_study
 
 LEVEL = 0.005  # for any column of a trial to differ between the arms
 GAP_Z, FURTHER_GAP_Z = 3.3, 1.5  # of the adjusted less the plain effect: to name a first column, and more
 MOST_NAMED = 30
-MOST_PIVOTAL = 3
 NEARLY_FIXED = 0.005  # the share of the outcome that all the features together leave
 
 
-@dataclass(frozen=True)
-class Pivotal:
-    """A feature on which the answer leans."""
+class Timing(dict[str, str]):
+    """A value of the `timing` argument that can be a key among a question's answers."""
 
-    column: Any
-    effects: Contrast  # with it, and without
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
 
 
 def ask_timing(
-    study: Study,
-    linears: list[LinearAdjustment],
-    doubts: Mapping[Any, Doubt],
-    unconfirmed: Collection[Any],
-    exempt: Any,
+    study: Study, linears: list[LinearAdjustment], doubts: Mapping[Any, Doubt], exempt: Any
 ) -> Iterator[Check]:
-    """Asks about the suspects that are `unconfirmed`. For the others a doubt stays a check."""
-    design, cautions = study.design, {}
+    """Asks about suspects that were only suggested. For those that she named, a doubt stays a check."""
+    roles, checks = study.design.roles, {}
     for index, linear in enumerate(linears, 1):
         for seen, suspects in _suspects(study, linear, doubts, exempt):
-            asked = [name for name in suspects if name in unconfirmed]
+            asked = [name for name in suspects if name in roles.unconfirmed]
             both = Contrast(index, linear.effect(), linear.effect(asked or suspects))
             if not (both.matters or (seen is _COPY and both.widens)):
                 continue
-            names, they = (
-                listed(list(map(quoted, asked or suspects))),
-                "they" if len(asked or suspects) > 1 else "it",
-            )
-            evidence = seen.format(names=names, outcome=quoted(design.roles.outcome))
-            if not asked:
-                cautions[evidence] = both.mended.estimate
-                continue
-            answers = {
-                tuple(asked): then(
-                    f"Afterwards: leave {'them' if they == 'they' else 'it'} out", design, both.mended, index
-                ),
-                (): then(
-                    f"Before: adjust for {'them' if they == 'they' else 'it'}", design, both.as_is, index
-                ),
-            }
-            ask = (
-                f"{'Were they' if they == 'they' else 'Was it'} known before the treatment began, or "
-                "measured afterwards?"
-            )
-            raise question(f"{evidence} {ask}", "later", answers, asked)
-    step = (
-        "You named it as known before treatment. If it was measured afterwards, take it out of the features."
+            names = listed(list(map(quoted, asked or suspects)))
+            evidence = seen.format(names=names, outcome=quoted(roles.outcome))
+            if asked:
+                raise _question(study, evidence, asked, both)
+            if seen is _TRIAL and any(str(name) in roles.measured("before") for name in suspects):
+                checks[evidence] = ask_imbalance(study, names)
+            else:
+                step = "Take out of the features whatever was measured after the treatment began."
+                checks[evidence] = Check("doubtful_column", "caution", evidence, both.mended.estimate, step)
+    yield from checks.values()
+
+
+def ask_left_out(study: Study, table: pd.DataFrame, doubts: Mapping[Any, Doubt]) -> None:
+    """A column that was left out on a pattern could be a confounder. `doubts` are of such columns."""
+    roles = study.design.roles
+    probable = [name for name, doubt in doubts.items() if doubt.strength == Strength.PROBABLE]
+    if not probable:
+        return
+    try:
+        wider = make_study(
+            table, roles.model_copy(update={"features": (*roles.features, *probable)}), study.excluded
+        )
+    except InputError:
+        return
+    for index in range(1, len(study.design.arms)):
+        linear = LinearAdjustment(wider, index)
+        without = linear.effect(probable)
+        for name in probable:
+            both = Contrast(index, linear.effect([other for other in probable if other != name]), without)
+            if both.matters:
+                raise _question(study, f"{quoted(name)} was left out. {doubts[name].reason}", [name], both)
+
+
+def _question(study: Study, evidence: str, names: list[Any], both: Contrast) -> DesignQuestion:
+    design, them = study.design, "them" if len(names) > 1 else "it"
+
+    def timing(when: str) -> Timing:
+        return Timing((design.roles.timing or {}) | dict.fromkeys(map(str, names), when))
+
+    answers = {
+        timing("after"): then(f"Afterwards: leave {them} out", design, both.mended, both.arm),
+        timing("before"): then(f"Before: adjust for {them}", design, both.as_is, both.arm),
+    }
+    ask = (
+        f"{'Were they' if len(names) > 1 else 'Was it'} known before the treatment began, or measured "
+        "afterwards?"
     )
-    yield from (
-        Check("doubtful_column", "caution", seen, observed, step) for seen, observed in cautions.items()
-    )
+    return question(f"{evidence} {ask}", "timing", answers, names)
 
 
 _COPY = "{outcome} can be told almost exactly from {names}, as from the outcome in another form."
-_PATTERN = "The values of {names} follow the treatment or {outcome} as a consequence of them would."
 _TRIAL = "The arms differ in {names} by more than random assignment explains, and that changes the answer."
 _LIKE_A_TRIAL = "The arms are alike in everything but {names}, as in a trial whose treatment changed that."
 
@@ -85,8 +100,8 @@ def _suspects(
     study: Study, linear: LinearAdjustment, doubts: Mapping[Any, Doubt], exempt: Any
 ) -> Iterator[tuple[str, list[Any]]]:
     """What was seen, and in which features."""
-    unsettled = {name: doubt for name, doubt in doubts.items() if not doubt.settled and name in linear.slots}
-    copies = {name: doubt.unexplained for name, doubt in unsettled.items() if doubt.unexplained is not None}
+    possible = (name for name, doubt in doubts.items() if doubt.strength == Strength.POSSIBLE)
+    copies = {name: doubts[name].unexplained or 0.0 for name in possible if name in linear.slots}
     if (
         not copies
         and linear.freedom > 3 * len(linear.kept())
@@ -99,14 +114,12 @@ def _suspects(
         with_them, without = linear.effect(), linear.effect(copies)
         if abs(with_them.estimate) <= 2 * min(copies.values()) * abs(without.estimate) + 3 * with_them.se:
             yield _COPY, list(copies)
-    if patterned := [name for name, doubt in unsettled.items() if doubt.unexplained is None]:
-        yield _PATTERN, patterned
     if study.design.roles.randomized:
-        if unbalanced := _unbalanced(linear, exempt, MOST_NAMED):
+        if unbalanced := _unbalanced(linear, exempt):
             yield _TRIAL, _with_gap(linear, unbalanced, exempt)
         elif behind_gap := _with_gap(linear, [], exempt):
             yield _TRIAL, behind_gap
-    elif (unbalanced := _unbalanced(linear, exempt, MOST_NAMED)) and _like_a_trial(linear, unbalanced):
+    elif (unbalanced := _unbalanced(linear, exempt)) and _like_a_trial(linear, unbalanced):
         yield _LIKE_A_TRIAL, _with_gap(linear, unbalanced, exempt)
 
 
@@ -118,13 +131,13 @@ def _arm_z(linear: LinearAdjustment, on: list[int]) -> tuple[np.ndarray, np.ndar
     return alone * np.sqrt(rows), slopes * np.sqrt(rows * spare / np.diag(inverse))
 
 
-def _unbalanced(linear: LinearAdjustment, exempt: Any, most: int) -> list[Any]:
+def _unbalanced(linear: LinearAdjustment, exempt: Any) -> list[Any]:
     """Features that differ between the arms beyond chance. They are taken out one at a time, because a
     consequence of treatment makes its other causes look unbalanced too.
     """
     found: list[Any] = []
     owner = {slot: name for name, slots in linear.slots.items() for slot in slots}
-    while len(found) < most and (on := linear.kept([*found, exempt])):
+    while len(found) < MOST_NAMED and (on := linear.kept([*found, exempt])):
         z = np.abs(_arm_z(linear, on)).max(axis=0)
         if z.max() < -special.ndtri(LEVEL / 2 / len(owner)):
             break
@@ -167,25 +180,23 @@ def _like_a_trial(linear: LinearAdjustment, unbalanced: list[Any]) -> bool:
     induced = rows * np.log(linear.unexplained(ARM, own) / linear.unexplained(ARM, [*own, *rest]))
     if special.chdtrc(len(rest), induced) < 1e-5:
         return True
+    if len(own) == 1 and _induced_along_causes(linear, own[0], rest, rows):
+        return True
     # Otherwise there is no trace. It is still asked where one column turns a clear effect into none.
     with_it, without = linear.effect(), linear.effect(unbalanced)
     return len(unbalanced) == 1 and abs(with_it.estimate) < 2.5 * with_it.se < abs(without.estimate) / 3
 
 
-def find_pivotal(linears: list[LinearAdjustment]) -> tuple[Pivotal, ...]:
-    """The few features whose leaving out moves an effect most, if by more than a standard error."""
-    found: dict[Any, Pivotal] = {}
-    for index, linear in enumerate(linears, 1):
-        effect: Estimate = linear.effect()
-        for name, shift in linear.shifts().abs().nlargest(MOST_PIVOTAL).items():
-            if shift > effect.se and name not in found:
-                found[name] = Pivotal(name, Contrast(index, effect, linear.effect([name])))
-    return tuple(sorted(found.values(), key=lambda one: -one.effects.gap)[:MOST_PIVOTAL])
-
-
-def pivotal_check(pivotal: tuple[Pivotal, ...]) -> Check:
-    names = shortlisted([quoted(one.column) for one in pivotal])
-    message = f"The answer leans on {names}. The data cannot show that a column came before the treatment."
-    return Check(
-        "leans_on", "caution", message, None, "If one was measured afterwards, take it out of the features."
+def _induced_along_causes(linear: LinearAdjustment, slot: int, rest: list[int], rows: float) -> bool:
+    """The same test with one degree of freedom: along the part of one column that the others predict."""
+    slopes, table = linear.slopes(slot, [*rest, ARM])[:-1], linear.correlations
+    spread = np.sqrt(slopes @ table[np.ix_(rest, rest)] @ slopes)
+    if spread < 0.2:
+        return False
+    with_arm, with_column = (slopes @ table[rest, other] / spread for other in (ARM, slot))
+    partial = (with_arm - with_column * table[slot, ARM]) / np.sqrt(
+        (1 - with_column**2) * (1 - table[slot, ARM] ** 2) + 1e-9
+    )
+    return bool(
+        abs(with_arm) * np.sqrt(rows) < 2 and -np.sign(table[slot, ARM]) * partial * np.sqrt(rows) > 3
     )

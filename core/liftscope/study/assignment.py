@@ -32,16 +32,20 @@ def planned_shares(roles: Roles, arms: Sequence[Label]) -> np.ndarray | None:
     return shares / shares.sum()
 
 
+def chance_columns(roles: Roles, arms: Sequence[Label]) -> list[Label]:
+    """For each treated arm, the column of its known chance; or none."""
+    if not isinstance(given := roles.propensity, dict):
+        if given is not None and len(arms) > 2:
+            raise InputError(f"Name a column of known chances for each of {quoted_list(arms[1:])}.")
+        return roles.chance_columns
+    treated = {arm: name for arm, name in given.items() if label_finder(arms)(arm) != 0}
+    return _in_order(treated, arms[1:], "column of known chances")
+
+
 def known_propensities(table: pd.DataFrame, roles: Roles, arms: Sequence[Label]) -> np.ndarray | None:
     """(rows, arms), from a column for each treated arm. Control has the rest."""
-    if (given := roles.propensity) is None:
+    if not (names := chance_columns(roles, arms)):
         return None
-    if not isinstance(given, dict) and len(arms) > 2:
-        raise InputError(f"Name a column of known chances for each of {quoted_list(arms[1:])}.")
-    names = [given]
-    if isinstance(given, dict):
-        treated = {arm: name for arm, name in given.items() if label_finder(arms)(arm) != 0}
-        names = _in_order(treated, arms[1:], "column of known chances")
     chances = np.column_stack([_numbers(table[name], "known chance") for name in names])
     total = chances.sum(axis=1)
     if chances.min() < 0 or total.max() > 1 + ROUNDING:

@@ -92,6 +92,12 @@ class Category:
 Feature = Quantity | Category
 
 
+def checksums(series: pd.Series) -> np.ndarray:
+    """Of each row's label."""
+    codes, labels = pd.factorize(series)
+    return np.array(list(map(_checksum, [*labels, ""])))[codes]
+
+
 def _checksum(label: object) -> int:
     return zlib.crc32(label_key(label).lstrip("0").encode(errors="replace"))
 
@@ -228,7 +234,7 @@ def _fit_category(series: pd.Series, most: int) -> Category:
     def spelled(places: np.ndarray) -> Iterator[str]:
         return ("" if pd.isna(label) else str(label) for label in labels[places])
 
-    others, like_ids = np.delete(np.arange(len(counts)), common), len(counts) > len(series) / 2
+    others, like_ids = np.delete(np.arange(len(counts)), common), len(counts) > 0.8 * len(series)
     return Category(
         name=series.name,
         levels=tuple(spelled(common)),

@@ -8,6 +8,7 @@ import pandas as pd
 from liftscope.study.encoding import Category, Encoding, Feature
 
 FEWEST_LABELS = 12  # with fewer, the ordinary models tell them apart
+LEAST_COMPANY = 0.4
 ROUGHNESS_Z = 4.0
 
 
@@ -26,14 +27,22 @@ def find_strata(
 def _label_codes(feature: Feature, column: pd.Series, arm: np.ndarray, y: np.ndarray) -> np.ndarray | None:
     if isinstance(feature, Category):
         labels = len(feature.levels) + feature.pooled
-        many = (feature.pooled > 1 or labels >= FEWEST_LABELS) and labels <= len(y) / 2
-        return pd.factorize(column, use_na_sentinel=False)[0] if many else None
+        if feature.pooled < 2 and labels < FEWEST_LABELS:
+            return None
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        return codes if has_company(codes) else None
     if not feature.whole or feature.flag:
         return None
     codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
-    if not FEWEST_LABELS <= len(values) <= len(y) / 2:
+    if len(values) < FEWEST_LABELS or not has_company(codes):
         return None
     return codes if max(roughness(codes, y), roughness(codes, arm > 0)) > ROUGHNESS_Z else None
+
+
+def has_company(codes: np.ndarray) -> bool:
+    """Whether many rows share their label with another, as a group's do and an id's do not."""
+    counts = np.bincount(codes[codes >= 0])
+    return bool(counts[counts > 1].sum() >= LEAST_COMPANY * counts.sum())
 
 
 def roughness(codes: np.ndarray, target: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from liftscope.errors import InputError, Question
 from liftscope.io.columns import type_table
-from liftscope.io.names import find_column, quoted_list
+from liftscope.io.names import find_column, match_column, quoted_list
 from liftscope.io.provenance import without_record
 from liftscope.spec import Label, Roles
 from liftscope.study.arms import read_arms, refuse_small_arms
@@ -23,7 +23,8 @@ FEWEST_ROWS = 20
 FEWEST_CLUSTERS = 6
 MOST_SLOTS = 2_500
 NO_ARM, NO_OUTCOME = "no arm", "no outcome"
-REPEAT = "the same values as an earlier row"
+# A row that is left out for one of these stands for someone who has an earlier row.
+REPEAT, AGAIN = "the same values as an earlier row", "an id that was already in another arm"
 _BARE_ANSWERS = {"true", "yes", "y", "false", "no", "n"}
 
 
@@ -196,8 +197,10 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     found = {
         role: find(getattr(roles, role)) for role in ("treatment", "outcome", "cluster", "id", "weights")
     }
-    for role in ("features", "barred", "later"):
-        found[role] = (names := getattr(roles, role)) and tuple(dict.fromkeys(map(find, names)))
+    found |= {role: tuple(dict.fromkeys(map(find, getattr(roles, role)))) for role in ("features", "barred")}
+    held = (match_column(table.columns, name) for name in roles.unconfirmed)
+    found["unconfirmed"] = tuple(name for name in held if name is not None)
+    found["timing"] = roles.timing and {str(find(name)): when for name, when in roles.timing.items()}
     if isinstance(chances := roles.propensity, dict):
         found["propensity"] = {arm: find(name) for arm, name in chances.items()}
     else:
@@ -213,6 +216,8 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
             )
         if name in (roles.weights, *roles.chance_columns):
             raise InputError(f"'{name}' is the {role}, so it cannot hold the weights or the chances too.")
+    if repeated := [name for name in roles.columns if list(table.columns).count(name) > 1]:
+        raise InputError(f"The table has two columns named '{repeated[0]}'. Rename one of them.")
     if roles.shares is not None and chances is not None:
         raise InputError("Give the planned split or each row's known chances, not both.")
     return roles

@@ -14,6 +14,7 @@ from liftscope.io.names import match_column
 from liftscope.nuisance.aipw import compare_arms, partial_out_constant
 from liftscope.nuisance.fit import fit_nuisances
 from liftscope.nuisance.scores import Estimate, Scores, two_sided_p
+from liftscope.nuisance.support import fit_support_model
 from liftscope.progress import Tracker
 from liftscope.regressors.folds import Folds, make_folds
 from liftscope.regressors.models import HeldOut
@@ -74,13 +75,12 @@ def pooled_evidence(
     nuisances = fit_nuisances(
         adjusted, own_folds, seed, track, use_shares=has_constant_propensity(randomization)
     )
-    comparisons = [replace(one, study=study) for one in compare_arms(nuisances)]
+    comparisons = [replace(one, study=study) for one in compare_arms(nuisances, fit_support_model(nuisances))]
     # The target's model is held out by the sources' folds.
     nuisances = replace(nuisances, study=study, task=replace(nuisances.task, folds=folds))
     encoding, model = target.predictor.encoding, target.predictor.model
     cate = CateFit(encoding, model, HeldOut(encoding(study.table), folds)(model))
-    result = assess(nuisances, comparisons, randomization, cate, target.settings)
-    result = replace(result, support_model=target.support_model)
+    result = assess(nuisances, comparisons, target.support_model, randomization, cate, target.settings)
 
     expected, averages = [], []
     tests: list[tuple[float, str | None]] = []

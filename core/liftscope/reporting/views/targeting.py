@@ -39,8 +39,10 @@ def targeting_view(analysis: "Analysis") -> View:
         return View(TITLE, [*blocks, problems], {"targeting": {"listed": 0}} if spec.terms else {})
     if not can_list(analysis):
         reason = "The analysis was saved without its rows" if spec.terms else "The terms were not all given"
-        arms = zip(findings, policy.shown, strict=True)
-        advice = [Block("answer", advice_without_costs(design, found, shown=shown)) for found, shown in arms]
+        arms = zip(findings, policy.shown, policy.varies, strict=True)
+        advice = [
+            Block("answer", advice_without_costs(design, found, ranks=all(both))) for found, *both in arms
+        ]
         reason += ", so there is no list of whom to treat."
         return View(TITLE, [*footing_note(analysis), *advice, Block("text", reason), problems])
 
@@ -48,9 +50,16 @@ def targeting_view(analysis: "Analysis") -> View:
     plan = None if analysis.footing.rows is None else analysis.plan()
     blocks = footing_note(analysis)
     if plan is not None and analysis.lists_measured:
-        blocks.append(Block("answer", says.recommendation(design, plan)))
+        blocks.append(
+            Block("answer", says.with_footing(design, analysis.checks, says.recommendation(design, plan)))
+        )
     else:
-        blocks.append(Block("answer", says.list_sentence(design, listing, prices, plan)))
+        blocks.append(
+            Block(
+                "answer",
+                says.with_footing(design, analysis.checks, says.list_sentence(design, listing, prices, plan)),
+            )
+        )
         unmeasured = "This analysis was saved without its rows, so the list cannot be measured."
         blocks.append(
             Block("text", says.profit_if_alike(design, plan)) if plan else Block("note", unmeasured)
@@ -60,11 +69,16 @@ def targeting_view(analysis: "Analysis") -> View:
         files = "".join(f" in {file.name}" for file in spec.among.files[:1]) if spec.among else ""
         given += f" The choice is among the {count(len(listing))} people{files}."
         blocks.append(Block("warning", analysis.drift.warning))
+    elif design.roles.weights is not None:
+        blocks.append(Block("warning", says.weights_note(design)))
     blocks += [Block("caption", given), problems, Block("note", unshown)]
     blocks.append(Block("warning", says.barred_support_warning(policy)))
     if plan is not None:
         blocks += [
-            Block("good" if plan.beats_simple else "warning", says.comparison(design, plan)),
+            Block(
+                "good" if plan.beats_simple else "warning",
+                says.comparison(design, plan) * (plan.targeted.treated >= 0.5),
+            ),
             chart(profit_chart, design, plan),
             *marked([chart(policies_chart, design, plan)], tab="Policies compared"),
         ]
