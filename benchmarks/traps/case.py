@@ -14,7 +14,7 @@ import liftscope as ls
 class Case:
     table: pd.DataFrame
     roles: dict[str, Any]  # arguments of `analyze`, without `features`
-    truth: float  # the first treated arm's average effect
+    truth: float  # the average effect of the treated arm whose label sorts first
     # For a fault that is not in the average: whether the analysis is free of it.
     holds: Callable[[ls.Analysis], bool] | None = None
 

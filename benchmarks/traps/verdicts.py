@@ -29,6 +29,6 @@ def verdict(form: Form, seed: int, method: str = "auto") -> str:
         return f"asks {asked.setting}"
     except ls.InputError:
         return "refused"
-    found = analysis.average_effects.iloc[0]
+    found = analysis.average_effects.sort_index().iloc[0]
     right = case.holds(analysis) if case.holds else found.low <= case.truth <= found.high
     return "right" if right else "wrong"

@@ -44,7 +44,7 @@ def test_an_ordinary_file_is_one_click_from_a_result(visitor, people):
         id="customer_id",
         barred=("age",),
     )
-    assert "“basket”. It occurs only together with 'bought'" in visitor.text
+    assert "“basket”. It nearly fixes 'bought'" in visitor.text
     assert "None: 200; Coupon: 100; Gift: 100" in visitor.text
     visitor.click("Confirm and analyse").wait()
     assert list(visitor.space.run.analysis.effects) == ["Coupon", "Gift"]

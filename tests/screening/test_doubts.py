@@ -68,7 +68,7 @@ def test_ids_copies_and_consequences_each_get_their_reason(funnel):
         "opened": "result of the treatment",
         "rating": "blank for the control",
         "status": "another form",
-        "closed": "consequence",
+        "closed": "another form",
     }
     found = doubts(table, "a", randomized=True)
     assert set(found) == set(expected)

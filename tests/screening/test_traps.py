@@ -36,7 +36,7 @@ def test_a_misleading_table_gets_a_question_or_an_answer_near_the_truth(form):
     except ls.Question as asked:
         assert len(asked.answers) > 1
         return
-    found = analysis.average_effects.iloc[0]
+    found = analysis.average_effects.sort_index().iloc[0]
     # Three standard errors, since among so many tables a 95% interval should sometimes miss.
     assert case.holds(analysis) if case.holds else abs(found.estimate - case.truth) < 3 * found.se
 

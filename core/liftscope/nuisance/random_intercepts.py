@@ -10,6 +10,7 @@ import pandas as pd
 from liftscope.nuisance.outcomes import factual
 from liftscope.regressors.folds import Folds
 from liftscope.regressors.links import slope, to_mean, to_score
+from liftscope.study.encoding import Category
 from liftscope.study.strata import Strata
 from liftscope.study.study import Study
 
@@ -26,10 +27,11 @@ def confounding_strata(study: Study) -> list[Strata]:
 
 
 def without_labels(study: Study) -> np.ndarray:
-    """The matrix, blank in the confounders that have many labels. A model of those would leak each row's
-    outcome into the other rows' residuals, and from there into its own label's term.
+    """The matrix, blank in the confounding categories that have many labels. A model of those would leak
+    each row's outcome into the other rows' residuals, and from there into its own label's term.
     """
-    names = [name for name, codes in confounding_strata(study) if codes.max() >= MANY_LABELS]
+    categories = {one.name for one in study.design.encoding.features if isinstance(one, Category)}
+    names = categories & {name for name, codes in confounding_strata(study) if codes.max() >= MANY_LABELS}
     if not len(slots := study.design.encoding.slots_of(names)):
         return study.x
     x = study.x.copy()

@@ -142,8 +142,9 @@ def ranks(series: pd.Series) -> np.ndarray:
 
 
 def match_rate(codes: np.ndarray) -> float:
-    """The chance that two rows have the same value."""
-    return float(np.sum((np.bincount(codes + 1) / len(codes)) ** 2))
+    """The chance that two different rows have the same value."""
+    counts = np.bincount(codes + 1)
+    return float(counts @ (counts - 1.0) / max(len(codes) * (len(codes) - 1), 1))
 
 
 def tied_pairs(keys: np.ndarray) -> float:

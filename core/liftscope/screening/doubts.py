@@ -135,7 +135,8 @@ def _of_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> Iter
     if column.active is None:
         return
     active, happened = column.active[both], result.active[both]
-    if _exclusive(active, ~happened):
+    # An amount that nearly everyone has is implied by many an earlier column.
+    if _exclusive(active, ~happened) and (result.distinct == 2 or happened.mean() < 0.7):
         yield Doubt(f"It occurs only together with '{outcome}', so it looks like a consequence of it.")
     # A precondition that the treatment did not move (holding a card) is a valid covariate.
     if _exclusive(~active, happened) and _differs_by_arm(active, treated[both]):

@@ -36,7 +36,11 @@ def find_panel(columns: Columns, repeats: np.ndarray) -> tuple[Any, Any] | None:
             continue
         # Every period has many units, and most units have most periods.
         cells, expected = size[at] * size, tied_pairs(codes[at]) * rates
-        fits = (0.8 * rows <= cells) & (cells <= 4 * len(columns)) & ((size <= size[at]) | is_date)
+        fits = (
+            (0.8 * rows <= cells)
+            & (cells <= 4 * len(columns))
+            & ((size <= size[at]) | (is_date & (size <= rows / 2)))
+        )
         periods = np.flatnonzero(fits & (expected >= FEWEST_EXPECTED))
         if not len(periods):
             continue

@@ -9,6 +9,7 @@ from liftscope.study.encoding import Category, Encoding, Feature
 
 FEWEST_LABELS = 12  # with fewer, the ordinary models tell them apart
 LEAST_COMPANY = 0.4
+LEAST_JUMPS = 0.15
 ROUGHNESS_Z = 4.0
 
 
@@ -20,6 +21,11 @@ class Strata(NamedTuple):
 def find_strata(
     encoding: Encoding, table: pd.DataFrame, arm: np.ndarray, y: np.ndarray
 ) -> tuple[Strata, ...]:
+    y = (
+        np.clip(y, *np.quantile(y[:: len(y) // 20_000 + 1], [0.02, 0.98]))
+        if np.count_nonzero(y) > len(y) / 2
+        else np.sign(y)
+    )
     found = ((one.name, _label_codes(one, table[one.name], arm, y)) for one in encoding.features)
     return tuple(Strata(name, codes) for name, codes in found if codes is not None)
 
@@ -34,7 +40,7 @@ def _label_codes(feature: Feature, column: pd.Series, arm: np.ndarray, y: np.nda
     if not feature.whole or feature.flag:
         return None
     codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
-    if len(values) < FEWEST_LABELS or not has_company(codes):
+    if not FEWEST_LABELS <= len(values) <= len(y) / 2 or np.median(np.bincount(codes)) < 2:
         return None
     return codes if max(roughness(codes, y), roughness(codes, arm > 0)) > ROUGHNESS_Z else None
 
@@ -51,10 +57,16 @@ def roughness(codes: np.ndarray, target: np.ndarray) -> float:
     """
     counts = np.bincount(codes)
     means = np.bincount(codes, target) / counts
-    noise = np.sum((target - means[codes]) ** 2) / (len(codes) - len(counts))
+    # Each value counts once, so that one very common value does not set the noise of the rare ones.
+    repeated = counts > 1
+    noise = np.mean(np.bincount(codes, (target - means[codes]) ** 2)[repeated] / (counts[repeated] - 1))
     if not noise > 0:
         return 0.0
     variances = np.convolve(noise / counts, [1, 4, 1], "valid")
+    # A close predictor is rough too, beside its noise; but its jumps are a small part of its whole spread.
+    jumps = np.average(np.diff(means, 2) ** 2 - variances, weights=1 / variances) / 6
+    if jumps < LEAST_JUMPS * (target.var() - noise):
+        return 0.0
     # Capped, so that one step or one outlier is not enough.
     squares = np.minimum(np.diff(means, 2) ** 2 / variances, 9)
     # Neighbouring second differences are correlated, which doubles the variance of this mean.
