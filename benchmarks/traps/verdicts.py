@@ -9,7 +9,8 @@ from benchmarks.traps.case import Form
 
 SETS = {
     "first": ("misleading_columns", "misleading_rows", "misleading_decisions", "clean"),
-    "held back": ("held_back.misleading", "held_back.clean"),
+    "second": ("second.misleading", "second.clean"),
+    "last": ("last.misleading", "last.clean"),
 }
 
 

@@ -6,13 +6,13 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from liftscope.assessment import assess
 from liftscope.cate.fit import fit_cate
 from liftscope.diagnostics.checks import Check, by_severity
 from liftscope.diagnostics.randomization import has_constant_propensity, randomization_test
+from liftscope.drafting.role_choices import Facts
 from liftscope.earlier_studies import sources_for, use_sources
 from liftscope.errors import InputError
 from liftscope.io.atomic import Place
@@ -33,6 +33,7 @@ from liftscope.progress import Progress, Tracker
 from liftscope.regressors.bases import choose_base
 from liftscope.regressors.folds import make_folds
 from liftscope.regressors.parallel import single_threaded_blas
+from liftscope.reporting import frames
 from liftscope.reporting.script import python_for
 from liftscope.result import Result
 from liftscope.scoring.drift import Drift, drift_of
@@ -57,7 +58,7 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     track, settings, transfer = Tracker(progress), spec.settings.in_use, None
     track.part(0, "Reading the table")(0)
     table = inputs.table(spec.table)
-    screened = screen(table, spec.roles)
+    screened = screen(table, spec.roles, Facts(inputs, spec.table).evidence(spec.roles))
     study = screened.study
     if "features" in spec.roles.suggested:
         spec = spec.replace(roles=study.design.roles)  # earlier studies take the same features
@@ -116,24 +117,12 @@ class Analysis:
     @property
     def average_effects(self) -> pd.DataFrame:
         """A row for each arm but control. `rows` and `covers` say whom the estimate is about."""
-        lines = []
-        for found in self.result.findings:
-            average, effect = found.average, found.average.effect
-            line: dict[str, Any] = {"estimate": effect.estimate, "low": effect.low, "high": effect.high}
-            line |= {"rows": average.rows, "se": effect.se, "covers": average.covers}
-            for name in ("baseline", "lift", "total", "on_treated", "plain"):
-                figure = getattr(average, name)
-                for suffix, part in (("", "estimate"), ("_low", "low"), ("_high", "high")):
-                    line[name + suffix] = getattr(figure, part, np.nan)
-            lines.append(line)
-        return self._by_arm(lines)
+        return frames.average_effects(self.result)
 
     @property
     def heterogeneity(self) -> pd.DataFrame:
         """A row for each arm but control: does its effect vary from person to person?"""
-        tests = [found.heterogeneity for found in self.result.findings]
-        names = ("p_value", "verdict", "detectable", "column")
-        return self._by_arm([{name: getattr(test, name) for name in names} for test in tests])
+        return frames.heterogeneity(self.result)
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -187,22 +176,12 @@ class Analysis:
     @property
     def segments(self) -> pd.DataFrame:
         """A row for each rule, with its size and measured effect; none without evidence of variation."""
-        lines = [
-            (found.arm, one.rule, one.rows, one.share, one.effect.estimate, one.effect.low, one.effect.high)
-            for found in self.footing.segments
-            for one in found.segments
-        ]
-        return pd.DataFrame(lines, columns=["arm", "rule", "rows", "share", "estimate", "low", "high"])
+        return frames.segments(self.footing)
 
     @property
     def drivers(self) -> pd.DataFrame:
         """A row for each column that makes an arm's effect differ, the largest first."""
-        lines = [
-            (arm, one.column, one.size, one.share, one.confirmed)
-            for arm, drivers in zip(self.result.design.treated_arms, self.footing.drivers, strict=True)
-            for one in drivers
-        ]
-        return pd.DataFrame(lines, columns=["arm", "column", "size", "share", "confirmed"])
+        return frames.drivers(self.footing)
 
     def with_terms(self, **terms: Any) -> "Analysis":
         """The same fit with other fields of Terms, or another `among` (a table), `borrow` or `smallest`."""
@@ -338,9 +317,6 @@ class Analysis:
     def python(self) -> str:
         """A script that reads, prepares and analyses as this did."""
         return python_for(self.spec)
-
-    def _by_arm(self, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
-        return pd.DataFrame(lines, index=pd.Index(list(self.result.design.treated_arms), name="arm"))
 
     def __repr__(self) -> str:
         design, headline = self.result.design, self.average_effects[["estimate", "low", "high", "rows"]]

@@ -5,15 +5,13 @@ field names are those of the public arguments, and are part of the file format.
 """
 
 import codecs
-import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-import pandas as pd
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, ValidationError, model_validator
 
 from liftscope.errors import InputError
+from liftscope.plain import as_label, plain
 
 SMALLEST_GROUP = 10  # no observed outcome is shown for fewer people
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
@@ -24,25 +22,6 @@ ANSWERS = (
     "timing", "repeated_rows", "both_arms", "panel", "attendance", "had_to_stay", "ramp_up", "uneven_split",
     "whole_groups",
 )  # fmt: skip
-
-
-def plain(value: Any) -> Any:
-    """As JSON data. A label that JSON lacks, such as a date, becomes its text, which still matches it."""
-    if isinstance(value, Mapping | pd.Series):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    if value is not None and pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    is_plain = isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value))
-    return value if is_plain else str(value)
-
-
-def as_label(value: Any) -> Any:
-    if not isinstance(value, Hashable):
-        raise ValueError("It must be one name or label")
-    return str(value) if isinstance(value, tuple) else plain(value)
 
 
 def _distinct(values: Any) -> list[Any]:

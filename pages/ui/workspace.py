@@ -14,10 +14,11 @@ from cachetools import LRUCache, cached
 from liftscope.drafting.draft import Draft
 from liftscope.errors import InputError
 from liftscope.io.provenance import record_of, recorded
+from liftscope.plain import as_label
 from liftscope.policy.term_choices import TermChoices
 from liftscope.reporting.methods import describe_settings
 from liftscope.simulate.samples import Sample
-from liftscope.spec import AnalysisSpec, File, as_label
+from liftscope.spec import AnalysisSpec, File
 from liftscope.study.inputs import Inputs
 from ui.jobs import Job
 

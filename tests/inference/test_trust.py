@@ -112,3 +112,13 @@ def test_advice_says_what_it_rests_on():
     for features, opening in ((["x1", "x2"], "If nothing unmeasured"), ([], "Settle the problem")):
         analysis = ls.analyze(study.table, **study.roles | {"features": features}, **QUICK)
         assert targeting_view(analysis.with_terms(cost=0)).sentences()[0].startswith(opening)
+
+
+def test_a_pair_of_labels_that_was_never_treated_is_named_and_left_out():
+    study, row = trial(2400), np.arange(2400)
+    table = study.table.assign(team=np.array(list("ABC"))[row % 3], hours=np.where(row % 4, "full", "part"))
+    shut_out = (table.team == "B") & (table.hours == "part")
+    table["arm"] = table.arm.mask(shut_out, "control")
+    analysis = ls.analyze(table, treatment="arm", control="control", outcome="outcome", **QUICK)
+    assert analysis.supported["treated"].equals((~shut_out).rename("treated"))
+    assert analysis.result.findings[0].left_out == ("team is B and hours is part",)

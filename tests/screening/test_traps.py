@@ -8,7 +8,7 @@ import liftscope as ls
 from liftscope.screening.screen import screen
 from liftscope.spec import AnalysisSpec
 
-FORMS = forms("first")
+FORMS = forms("first") + forms("second")
 
 
 def cases(keep):

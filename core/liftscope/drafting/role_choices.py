@@ -8,8 +8,9 @@ import pandas as pd
 
 from liftscope.io.labels import label_finder
 from liftscope.io.names import match_column
+from liftscope.plain import plain
 from liftscope.screening.evidence import Evidence
-from liftscope.spec import ANSWERS, Label, Roles, TableSpec, plain
+from liftscope.spec import ANSWERS, Label, Roles, TableSpec
 from liftscope.study.arms import MOST_ARMS
 from liftscope.study.inputs import Inputs
 from liftscope.study.study import resolve_roles
@@ -71,17 +72,10 @@ class Facts:
         """None until the treatment, its control and the outcome are chosen."""
         if None in (roles.treatment, roles.control, roles.outcome):
             return None
-        names = (
-            "treatment",
-            "control",
-            "outcome",
-            "blank_treatment",
-            "randomized",
-            "id",
-            "weights",
-            "propensity",
+        said = roles.model_dump(
+            include={"treatment", "control", "outcome", "blank_treatment", "id", "weights", "propensity"}
         )
-        return self.of(_evidence, Roles(**roles.model_dump(include=set(names))))
+        return self.of(_evidence, Roles(**said, randomized=roles.randomized or roles.shares is not None))
 
     def left_out(self, roles: Roles) -> dict[Label, str]:
         """The columns that are not suggested as features, each with its reason."""

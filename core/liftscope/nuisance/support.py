@@ -1,7 +1,7 @@
 """Common support (positivity): the rows for which an arm can be compared with control."""
 
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,8 @@ from liftscope.errors import InputError
 from liftscope.io.columns import as_number
 from liftscope.io.names import match_column
 from liftscope.nuisance.fit import Nuisances
-from liftscope.nuisance.label_support import LabelLimits, count_units, label_limits, rows_needed
+from liftscope.nuisance.gaps import Gap, find_gaps, in_any
+from liftscope.nuisance.label_support import LabelLimits, label_limits
 from liftscope.nuisance.propensity import propensities_from_pairs
 from liftscope.nuisance.random_intercepts import compared_within
 from liftscope.regressors.folds import FOLDS
@@ -21,25 +22,16 @@ from liftscope.regressors.parallel import parallel_map
 from liftscope.study.arms import FEWEST_ROWS_AN_ARM
 from liftscope.study.assignment import chance_columns
 from liftscope.study.conditions import Condition, describe, leaves
-from liftscope.study.encoding import Category, Encoding
+from liftscope.study.encoding import Encoding
 from liftscope.study.study import Study
 
 Covers = Literal["everyone", "treated", "comparable"]
 
-SMALLEST_TAIL = 0.02  # of the rows; every column's last few values lack some arm
 NEARLY_ALL = 0.9
 TREATED_KEPT = 0.97  # where support follows the treated; the last few would bring in nearly every control
 REACH = 0.5  # how far a new row's number may lie outside the studied range, as a share of it
 TREE_ROWS = 20_000
 ROUNDING = 1e-4  # of a weight, which is computed in single precision
-
-
-@dataclass(frozen=True)
-class Gap:
-    """A group that lacks one of the two arms."""
-
-    rows: Condition
-    lacks_control: bool
 
 
 @dataclass(frozen=True)
@@ -77,7 +69,7 @@ def _limits(nuisances: Nuisances, index: int, gaps: tuple[Gap, ...]) -> tuple[fl
     study, models = nuisances.study, nuisances.propensity_models
     # The labels' terms are left out, because a new row need not have them.
     propensities = propensities_from_pairs(nuisances.held_out(PerArm(models)))
-    outside, treated = ~_in_any(gaps, study.x), study.arm == index
+    outside, treated = ~in_any(gaps, study.x), study.arm == index
     own, control = propensities[outside, index], propensities[outside, 0]
     limit = _trimming_threshold(1 / own + 1 / control, np.ones(len(own))) if len(own) else np.inf
     if np.isinf(limit) or not (treated & outside).any():
@@ -108,7 +100,7 @@ def fit_support_model(nuisances: Nuisances) -> "SupportModel":
     def limits(index: int) -> Limits:
         if nuisances.use_shares or (everyone and nuisances.propensities.all()):
             return Limits()
-        return Limits(*_limits(nuisances, index, gaps := _gaps(study, index)), gaps)
+        return Limits(*_limits(nuisances, index, gaps := find_gaps(study, index)), gaps)
 
     low, high = study.x.min(axis=0), study.x.max(axis=0)
     slots = study.design.encoding.slots
@@ -137,14 +129,10 @@ def find_supports(study: Study, model: "SupportModel") -> list[Support]:
     ]
 
 
-def _in_any(gaps: tuple[Gap, ...], x: np.ndarray) -> np.ndarray:
-    return reduce(np.logical_or, (gap.rows.holds(x) for gap in gaps), np.zeros(len(x), dtype=bool))
-
-
 def _support(study: Study, index: int, supported: np.ndarray, model: "SupportModel") -> Support:
     gaps, compared = model.limits[index - 1].gaps, compared_within(study, index)
     labels = (f"{one.name} has a label without both arms" for one in model.labels if one.lacking[index - 1])
-    left_out = (*labels, *_name_left_out(study, gaps, _in_any(gaps, study.x), supported))
+    left_out = (*labels, *_name_left_out(study, gaps, in_any(gaps, study.x), supported))
     usable = supported if compared is None else supported & compared
     if min(np.sum(usable & (study.arm == arm)) for arm in (0, index)) < FEWEST_ROWS_AN_ARM:
         name, base = (study.design.arm_name(study.design.arms[arm]) for arm in (index, 0))
@@ -160,36 +148,12 @@ def _support(study: Study, index: int, supported: np.ndarray, model: "SupportMod
     return Support(covers, supported, left_out, compared)
 
 
-def _gaps(study: Study, index: int) -> tuple[Gap, ...]:
-    """Structural violations of positivity: categories and tails that lack an arm, beyond chance."""
-    slots, x = study.design.encoding.slots, study.x
-    paired = (study.arm == 0) | (study.arm == index)
-    if not slots:
-        return ()
-
-    gaps = []
-    for arm in (index, 0):
-        needed = rows_needed(study, arm, index, len(slots))
-        in_arm = x[study.arm == arm]
-        lows, highs = in_arm.min(axis=0), in_arm.max(axis=0)
-        for above, edges in ((True, highs), (False, np.nextafter(lows, np.float32(-np.inf)))):
-            beyond = np.count_nonzero((x > edges) == above, axis=0)
-            for slot in np.flatnonzero(beyond >= needed):
-                feature = slots[slot].feature
-                labelled = isinstance(feature, Category) or feature.flag or slots[slot].level is not None
-                condition = Condition(int(slot), float(edges[slot]), above)
-                large = labelled or beyond[slot] >= SMALLEST_TAIL * len(x)
-                if large and count_units(study, condition.holds(x) & paired) >= needed:
-                    gaps.append(Gap(condition, lacks_control=arm == 0))
-    return tuple(gaps)
-
-
 def _name_left_out(
     study: Study, gaps: tuple[Gap, ...], in_gap: np.ndarray, supported: np.ndarray
 ) -> tuple[str, ...]:
     """Rules that describe the unsupported rows, largest first, skipping those mostly covered already."""
     x = study.x
-    rules: list[tuple[Condition, ...]] = [(gap.rows,) for gap in gaps]
+    rules: list[tuple[Condition, ...]] = [gap.rows for gap in gaps]
     rest = np.random.default_rng(0).permutation(np.flatnonzero(~in_gap))[:TREE_ROWS]
     if x.shape[1] and not supported[rest].all():
         tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=0.02, random_state=0)
@@ -222,7 +186,7 @@ class SupportModel:
 
         Every fold's model must agree. So a studied row gets one verdict, held out or scored as new.
         """
-        supported = np.column_stack([~_in_any(one.gaps, x) for one in self.limits])
+        supported = np.column_stack([~in_any(one.gaps, x) for one in self.limits])
         if self.ranges is not None:
             supported &= ((x >= self.ranges[0]) & (x <= self.ranges[1])).all(axis=1, keepdims=True)
         most = np.transpose([(one.weight, one.odds) for one in self.limits]) * (1 + ROUNDING)

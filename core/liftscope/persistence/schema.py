@@ -54,7 +54,7 @@ RECORDS = {
     "support_model": "nuisance.support.SupportModel propensity_models:model limits:limits "
     "labels:label_limits chances ranges",
     "label_limits": "nuisance.label_support.LabelLimits name studied lacking",
-    "gap": "nuisance.support.Gap rows:condition lacks_control",
+    "gap": "nuisance.gaps.Gap rows:condition",
     "condition": "study.conditions.Condition slot threshold above",
     # Findings
     "result": "result.Result design:design settings:settings predictor:predictor findings:findings "

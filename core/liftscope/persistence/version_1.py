@@ -87,6 +87,8 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
         found |= _ADDED.get(shape, {})
         if any(shape in members for members in UNIONS.values()):
             found["type"] = shape
+        if shape == "gap":
+            found["rows"] = [found["rows"]]
         if shape == "reach":
             found["limits"] = list(map(_limits, found["largest_loads"], found["gaps"]))
         if shape == "rows":

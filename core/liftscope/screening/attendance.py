@@ -10,11 +10,12 @@ import pandas as pd
 from liftscope.diagnostics.checks import Check
 from liftscope.errors import InputError
 from liftscope.inference.linear_adjustment import ARM, LinearAdjustment
+from liftscope.plain import as_label
 from liftscope.reporting.numbers import percent
 from liftscope.reporting.subject import quoted
 from liftscope.screening.columns import Columns
 from liftscope.screening.questions import question, then
-from liftscope.spec import Roles, as_label
+from liftscope.spec import Roles
 from liftscope.study.study import Study, make_study
 from liftscope.study.suggest import suggest_control
 

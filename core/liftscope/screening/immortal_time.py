@@ -24,13 +24,13 @@ INSTEAD = (
 def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -> Iterator[Check]:
     """`copies` are the columns that nearly fix the outcome, as the time to the event does."""
     design = study.design
-    if not design.binary or (found := _find(study, columns, copies)) is None:
+    if (found := _find(study, columns, copies)) is None:
         return
     (start, end), outcome = found, quoted(design.roles.outcome)
     if start is None:
         seen = (
-            f"Hardly any of the treated are among the earliest by {quoted(end)}, though many are among the "
-            "later."
+            f"Hardly any of the treated are among the lowest by {quoted(end)}, though many are among the "
+            "rest."
         )
     elif end is None:
         seen = f"The later {quoted(start)} is, the less often {outcome} has happened."
@@ -67,6 +67,10 @@ def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any,
     }
     filled = {name: values.notna().to_numpy() for name, values in times.items()}
     starts = [name for name in times if _marks(filled[name], treated)]
+    if not study.design.binary:
+        # The outcome may itself be the time that people lasted.
+        lasted = not study.design.roles.randomized and y.min() >= 0 and _start_late(y, treated, 15)
+        return (None, study.design.roles.outcome) if lasted and (starts or _levels_off(y, treated)) else None
     for start in starts:
         for event in ((y == 1).to_numpy(), (y == 0).to_numpy()):
             for end in (name for name in times if _marks(filled[name], event) and name != start):
@@ -99,14 +103,14 @@ def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any,
     return None
 
 
-def _start_late(times: pd.Series, treated: np.ndarray) -> bool:
-    """Whether the treated are nearly absent from the earliest events, and only from those."""
+def _start_late(times: pd.Series, treated: np.ndarray, rarer: float = 3) -> bool:
+    """Whether the treated are so many times `rarer` among the earliest events."""
     place = times.rank(pct=True).to_numpy()
     early, late = treated[place <= 0.2], treated[place > 0.5]
     if min(len(early), len(late)) < 20:
         return False
     se = treated.std() * np.sqrt(1 / len(early) + 1 / len(late))
-    return bool(early.mean() < late.mean() / 3 and late.mean() - early.mean() > 3 * se)
+    return bool(early.mean() < late.mean() / rarer and late.mean() - early.mean() > 3 * se)
 
 
 def _marks(filled: np.ndarray, rows: np.ndarray) -> bool:
@@ -122,3 +126,10 @@ def _censors(start: pd.Series, end: pd.Series, treated: np.ndarray) -> bool:
         else 0
     )
     return bool(early >= EARLY and (start[both] > end[both]).sum() <= max(0.2 * early, 0.03) * both.sum())
+
+
+def _levels_off(times: pd.Series, treated: np.ndarray) -> bool:
+    """Whether the share treated stops rising with the time, as it would not under a large effect."""
+    place = times.rank(pct=True, method="first").to_numpy()
+    middle, top = treated[(place > 0.55) & (place <= 0.75)].mean(), treated[place > 0.8].mean()
+    return bool(top < min(middle + 0.05, 0.85))

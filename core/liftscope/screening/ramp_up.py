@@ -43,8 +43,9 @@ def with_periods(study: Study, evidence: Evidence) -> tuple[Study, Any]:
         if _is_sorted(study, evidence, scanned[order], cuts, by_columns=not dated):
             continue
         settled = dated and _is_sharp(study.arm[scanned[order]] > 0, cuts) and _is_steady(key[order], cuts)
-        if name in roles.features and not (settled or roles.ramp_up):
-            continue  # it is adjusted for already, and is asked about as any feature is
+        if name in roles.features and not (settled or roles.ramp_up or roles.randomized):
+            continue  # a confounder like any other
+        settled |= name in roles.features and name not in roles.unconfirmed
         along = "the order of the rows" if name is None else quoted(name)
         periods = _periods(study, _sort_key(values), np.sort(rows))
         strata = tuple(Strata(along, codes) for codes in periods)

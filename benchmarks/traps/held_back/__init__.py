@@ -1,1 +1,0 @@
-"""Simulated tables that were written without sight of the guards."""

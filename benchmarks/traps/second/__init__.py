@@ -1,0 +1,1 @@
+"""A second set of misleading and clean tables."""
