@@ -1,0 +1,1 @@
+"""Simulated tables that are used only for the final report."""
