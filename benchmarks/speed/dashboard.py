@@ -51,6 +51,7 @@ def page_part(run: Run) -> Iterator[Line]:
                     clock.add(job, median(one[0] for one in timed), sent=max(one[1] for one in timed))
             else:
                 tab.go("Targeting")
+                tab.type("Value of", 1)
                 tab.type("Cost of", 0.5)
             with clock("Choose among a new file"):
                 tab.upload(file, "Choosing among the people in")
@@ -95,6 +96,7 @@ def _tour(tab: Tab) -> Iterator[tuple]:
     yield "Segments: the view of a person", tab.view("One person")
     yield "Segments: a person", *(tab.type("id", f"C{number}") for number in (8, 9, 10))
     yield "Targeting", tab.go("Targeting")
+    tab.type("Value of", 1)
     yield "Targeting: a cost", *(tab.type("Cost of", cost) for cost in (0.3, 0.4, 0.5))
     yield "Targeting: a limit", tab.choose("Limit", "Budget")
     tab.type("Budget", 201)

@@ -134,7 +134,13 @@ def targeting(tab, tmp_path):
     trial(600, columns=2, effect="step", size=3).table.to_csv(tmp_path / "spring.csv", index=False)
     tab.upload(tmp_path / "spring.csv")
     tab.see("Confirm and analyse").click_through("Confirm and analyse", "Effects")
-    return tab.go("Targeting").type("Cost of", "1").pick("Limit", "Budget").type("Budget", "200")
+    return (
+        tab.go("Targeting")
+        .type("Value of", "1")
+        .type("Cost of", "1")
+        .pick("Limit", "Budget")
+        .type("Budget", "200")
+    )
 
 
 def test_a_budget_that_is_typed_without_enter_is_the_budget_of_the_download(targeting, tmp_path):

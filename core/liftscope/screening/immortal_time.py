@@ -132,4 +132,4 @@ def _levels_off(times: pd.Series, treated: np.ndarray) -> bool:
     """Whether the share treated stops rising with the time, as it would not under a large effect."""
     place = times.rank(pct=True, method="first").to_numpy()
     middle, top = treated[(place > 0.55) & (place <= 0.75)].mean(), treated[place > 0.8].mean()
-    return bool(top < min(middle + 0.05, 0.85))
+    return bool(top < min(1.1 * middle, 0.85))

@@ -49,9 +49,7 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
     excluded = {REPEAT: evidence.repeats} if roles.repeated_rows == "once" else {}
     study = make_study(table, roles, excluded | (crossovers.excluded(roles.both_arms) if crossovers else {}))
     doubts = evidence.doubts(roles.features)
-    left_out = evidence.doubts(
-        [name for name in roles.unconfirmed if name not in (*roles.features, roles.cluster)]
-    )
+    left_out = evidence.doubts([name for name in columns.names if name not in roles.columns])
     copies = [name for name, one in evidence.doubts(columns.names).items() if one.unexplained is not None]
 
     checks = [

@@ -54,9 +54,13 @@ def ask_timing(
 
 
 def ask_left_out(study: Study, table: pd.DataFrame, doubts: Mapping[Any, Doubt]) -> None:
-    """A column that was left out on a pattern could be a confounder. `doubts` are of such columns."""
+    """A column that the suggestions left out on a pattern could be a confounder."""
     roles = study.design.roles
-    probable = [name for name, doubt in doubts.items() if doubt.strength == Strength.PROBABLE]
+    probable = [
+        name
+        for name, doubt in doubts.items()
+        if doubt.strength == Strength.PROBABLE and name in roles.unconfirmed
+    ]
     if not probable:
         return
     try:
