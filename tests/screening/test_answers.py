@@ -211,3 +211,10 @@ def test_a_ramp_up_along_an_unused_week_is_seen():
 @pytest.mark.parametrize("answer", ["first", "drop"])
 def test_someone_in_two_arms_is_listed_once(answer):
     assert (ls.analyze(crossed(), **ROLES, both_arms=answer).target(cost=0) == "yes").sum() == ROWS
+
+
+def test_copies_are_seen_where_a_join_added_a_column_of_its_own():
+    table = people().assign(c=np.arange(ROWS) % 7, y=lambda one: (one.y > 11) * 1).head(800)
+    table = table.loc[table.index.repeat(4)].assign(d=list("PQRS") * 800)
+    assert asked(table).setting == "repeated_rows"
+    assert ls.analyze(table, **ROLES, repeated_rows="once").result.design.rows == 800

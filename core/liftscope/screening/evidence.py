@@ -8,7 +8,7 @@ import pandas as pd
 from liftscope.screening.clusters import find_cluster
 from liftscope.screening.columns import Columns
 from liftscope.screening.doubts import Doubt, Strength, find_doubts
-from liftscope.screening.repeats import find_repeats
+from liftscope.screening.repeats import find_fan_out, find_repeats
 from liftscope.spec import Roles
 
 
@@ -19,6 +19,8 @@ class Evidence:
         self.columns = Columns(table, roles)
         self.repeats = find_repeats(self.columns)
         self.cluster = find_cluster(self.columns, self.repeats)
+        if self.cluster is None and not len(self.repeats):
+            self.repeats = find_fan_out(self.columns)
         self._doubts = find_doubts(self.columns, self.columns.names)
 
     def doubts(self, names: Collection[Any]) -> dict[Any, Doubt]:

@@ -1,6 +1,7 @@
 """Rows that are copies of other rows, as a join that went wrong leaves them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,22 +14,58 @@ from liftscope.study.study import REPEAT, Study, make_study
 
 FEWEST = 10
 EXCESS = 0.7  # of the identical pairs; the rest could be chance
+MANY = 0.1  # of the rows
+FEWEST_SHARED, MOST_TRIED, LEAST_LIFT = 3, 30, 0.25
 NONE = np.empty(0, dtype=np.int64)
 
 
 def find_repeats(columns: Columns) -> np.ndarray:
-    """The positions of rows that copy an earlier one, if there are more than the columns' spread explains.
+    """The positions of rows that copy an earlier one."""
+    return _beyond_chance(columns, _shareable(columns))
+
+
+def find_fan_out(columns: Columns) -> np.ndarray:
+    """The same where a join added columns of its own, such as a row for each of a person's orders."""
+    table, roles = columns.table, columns.roles
+    others = [
+        name for name in _shareable(columns) if name in columns.names and columns.match_rates[name] < 0.9
+    ]
+    if len(others) <= FEWEST_SHARED or columns.match_rates[roles.outcome] > 0.9:
+        return NONE
+    names, others = [roles.treatment, roles.outcome, others[0]], others[1:MOST_TRIED]
+    keys = _row_hashes(table, names)
+    while others and (again := np.flatnonzero(pd.Series(keys).duplicated())).size > MANY * len(table):
+        # Add the column in which rows with one key agree most, beyond chance.
+        codes, again = pd.factorize(keys)[0], again[:: len(again) // 1_000 + 1]
+        pairs = np.append(again, np.unique(codes, return_index=True)[1][codes[again]])
+        values = (pd.factorize(table[name].take(pairs))[0].reshape(2, -1) for name in others)
+        rates = np.array([columns.match_rates[name] for name in others])
+        lifts = (np.array([np.mean(one == other) for one, other in values]) - rates) / (1 - rates)
+        if lifts.max() < LEAST_LIFT:
+            return _beyond_chance(columns, names) if len(names) >= 2 + FEWEST_SHARED else NONE
+        names.append(others.pop(int(lifts.argmax())))
+        keys = keys + _row_hashes(table, names[-1:])
+    return NONE
+
+
+def _shareable(columns: Columns) -> list[Any]:
+    """The columns that copies would share, those with most values first. A row number or a time of loading
+    may have been added after the copying.
+    """
+    unique = (name for name, values in columns.discrete.items() if values > 0.99 * len(columns.sample))
+    numbers = [name for name in unique if columns.codes(name).max() + 1 > 0.99 * len(columns)]
+    return sorted(
+        (name for name in columns.table if name not in numbers), key=columns.match_rates.__getitem__
+    )
+
+
+def _beyond_chance(columns: Columns, names: list[Any]) -> np.ndarray:
+    """The rows that repeat an earlier one in these columns, if there are more than their spread explains.
 
     By chance, rows that agree in all columns but one agree in that one only as often as any two rows do.
     """
-    table, roles = columns.table, columns.roles
-    # A row number or a time of loading that was added after the copying tells no rows apart.
-    unique = (name for name, values in columns.discrete.items() if values > 0.99 * len(columns.sample))
-    numbers = [name for name in unique if columns.codes(name).max() + 1 > 0.99 * len(table)]
-    names = [name for name in table if name not in numbers]
-    widest = sorted(names, key=lambda name: -columns.sample[name].iloc[:1_000].nunique())
-    rows = np.flatnonzero(columns.arm >= 0)
-    if np.count_nonzero(pd.Series(_row_hashes(table, widest[:3])[rows]).duplicated()) < FEWEST:
+    table, roles, rows = columns.table, columns.roles, np.flatnonzero(columns.arm >= 0)
+    if np.count_nonzero(pd.Series(_row_hashes(table, names[:3])[rows]).duplicated()) < FEWEST:
         return NONE
     keys = _row_hashes(table, names)[rows]
     repeats = rows[pd.Series(keys).duplicated()]
@@ -65,12 +102,12 @@ def ask_repeats(
     if not len(repeats) or answer == "once":
         return
     seen = (
-        f"{count(len(repeats))} of the {count(len(table))} rows are exact copies of other rows, which is "
+        f"{count(len(repeats))} of the {count(len(table))} rows repeat other rows, which is "
         "more than chance explains."
     )
     if answer is None:
         found = contrast(study, make_study(table, design.roles, study.excluded | {REPEAT: repeats}))
-        if found.matters or found.widens or (len(repeats) > len(table) / 10 and not clustered):
+        if found.matters or found.widens or (len(repeats) > MANY * len(table) and not clustered):
             answers = {
                 "once": then("They are copies: count each once", design, found.mended, found.arm),
                 "keep": then("They are different people: keep them all", design, found.as_is, found.arm),
