@@ -42,7 +42,9 @@ def measure(data: bytes) -> tuple[float, float]:
     """The search, and the whole. Building the study's arrays is no part of the search."""
     table, roles = ls.read_table(io.BytesIO(data)), AnalysisSpec().with_arguments(**ROLES).roles
     study = screen(table, roles).study
-    search = seconds(screen, table, roles) - seconds(make_study, table, study.design.roles)
+    steps = (partial(screen, table, roles), partial(make_study, table, study.design.roles))
+    screened, made = (np.median([seconds(step) for _ in range(5)]) for step in steps)
+    search = float(screened - made)
     search += seconds(find_strata, study.design.encoding, study.table, study.arm, study.y)
     return search, seconds(ls.read_table, io.BytesIO(data)) + seconds(partial(ls.analyze, table, **ROLES))
 

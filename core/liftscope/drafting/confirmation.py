@@ -37,7 +37,7 @@ def answered(draft: Draft) -> Iterator[tuple[str, Callable[[], None]]]:
             yield f"You said that {words}.", partial(draft.choose, setting, None)
     if ("offer", roles.treatment) in draft.choices:
         yield (
-            (f"You said that {quoted(roles.treatment)} was an offer, so it is the treatment."),
+            f"You said that {quoted(roles.treatment)} was an offer, so it is the treatment.",
             draft.undo_offer,
         )
     for when in ("after", "before"):

@@ -191,8 +191,7 @@ def barred_support_warning(policy: Policy) -> str:
         return ""
     return (
         f"Who had comparable people in the study depends on {listed(list(map(quoted, policy.needed)))}, "
-        "barred "
-        "from targeting. Those who had none are left off the list, so check whom it reaches."
+        "barred from targeting. Those who had none are left off the list, so check whom it reaches."
     )
 
 

@@ -23,8 +23,7 @@ def checks_sentence(design: Design, checks: Sequence[Check]) -> str:
     if not design.roles.randomized:
         return (
             "This is not known to be a randomised test, so the result holds only if the columns cover why "
-            "people were "
-            "treated. No check can prove that."
+            "people were treated. No check can prove that."
         )
     if cautions:
         return f"The checks found no problem, and {counted(cautions, 'caution')} to keep in mind."
@@ -100,8 +99,7 @@ def placebo_sentence(design: Design, found: ArmFindings) -> str:
     column = quoted(placebo.column)
     trial = (
         f"{quoted_arm(design, found.arm)} cannot have changed {column}, which came before it. Adjusted for "
-        "the "
-        f"other columns, its “effect” on {column} is {with_interval(placebo.effect, Units(''))}."
+        f"the other columns, its “effect” on {column} is {with_interval(placebo.effect, Units(''))}."
     )
     if placebo.passed:
         return f"The placebo check passed. {trial}"
@@ -121,8 +119,8 @@ def confounding_sentence(design: Design, found: ArmFindings) -> str:
     if effect.excludes_zero:
         needed = (
             "To erase the effect, something unmeasured would have to explain "
-            f"{percent(hidden.robustness_value)} "
-            "of what is left unexplained in both who was treated and the outcome."
+            f"{percent(hidden.robustness_value)} of what is left unexplained in both who was treated and the "
+            "outcome."
         )
     if hidden.bias is None:
         return needed

@@ -87,7 +87,7 @@ def ask_crossovers(study: Study, table: pd.DataFrame, found: Crossovers | None) 
     yield Check(
         "both_arms",
         "caution",
-        (f"{seen} {done.get(roles.both_arms or '', kept_because(roles.both_arms))}"),
+        f"{seen} {done.get(roles.both_arms or '', kept_because(roles.both_arms))}",
         len(found.first),
         step,
     )

@@ -104,13 +104,13 @@ def _of_treatment(column: _Profile, arm: np.ndarray, treatment: Any) -> Iterator
         (
             column.filled,
             ~treated,
-            ("It is blank for the control group, so it looks recorded because of the treatment."),
+            "It is blank for the control group, so it looks recorded because of the treatment.",
         ),
         (column.filled, treated, "It is blank for the treated, so it looks to depend on the treatment."),
         (
             unusual,
             ~treated,
-            ("It has one value for the control group, so it looks like a result of the treatment."),
+            "It has one value for the control group, so it looks like a result of the treatment.",
         ),
     )
     for marked, rows, reason in patterns:

@@ -1,6 +1,7 @@
 """Immortal time: people had to stay free of the event in order to be treated (Suissa 2008)."""
 
 from collections.abc import Collection, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -
         answers = {
             "yes": Answer(
                 "Yes",
-                ("Then this table cannot be analysed: it would show an effect even if there were none."),
+                "Then this table cannot be analysed: it would show an effect even if there were none.",
             ),
             "no": then(
                 "No, everyone's arm was fixed at the start", design, LinearAdjustment(study, 1).effect(copies)
@@ -61,46 +62,40 @@ def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -
 def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any, Any] | None:
     """The columns of the treatment's time and of the event's. Either can be None."""
     y = pd.Series(study.y, study.kept).reindex(columns.sample.index).dropna()
-    sample, treated = columns.sample.loc[y.index], columns.arm[y.index] > 0
-    times = {
-        name: sample[name] for name in columns.names if is_quantity(sample[name]) and sample[name].hasnans
-    }
-    filled = {name: values.notna().to_numpy() for name, values in times.items()}
-    starts = [name for name in times if _marks(filled[name], treated)]
+    sample, treated, roles = columns.sample.loc[y.index], columns.arm[y.index] > 0, study.design.roles
+    times = [sample[name] for name in columns.names if is_quantity(sample[name])]
+    starts = [one for one in times if _marks(one, treated)]
     if not study.design.binary:
         # The outcome may itself be the time that people lasted.
-        lasted = not study.design.roles.randomized and y.min() >= 0 and _start_late(y, treated, 15)
-        return (None, study.design.roles.outcome) if lasted and (starts or _levels_off(y, treated)) else None
-    for start in starts:
-        for event in ((y == 1).to_numpy(), (y == 0).to_numpy()):
-            for end in (name for name in times if _marks(filled[name], event) and name != start):
-                if (times[start].dtype.kind == "M") == (times[end].dtype.kind == "M") and _censors(
-                    times[start], times[end], treated
-                ):
-                    return start, end
-    for start in (
-        name for name in starts if times[name].dtype.kind == "M" and not study.design.roles.randomized
-    ):
-        rows = filled[start]
-        rarer = (y[rows] == (y.mean() < 0.5)).to_numpy()
-        terms = (times[start][rows].rank(pct=True) - 0.5).to_numpy() * (rarer - rarer.mean())
-        if terms.sum() < -3 * np.linalg.norm(terms):
-            return start, None
-    for end in (
-        name for name in (*times, *copies) if is_quantity(sample[name]) and not study.design.roles.randomized
-    ):
-        for event in (y == 1, y == 0):
-            known = (event & sample[end].notna()).to_numpy()
-            is_time = (
-                sample[end].dtype.kind == "M" or sample[end][known].max() <= sample[end][~event].median()
-            )
-            if (
-                is_time
-                and (end in copies or _marks(filled[end], event.to_numpy()))
-                and _start_late(sample[end][known], treated[known])
-            ):
-                return None, end
+        lasted = not roles.randomized and y.min() >= 0 and _start_late(y, treated, 15)
+        return (None, roles.outcome) if lasted and (starts or _levels_off(y, treated)) else None
+    ends = [(one, event) for event in ((y == 1).to_numpy(), (y == 0).to_numpy()) for one in times]
+    for start, (end, event) in product(starts, ends):
+        if _is_date(start) == _is_date(end) and _marks(end, event) and _censors(start, end, treated):
+            return start.name, end.name
+    if roles.randomized:
+        return None  # one of the two times alone is too little to doubt a trial
+    for start in filter(_is_date, starts):
+        if _events_thin_out(start.dropna(), y == (y.mean() < 0.5)):
+            return start.name, None
+    for end, event in ends:
+        if end.name in copies or _marks(end, event):
+            known = event & end.notna().to_numpy()
+            is_time = _is_date(end) or end[known].max() <= end[~event].median()
+            if is_time and _start_late(end[known], treated[known]):
+                return None, end.name
     return None
+
+
+def _is_date(values: pd.Series) -> bool:
+    return values.dtype.kind == "M"
+
+
+def _events_thin_out(start: pd.Series, event: pd.Series) -> bool:
+    """Whether those treated later have clearly fewer events."""
+    happened = event.loc[start.index]
+    terms = (start.rank(pct=True) - 0.5) * (happened - happened.mean())
+    return bool(terms.sum() < -3 * np.linalg.norm(terms))
 
 
 def _start_late(times: pd.Series, treated: np.ndarray, rarer: float = 3) -> bool:
@@ -113,7 +108,9 @@ def _start_late(times: pd.Series, treated: np.ndarray, rarer: float = 3) -> bool
     return bool(early.mean() < late.mean() / rarer and late.mean() - early.mean() > 3 * se)
 
 
-def _marks(filled: np.ndarray, rows: np.ndarray) -> bool:
+def _marks(values: pd.Series, rows: np.ndarray) -> bool:
+    """Whether the column is filled for these rows alone."""
+    filled = values.notna().to_numpy()
     return bool(rows.any() and not rows.all() and filled[rows].mean() > 0.7 and filled[~rows].mean() < 0.1)
 
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from liftscope.errors import DesignQuestion
 from liftscope.reporting.numbers import percent
 from liftscope.reporting.subject import quoted
 from liftscope.screening.columns import match_rate
 from liftscope.screening.evidence import Evidence
-from liftscope.screening.questions import contrast, question, then
+from liftscope.screening.questions import Contrast, contrast, question, then
 from liftscope.study.encoding import is_quantity
 from liftscope.study.sampling import subsample
 from liftscope.study.strata import Strata
@@ -45,27 +46,32 @@ def with_periods(study: Study, evidence: Evidence) -> tuple[Study, Any]:
         settled = dated and _is_sharp(study.arm[scanned[order]] > 0, cuts) and _is_steady(key[order], cuts)
         if name in roles.features and not (settled or roles.ramp_up or roles.randomized):
             continue  # a confounder like any other
-        settled |= name in roles.features and name not in roles.unconfirmed
         along = "the order of the rows" if name is None else quoted(name)
         periods = _periods(study, _sort_key(values), np.sort(rows))
         strata = tuple(Strata(along, codes) for codes in periods)
         mended = replace(study, strata=(*strata, *study.strata), design=replace(study.design, period=along))
         if settled or roles.ramp_up == "periods":
             return mended, name
-        if (both := contrast(study, mended)).matters:
-            shares = np.bincount(periods[0], study.arm > 0) / np.bincount(periods[0])
-            message = (
-                f"The share treated changes along {along}, between {percent(shares.min())} and "
-                f"{percent(shares.max())}, and so does "
-                f"{quoted(roles.outcome)}. That happens when a test is ramped up over time. Does {along} "
-                "follow when people joined?"
-            )
-            answers = {
-                "periods": then("Yes: compare people within periods", study.design, both.mended, both.arm),
-                "none": then("No, it was set afterwards: ignore it", study.design, both.as_is, both.arm),
-            }
-            raise question(message, "ramp_up", answers, [name] * (name is not None))
+        both, vouched = contrast(study, mended), name in roles.features and name not in roles.unconfirmed
+        if both.matters and not vouched:
+            raise _question(mended, periods[0], both, name)
+        if name in roles.features:
+            return mended, name
     return study, None
+
+
+def _question(study: Study, step: np.ndarray, both: Contrast, name: Any) -> DesignQuestion:
+    design, shares = study.design, np.bincount(step, study.arm > 0) / np.bincount(step)
+    message = (
+        f"The share treated changes along {design.period}, between {percent(shares.min())} and "
+        f"{percent(shares.max())}, and so does {quoted(design.roles.outcome)}. That happens when a test is "
+        f"ramped up over time. Does {design.period} follow when people joined?"
+    )
+    answers = {
+        "periods": then("Yes: compare people within periods", design, both.mended, both.arm),
+        "none": then("No, it was set afterwards: ignore it", design, both.as_is, both.arm),
+    }
+    return question(message, "ramp_up", answers, [name] * (name is not None))
 
 
 def _orders(study: Study, evidence: Evidence) -> Iterator[tuple[Any, pd.Series]]:

@@ -94,10 +94,7 @@ def _row_hashes(table: pd.DataFrame, names: list[str]) -> np.ndarray:
     return total
 
 
-def ask_repeats(
-    study: Study, table: pd.DataFrame, repeats: np.ndarray, *, clustered: bool
-) -> Iterator[Check]:
-    """`clustered`: the user named a cluster, so may know that people have several rows."""
+def ask_repeats(study: Study, table: pd.DataFrame, repeats: np.ndarray) -> Iterator[Check]:
     design, answer = study.design, study.design.roles.repeated_rows
     if not len(repeats) or answer == "once":
         return
@@ -105,6 +102,8 @@ def ask_repeats(
         f"{count(len(repeats))} of the {count(len(table))} rows repeat other rows, which is "
         "more than chance explains."
     )
+    # Whoever names a cluster may know that people have several rows.
+    clustered = design.roles.cluster is not None and "cluster" not in design.roles.suggested
     if answer is None:
         found = contrast(study, make_study(table, design.roles, study.excluded | {REPEAT: repeats}))
         if found.matters or found.widens or (len(repeats) > MANY * len(table) and not clustered):

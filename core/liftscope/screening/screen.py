@@ -52,14 +52,7 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
     left_out = evidence.doubts([name for name in columns.names if name not in roles.columns])
     copies = [name for name, one in evidence.doubts(columns.names).items() if one.unexplained is not None]
 
-    checks = [
-        *ask_repeats(
-            study,
-            table,
-            evidence.repeats,
-            clustered="cluster" not in roles.suggested and roles.cluster is not None,
-        )
-    ]
+    checks = [*ask_repeats(study, table, evidence.repeats)]
     checks += ask_panel(study, columns, find_panel(columns, evidence.repeats))
     checks += ask_crossovers(study, table, crossovers)
     checks += ask_attendance(study, table, offer, doubts)
@@ -77,29 +70,24 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
 
 def _with_suggestions(roles: Roles, evidence: Evidence) -> Roles:
     """What the user left open is found from this table, even if it was found from another before."""
-    names, found = evidence.columns.names, roles.model_copy(update={"suggested": ()})
+    names, timing = evidence.columns.names, roles.timing or {}
+    found: dict[str, Any] = {"suggested": ()}
     if roles.cluster is None or "cluster" in roles.suggested:
-        cluster = None if roles.whole_groups else evidence.cluster
-        found = found.model_copy(
-            update={"cluster": cluster, "suggested": ("cluster",) * (cluster is not None)}
-        )
-    unconfirmed = names if "features" in roles.suggested else roles.unconfirmed
-    unconfirmed = tuple(name for name in unconfirmed if str(name) not in (roles.timing or ()))
-    left_out = evidence.left_out(found) if unconfirmed else {}
-    earlier = (name for name in names if str(name) in roles.measured("before"))
-    ordered = names if "features" in roles.suggested else [*roles.features, *unconfirmed]
-    wanted = {*roles.features, *unconfirmed, *earlier}
-    features = tuple(
-        name
-        for name in dict.fromkeys([*ordered, *names])
-        if name in wanted
-        and str(name) not in roles.measured("after")
-        and not (name in unconfirmed and name in left_out)
-    )
-    barred = roles.barred
+        found["cluster"] = None if roles.whole_groups else evidence.cluster
+        found["suggested"] = ("cluster",) * (found["cluster"] is not None)
+    suggested = names if "features" in roles.suggested else roles.unconfirmed
+    found["unconfirmed"] = unconfirmed = tuple(name for name in suggested if str(name) not in timing)
+    left_out = evidence.left_out(roles.model_copy(update=found)) if unconfirmed else {}
+
+    def is_feature(name: Any) -> bool:
+        if str(name) in timing:
+            return timing[str(name)] == "before"
+        return name not in left_out if name in unconfirmed else name in roles.features
+
+    found["features"] = features = tuple(filter(is_feature, dict.fromkeys([*roles.features, *names])))
     if "barred" in roles.suggested:
-        barred = tuple(sensitive_columns(evidence.columns.table[list(features)]))
-    return found.model_copy(update={"features": features, "barred": barred, "unconfirmed": unconfirmed})
+        found["barred"] = tuple(sensitive_columns(evidence.columns.table[list(features)]))
+    return roles.model_copy(update=found)
 
 
 def _column_checks(
@@ -113,7 +101,7 @@ def _column_checks(
             yield Check(
                 "doubtful_column",
                 grade,
-                (f"'{name}' may not belong among the features. {doubt.reason}"),
+                f"'{name}' may not belong among the features. {doubt.reason}",
                 None,
                 step,
             )

@@ -51,8 +51,7 @@ def known_propensities(table: pd.DataFrame, roles: Roles, arms: Sequence[Label])
     if chances.min() < 0 or total.max() > 1 + ROUNDING:
         raise InputError(
             f"The known chances in {quoted_list(names)} must lie from 0 to 1, and add up to at most 1 in "
-            "each "
-            "row. Write 25% as 0.25."
+            "each row. Write 25% as 0.25."
         )
     return np.column_stack([np.maximum(1 - total, 0).round(12), chances])
 
@@ -63,8 +62,7 @@ def _numbers(column: pd.Series, meaning: str) -> np.ndarray:
     if blanks := int(column.isna().sum()):
         raise InputError(
             f"'{column.name}' is blank in {blanks:,} of the rows, and each needs its {meaning}. Fill them "
-            "in, "
-            "or filter those rows out."
+            "in, or filter those rows out."
         )
     return column.to_numpy(dtype=float)
 

@@ -229,8 +229,7 @@ def _check_assignment(table: pd.DataFrame, roles: Roles, arms: tuple[Label, ...]
     if chances is not None and (impossible := int(np.sum(chances[np.arange(len(arm)), arm] == 0))):
         raise InputError(
             f"By {quoted_list(roles.chance_columns)}, {impossible:,} of the rows had no chance of the arm "
-            "that "
-            "they got. Each column must hold the chance of its own arm, in every row."
+            "that they got. Each column must hold the chance of its own arm, in every row."
         )
 
 
