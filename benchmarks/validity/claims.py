@@ -98,8 +98,7 @@ def average_is_covered(name: str, seed: int) -> dict[str, bool]:
     nuisances, comparisons, *_ = _first_stage(study, seed)
     comparison, truth = comparisons[0], study.effects["treated"].to_numpy()
     average = average_effect(comparison, use_shares=nuisances.use_shares)
-    people = comparison.covered * comparison.study.weights
-    return {"covered": _covers(average.effect, np.average(truth, weights=people))}
+    return {"covered": _covers(average.effect, truth[comparison.covered].mean())}
 
 
 def doubly_robust(seed: int) -> dict[str, bool]:

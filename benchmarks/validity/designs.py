@@ -26,12 +26,14 @@ def few_events(seed: int, *, amounts: bool = False) -> Simulated:
 
 
 def weighted(seed: int) -> Simulated:
-    """Those who gain most were sampled least."""
-    base = trial(3000, effect="linear", confounding=0.2, seed=seed)
+    """Those who gain most were sampled least. The truth is the population's average."""
+    base = trial(3000, effect="linear", seed=seed)
     chance = expit(-0.7 - base.table["x1"]).clip(0.08)
     drawn = np.random.default_rng([seed, 1]).random(3000) < chance
     table = base.table.assign(weight=1 / chance)[drawn]
-    return Simulated(table, base.roles | {"weights": "weight"}, base.effects[drawn])
+    return Simulated(
+        table, base.roles | {"weights": "weight"}, pd.DataFrame({"treated": np.ones(len(table))})
+    )
 
 
 def known_chances(seed: int) -> Simulated:

@@ -55,6 +55,12 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
     members = _outcome_library(blind.part(0.6 if estimated else 1, "Modelling the outcome"), arm)
     outcome_model = blend_outcomes(task, arm, list(members.values()), held_out)
     outcomes = outcomes_by_label(study, held_out(outcome_model))
+    if known is not None:
+        # The chances can follow what the features do not. Each arm's level takes that up, not its residuals.
+        ipw = study.weights / factual(known, arm)
+        outcomes = outcomes + np.bincount(arm, ipw * (study.y - factual(outcomes, arm))) / np.bincount(
+            arm, ipw
+        )
 
     # Without columns, the model of the propensity is the arms' shares.
     given = replace(task, x=blind.x if estimated else task.x[:, :0])
