@@ -66,9 +66,9 @@ def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any,
     times = [sample[name] for name in columns.names if is_quantity(sample[name])]
     starts = [one for one in times if _marks(one, treated)]
     if not study.design.binary:
-        # The outcome may itself be the time that people lasted.
+        # The outcome may itself be the time that people lasted. Undated, a large effect looks alike.
         lasted = not roles.randomized and y.min() >= 0 and _start_late(y, treated, 15)
-        return (None, roles.outcome) if lasted and (starts or _levels_off(y, treated)) else None
+        return (None, roles.outcome) if lasted and any(map(_is_date, starts)) else None
     ends = [(one, event) for event in ((y == 1).to_numpy(), (y == 0).to_numpy()) for one in times]
     for start, (end, event) in product(starts, ends):
         if _is_date(start) == _is_date(end) and _marks(end, event) and _censors(start, end, treated):
@@ -123,10 +123,3 @@ def _censors(start: pd.Series, end: pd.Series, treated: np.ndarray) -> bool:
         else 0
     )
     return bool(early >= EARLY and (start[both] > end[both]).sum() <= max(0.2 * early, 0.03) * both.sum())
-
-
-def _levels_off(times: pd.Series, treated: np.ndarray) -> bool:
-    """Whether the share treated stops rising with the time, as it would not under a large effect."""
-    place = times.rank(pct=True, method="first").to_numpy()
-    middle, top = treated[(place > 0.55) & (place <= 0.75)].mean(), treated[place > 0.8].mean()
-    return bool(top < min(1.1 * middle, 0.85))
