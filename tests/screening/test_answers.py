@@ -218,3 +218,21 @@ def test_copies_are_seen_where_a_join_added_a_column_of_its_own():
     table = table.loc[table.index.repeat(4)].assign(d=list("PQRS") * 800)
     assert asked(table).setting == "repeated_rows"
     assert ls.analyze(table, **ROLES, repeated_rows="once").result.design.rows == 800
+
+
+def test_a_large_effect_is_not_taken_for_having_had_to_stay():
+    table = people(0.2)
+    y = np.where(table.arm == "yes", 8 + table.b, np.exp(1 + table.a))
+    assert ls.analyze(table.assign(y=y + np.random.default_rng(5).normal(size=ROWS) + 9), **ROLES).checks
+
+
+def test_being_eligible_is_not_taken_for_an_offer():
+    table = people()
+    eligible = table.a + table.b + 5 * np.random.default_rng(5).normal(size=ROWS) > 0
+    lost = (table.arm == "yes") & ~eligible
+    assert near(
+        ls.analyze(
+            table.assign(c=eligible, arm=table.arm.mask(lost, "no"), y=table.y - 2 * lost + 3 * eligible),
+            **ROLES,
+        )
+    )

@@ -69,8 +69,7 @@ def ask_attendance(
     except InputError:
         return
     linear = LinearAdjustment(replace(offered, arm=np.minimum(offered.arm, 1)), 1)
-    # An offer that was drawn by lot is unrelated to the other columns; being eligible is not.
-    if linear.unexplained(ARM, kept := linear.kept(doubted)) < 0.9 - 2 * len(kept) / linear.freedom:
+    if not _drawn_by_lot(linear, doubted):
         return
     as_is, of_offer = LinearAdjustment(study, 1).effect(doubted), linear.effect(doubted)
     # Wald's ratio: the offer's effect, spread over those who took it up.
@@ -95,3 +94,12 @@ def ask_attendance(
         raise question(message, "attendance", answers, [offer.column])
     step = f"If it was an offer, make {column} the treatment."
     yield Check("attendance", "caution", seen, offer.take_up, step)
+
+
+def _drawn_by_lot(offer: LinearAdjustment, doubted: Collection[Any]) -> bool:
+    """An offer is unrelated to most other columns, and only weakly to the rest. Being eligible is not."""
+    z = np.abs(offer.correlations[ARM]) * np.sqrt(offer.freedom / offer.design_effects)
+    related = [z[slots].max() > 3.5 for name, slots in offer.slots.items() if name not in doubted]
+    kept = offer.kept(doubted)
+    weakly = offer.unexplained(ARM, kept) > 0.9 - 2 * len(kept) / offer.freedom
+    return weakly and sum(related) < max(2, len(related) / 4)

@@ -175,7 +175,7 @@ def _with_gap(linear: LinearAdjustment, found: list[Any], exempt: Any) -> list[A
 def _like_a_trial(linear: LinearAdjustment, unbalanced: list[Any]) -> bool:
     """Whether a study that was not declared random looks so, but for columns that act as consequences."""
     rest, own = linear.kept(unbalanced), [slot for name in unbalanced for slot in linear.slots[name]]
-    if len(unbalanced) > len(linear.slots) / 2:
+    if not rest or len(unbalanced) > max(len(linear.slots) / 3, 1):
         return False
     rows = linear.freedom / linear.design_effects[rest].max()
     if special.chdtrc(len(rest), rows * (1 - linear.unexplained(ARM, rest))) < 0.01:
