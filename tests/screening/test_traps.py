@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from benchmarks.traps.verdicts import forms
+from benchmarks.traps.verdicts import SETS, forms
 
 import liftscope as ls
 from liftscope.screening.screen import screen
 from liftscope.spec import AnalysisSpec
 
-FORMS = forms("first") + forms("second")
+FORMS = [one for name in SETS for one in forms(name)]
 
 
 def cases(keep):

@@ -109,9 +109,7 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
     # Both of a transfer's results share this object.
     result["settings"] |= {"recipe": transfer.get("recipe", "blend"), "source": transfer.get("picked")}
     design = shared[result["design"]]
-    _complete(root["decided"], result, design)
-    if root["decided"]["borrowed"]:
-        _complete(root["decided"]["borrowed"], transfer["pooled_evidence"]["result"], design)
+    _complete(root["decided"], design)
     if result["rows"] and design["roles"]["barred"] and any(one["unsupported"] for one in result["findings"]):
         root["decided"] = None  # its list can hold unsupported people, so it is made again
     # Version 1 has no digests. One of the findings at least tells two studies apart.
@@ -135,14 +133,15 @@ def _limits(weight: Any, gaps: Any) -> Json:
     return {"weight": weight, "odds": {"float": "inf"}, "gaps": gaps}
 
 
-def _complete(decisions: Json, result: Json, design: Json) -> None:
-    """An arm counts as shown if its average is a clear benefit or its effect varies."""
-    policy, averages = decisions["policy"], [one["average"]["effect"] for one in result["findings"]]
-    clear = [one["low"] > 0 if policy["sign"] > 0 else one["high"] < 0 for one in averages]
-    shown = [any(pair) for pair in zip(clear, policy["varies"], strict=True)]
-    policy |= {"shown": shown, "study_encoding": design["encoding"], "needed": []}
+def _complete(decisions: Json | None, design: Json) -> None:
+    """Every arm counts as shown, so that the file gives the lists that it gave."""
+    if decisions is None:
+        return
+    policy = decisions["policy"]
+    policy |= {"shown": [True] * len(policy["varies"]), "study_encoding": design["encoding"], "needed": []}
     if rows := decisions["rows"]:
         rows["scores"] |= {"counts": rows["scores"]["people"], "events": None}
+    _complete(decisions["borrowed"], design)
 
 
 def _table(record: Mapping[str, Any], digest: str) -> TableSpec:
