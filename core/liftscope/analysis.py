@@ -329,8 +329,7 @@ def load(file: Place) -> Analysis:
     contents = saving.load(file, holds="analysis")
     if (among := contents["among"]) is not None:
         contents["among"] = recorded(among, record_of(among), contents["spec"].among)
-    decisions = contents.pop("decisions")
-    return Analysis(_latest={"decisions": (None, decisions)} if decisions else {}, **contents)
+    return Analysis(_latest={"decisions": (None, contents.pop("decisions"))}, **contents)
 
 
 _OBJECTS = {"base", "sources", "progress"}  # the arguments that may be more than data

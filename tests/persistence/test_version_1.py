@@ -48,7 +48,7 @@ def test_a_released_file_gives_its_figures_and_again_once_saved_anew(name, saved
         assert set(pd.Series(figures(analysis)["target"])[unseen]) == {"control"}
         del released["target"]
     if analysis.result.rows and analysis.spec.roles.barred and not analysis.supported.all(axis=None):
-        # The release could list unsupported people on account of a barred column, so the list is made again.
+        # The release could list unsupported people on account of a barred column.
         assert set(analysis.target(cost=0)[~analysis.supported.iloc[:, 0]]) == {"control"}
         del released["profit"]
     for found in (figures(analysis), figures(ls.load(saved(analysis)))):

@@ -11,6 +11,9 @@ from pandas.testing import assert_frame_equal
 import liftscope as ls
 from liftscope.cli import main
 from liftscope.scoring.exports import scored_table
+from liftscope.screening.screen import screen
+from liftscope.simulate.samples import SAMPLES
+from liftscope.spec import Roles
 
 ROLES = {"treatment": "arm", "control": "no", "outcome": "y", "method": "r", "base": "linear"}
 ROWS = 3000
@@ -236,3 +239,9 @@ def test_being_eligible_is_not_taken_for_an_offer():
             **ROLES,
         )
     )
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_the_samples_need_no_mending(sample):
+    found = screen(ls.read_table(sample.path), Roles(**sample.roles)).study.design
+    assert (found.period, found.clusters) == (None, None)

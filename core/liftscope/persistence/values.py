@@ -118,6 +118,12 @@ class Unpacker:
         self._read, self.spend, self._arrays = read, spend, arrays
         self._made: dict[int, Any] = {}
 
+    def add(self, array: np.ndarray) -> dict[str, int]:
+        """A reference to an array that a migration has made."""
+        self._arrays[name := f"added {len(self.parts)}"] = array
+        self.parts.append({"kind": "array", "name": name})
+        return {"part": len(self.parts) - 1}
+
     def unpack(self, value: Any) -> Any:
         match value:
             case list():

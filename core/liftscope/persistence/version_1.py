@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from liftscope.persistence.schema import SHARED, UNIONS
 from liftscope.persistence.values import Unpacker
 from liftscope.spec import (
@@ -110,8 +112,8 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
     result["settings"] |= {"recipe": transfer.get("recipe", "blend"), "source": transfer.get("picked")}
     design = shared[result["design"]]
     _complete(root["decided"], design)
-    if result["rows"] and design["roles"]["barred"] and any(one["unsupported"] for one in result["findings"]):
-        root["decided"] = None  # its list can hold unsupported people, so it is made again
+    if result["rows"] and root["decided"]["rows"]:
+        _leave_out_unsupported(root["decided"]["rows"], result["rows"], values)
     # Version 1 has no digests. One of the findings at least tells two studies apart.
     table = _table(
         values.unpack(design["reading"]), hashlib.sha256(json.dumps(result["findings"]).encode()).hexdigest()
@@ -142,6 +144,16 @@ def _complete(decisions: Json | None, design: Json) -> None:
     if rows := decisions["rows"]:
         rows["scores"] |= {"counts": rows["scores"]["people"], "events": None}
     _complete(decisions["borrowed"], design)
+
+
+def _leave_out_unsupported(listed: Json, studied: Json, values: Unpacker) -> None:
+    """Version 1 judged a list's support without the barred columns, so it could hold unsupported people."""
+    on_table, on_lines = listed["predictions"], listed["scores"]["predictions"]
+    supported = values.unpack(on_table["supported"]).copy()
+    by_arm = np.column_stack([values.unpack(one["supported"]) for one in studied["supports"]])
+    supported[values.unpack(studied["study"]["kept"])] &= by_arm
+    measured = values.unpack(on_lines["supported"]) & (values.unpack(listed["scores"]["measured"]) > 0)
+    on_table["supported"], on_lines["supported"] = values.add(supported), values.add(measured)
 
 
 def _table(record: Mapping[str, Any], digest: str) -> TableSpec:

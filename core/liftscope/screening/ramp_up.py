@@ -52,11 +52,10 @@ def with_periods(study: Study, evidence: Evidence) -> tuple[Study, Any]:
         mended = replace(study, strata=(*strata, *study.strata), design=replace(study.design, period=along))
         if settled or roles.ramp_up == "periods":
             return mended, name
-        both, vouched = contrast(study, mended), name in roles.features and name not in roles.unconfirmed
-        if both.matters and not vouched:
+        if (both := contrast(study, mended)).matters:
+            if name in roles.features and name not in roles.unconfirmed:
+                return mended, name  # she has said that it came first
             raise _question(mended, periods[0], both, name)
-        if name in roles.features:
-            return mended, name
     return study, None
 
 
