@@ -245,3 +245,7 @@ def test_being_eligible_is_not_taken_for_an_offer():
 def test_the_samples_need_no_mending(sample):
     found = screen(ls.read_table(sample.path), Roles(**sample.roles)).study.design
     assert (found.period, found.clusters) == (None, None)
+
+
+def test_a_column_that_came_later_need_not_be_in_the_next_table():
+    assert near(ls.analyze(mediated(), **ROLES, randomized=True, timing={"c": "after"}).repeat(people()))

@@ -200,7 +200,9 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     found |= {role: tuple(dict.fromkeys(map(find, getattr(roles, role)))) for role in ("features", "barred")}
     held = (match_column(table.columns, name) for name in roles.unconfirmed)
     found["unconfirmed"] = tuple(name for name in held if name is not None)
-    found["timing"] = roles.timing and {str(find(name)): when for name, when in roles.timing.items()}
+    # The next export may lack a column that she said came later.
+    dated = ((match_column(table.columns, name), when) for name, when in (roles.timing or {}).items())
+    found["timing"] = {str(name): when for name, when in dated if name is not None} or None
     if isinstance(chances := roles.propensity, dict):
         found["propensity"] = {arm: find(name) for arm, name in chances.items()}
     else:
