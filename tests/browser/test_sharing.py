@@ -50,7 +50,7 @@ def test_from_upload_to_report_list_and_saved_file_and_back_with_one_average_eff
     tab.see("Confirm and analyse").page.get_by_role("button", name="Confirm and analyse").click()
     expect(tab.page).to_have_title("Effects · Liftscope")
     pages = {"Effects": tab.settle().text}
-    tab.go("Targeting").type("Value of", "35").page.get_by_role("textbox", name="Cost of").first.fill("2")
+    tab.go("Targeting").type("Value of", "1").page.get_by_role("textbox", name="Cost of").first.fill("2")
     tab.page.keyboard.press("Enter")
     listed = pd.read_csv(tab.settle().download("the list as CSV", tmp_path), dtype={"customer_id": str})
     pages["Share"] = tab.go("Share").text
