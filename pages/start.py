@@ -55,9 +55,12 @@ own, saved = st.columns([3, 2])
 with own, st.card("Analyse your table", icon=":material/upload_file:"):
     st.caption("CSV, Excel or Parquet, with a row for each person. Several files can be combined.")
     if files := take_uploads("Your table", key="start_files", several=True, label_visibility="collapsed"):
-        with st.spinner("Reading"), space.lock:
-            space.upload(files)
-        go("data")
+        if files[0][0].endswith(".liftscope"):
+            open_saved(*files[0])
+        else:
+            with st.spinner("Reading"), space.lock:
+                space.upload(files)
+            go("data")
 with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
     st.caption("A file saved from the Share page.")
     limits: dict[str, Any] = {"types": ["liftscope"], "disabled": is_busy()}

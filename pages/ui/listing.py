@@ -33,8 +33,8 @@ def show_list(run: Run) -> None:
 
     download_table("Download the list as {}", lambda: [lines()], "target_list", len(shown))
     show_table(lines(PREVIEW))
-    if len(shown) > PREVIEW:
-        st.caption(f"The {PREVIEW} largest gains, of {count(len(shown))} rows.")
+    more = f" These are the {PREVIEW} largest, of {count(len(shown))} rows." * (len(shown) > PREVIEW)
+    st.caption(f"Each expected gain is what remains after the cost.{more}")
 
 
 def show_reached(run: Run) -> None:

@@ -1,6 +1,7 @@
 """One draw of each form of the benchmark of misleading and clean tables."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from benchmarks.traps.verdicts import SETS, forms
 
@@ -57,3 +58,13 @@ def test_renaming_the_columns_changes_no_study_and_no_question(form):
     if "propensity" in roles:
         roles["propensity"] = {arm: names[name] for arm, name in roles["propensity"].items()}
     assert screened(case.table.rename(columns=names), roles) == screened(case.table, case.roles)
+
+
+@pytest.mark.parametrize("name", ["store_code", "zip", "customer_id", "hire_date"])
+@pytest.mark.parametrize("values", [4, 40, 900])
+def test_the_name_of_whole_numbers_changes_no_study(name, values):
+    rng = np.random.default_rng(0)
+    digits = 45_000 + np.arange(900) % values
+    table = pd.DataFrame({"v1": digits, "arm": rng.integers(0, 2, 900), "y": rng.normal(size=900)})
+    roles = {"treatment": "arm", "control": 0, "outcome": "y"}
+    assert screened(table.rename(columns={"v1": name}), roles) == screened(table, roles)

@@ -15,11 +15,12 @@ from liftscope.io.kinds import Column, Request, read_column
 from liftscope.io.provenance import without_record
 
 
-def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataFrame:
+def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = (), by_name: bool = True) -> pd.DataFrame:
     """Any frame in the typed form, on the same index.
 
     Categories stay labels, as does text in the columns named in `labels`, and a column that read_table
-    typed keeps its kind. A column that can be read in two ways is refused.
+    typed keeps its kind. A column that can be read in two ways is refused. Without `by_name`, numbers stay
+    numbers even under the name of a code or a date.
     """
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]
@@ -33,7 +34,7 @@ def type_table(frame: pd.DataFrame, *, labels: Collection[Any] = ()) -> pd.DataF
             continue
         if name in labels and pd.api.types.is_string_dtype(values.dtype):
             requests[name] = Request("text")
-        elif rule != "unclear" and pd.api.types.is_any_real_numeric_dtype(values):
+        elif (rule != "unclear" or not by_name) and pd.api.types.is_any_real_numeric_dtype(values):
             requests[name] = Request("number")
         elif rule != "unclear" and values.dtype == "str":
             requests[name] = Request("label")

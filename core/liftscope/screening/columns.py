@@ -36,10 +36,12 @@ class Columns:
             with suppress(
                 ValueError, TypeError, NotImplementedError
             ):  # the study refuses it, if it has a role
-                typed[name] = without_record(type_table(column.to_frame())).iloc[:, 0]
+                typed[name] = without_record(type_table(column.to_frame(), by_name=False)).iloc[:, 0]
                 self.unreadable.pop()
         # These two are read as the study reads them, so that its refusals come first.
-        main_columns = type_table(table[[roles.treatment, roles.outcome]], labels={roles.treatment})
+        main_columns = type_table(
+            table[[roles.treatment, roles.outcome]], labels={roles.treatment}, by_name=False
+        )
         typed |= dict(without_record(main_columns).items())
         self.table = pd.DataFrame(typed, copy=False).reset_index(drop=True)
         main = (roles.treatment, roles.outcome, roles.weights, *roles.chance_columns)

@@ -121,7 +121,7 @@ def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndar
     """Validate and encode a table. `excluded` has the positions of rows to leave out, by reason."""
     roles, excluded = resolve_roles(roles, table), dict(excluded or {})
     labels = {roles.treatment, roles.cluster, roles.id} - set(roles.features)
-    typed = type_table(table[roles.columns], labels=labels)
+    typed = type_table(table[roles.columns], labels=labels, by_name=False)
 
     arms, arm = read_arms(typed[roles.treatment], roles)
     y, success = read_outcome(typed[roles.outcome], roles)
