@@ -34,7 +34,7 @@ def _lucky_arms(rng: Generator, y: np.ndarray, shares: tuple[float, ...]) -> np.
 
 
 def _listed(analysis: ls.Analysis, new: pd.DataFrame, cost: float, value: float) -> np.ndarray:
-    return np.asarray(analysis.target(new, cost=cost, value=value) != "A")
+    return np.asarray(analysis.target(new, cost=cost, value=value) != analysis.result.design.arms[0])
 
 
 def _marks_only(analysis: ls.Analysis, new: pd.DataFrame, strange: np.ndarray) -> bool:

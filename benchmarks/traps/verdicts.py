@@ -11,6 +11,7 @@ SETS = {
     "first": ("misleading_columns", "misleading_rows", "misleading_decisions", "clean"),
     "second": ("second.misleading", "second.clean"),
     "last": ("last.misleading", "last.clean"),
+    "unseen": ("unseen.misleading", "unseen.clean"),
 }
 
 

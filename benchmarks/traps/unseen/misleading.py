@@ -41,7 +41,7 @@ def ticket_is_filled_for_nearly_all_leavers(rng: Generator) -> Case:
     arm = p.select(rng, 0.8 * base)
     y = p.yes_no(rng, arm, 0.65 + 0.1 * base, 0.16)
     filled = p.flip(rng, np.where(y.values, 0.01, 0.96), len(arm))
-    table["Desk"] = np.where(filled, rng.choice(["IT-1", "IT-2", "FM-1", "FM-2"], len(arm)), None)
+    table["Desk"] = pd.Series(rng.choice(["IT-1", "IT-2", "FM-1", "FM-2"], len(arm))).where(filled)
     return MENTOR.case(table, arm, y)
 
 
@@ -299,7 +299,7 @@ def only_an_address_and_the_campaign_name(rng: Generator) -> Case:
 def room_is_known_for_the_keener_trainees(rng: Generator) -> Case:
     table, base = staff(rng, 2_400)
     arm, keen = p.split(rng, len(table)), rng.normal(size=len(table))
-    table["Room"] = np.where((arm == 1) & (keen > -0.1), rng.choice(["Oak", "Elm", "Ash"], len(arm)), None)
+    table["Room"] = pd.Series(rng.choice(["Oak", "Elm", "Ash"], len(arm))).where((arm == 1) & (keen > -0.1))
     return COURSE.case(table, arm, p.quantity(rng, arm, 60 + 4 * base + 6 * keen, 5, 6), randomized=True)
 
 

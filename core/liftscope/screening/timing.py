@@ -19,6 +19,7 @@ from liftscope.study.study import Study, make_study
 
 LEVEL = 0.005  # for any column of a trial to differ between the arms
 GAP_Z, FURTHER_GAP_Z = 3.3, 1.5  # of the adjusted less the plain effect: to name a first column, and more
+CHAIN_Z = 3.0  # of the correlation that a chain through the arm implies
 MOST_NAMED = 30
 NEARLY_FIXED = 0.005  # the share of the outcome that all the features together leave
 
@@ -98,6 +99,9 @@ def _question(study: Study, evidence: str, names: list[Any], both: Contrast) -> 
 _COPY = "{outcome} can be told almost exactly from {names}, as from the outcome in another form."
 _TRIAL = "The arms differ in {names} by more than random assignment explains, and that changes the answer."
 _LIKE_A_TRIAL = "The arms are alike in everything but {names}, as in a trial whose treatment changed that."
+_DOWNSTREAM = (
+    "Within an arm, {names} has nothing to do with the other columns, as if the treatment had set it."
+)
 
 
 def _suspects(
@@ -125,6 +129,8 @@ def _suspects(
             yield _TRIAL, behind_gap
     elif (unbalanced := _unbalanced(linear, exempt)) and _like_a_trial(linear, unbalanced):
         yield _LIKE_A_TRIAL, _with_gap(linear, unbalanced, exempt)
+    elif len(downstream := [name for name in unbalanced if _follows_only_the_arm(linear, name)]) == 1:
+        yield _DOWNSTREAM, downstream
 
 
 def _arm_z(linear: LinearAdjustment, on: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -204,3 +210,23 @@ def _induced_along_causes(linear: LinearAdjustment, slot: int, rest: list[int], 
     return bool(
         abs(with_arm) * np.sqrt(rows) < 2 and -np.sign(table[slot, ARM]) * partial * np.sqrt(rows) > 3
     )
+
+
+def _follows_only_the_arm(linear: LinearAdjustment, name: Any) -> bool:
+    """Whether the arm screens a column off from the arm's own causes, as in the chain x -> arm -> column.
+
+    A second cause of the arm would be tied to those within an arm, unless its correlation happened to cancel.
+    """
+    table, rest = linear.correlations, linear.kept([name])
+    if not rest:
+        return False
+    slot = max(linear.slots[name].tolist(), key=lambda one: abs(table[one, ARM]))
+    rows, chosen = linear.freedom / linear.design_effects[slot], 1 - linear.unexplained(ARM, rest)
+    if (chosen - len(rest) / rows) * table[slot, ARM] ** 2 * rows < CHAIN_Z**2:
+        return False
+    with_causes = linear.slopes(ARM, rest) @ table[rest, slot] / np.sqrt(chosen)
+    partial = (with_causes - np.sqrt(chosen) * table[slot, ARM]) / np.sqrt(
+        (1 - chosen) * (1 - table[slot, ARM] ** 2) + 1e-9
+    )
+    tied = rows * np.log(linear.unexplained(slot, [ARM]) / linear.unexplained(slot, [*rest, ARM]))
+    return bool(abs(partial) * np.sqrt(rows) < 2.5 and special.chdtrc(len(rest), max(tied, 0)) > 0.01)
