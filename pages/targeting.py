@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from liftscope.reporting.views.targeting import can_list, has_case, targeting_view
+from liftscope.reporting.views.targeting import can_list, has_case, shows_list, targeting_view
 from ui.blocks import show_tabs, show_view, view_of
 from ui.errors import explained
 from ui.explore import pick_footing
@@ -42,4 +42,4 @@ with main, explained():
 
 if view and can_list(analysis):
     tabs = {"The list": partial(show_list, run), "Who is reached": partial(show_reached, run)}
-    show_tabs(run, view, "targeting_view", tabs)
+    show_tabs(run, view, "targeting_view", tabs if shows_list(analysis) else {})

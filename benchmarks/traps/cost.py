@@ -11,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 import liftscope as ls
+from liftscope.analysis import run
+from liftscope.drafting.draft import Draft
+from liftscope.screening.evidence import Evidence
 from liftscope.screening.screen import screen
 from liftscope.spec import AnalysisSpec
 from liftscope.study.strata import find_strata
@@ -49,13 +52,28 @@ def measure(data: bytes) -> tuple[float, float]:
     return search, seconds(ls.read_table, io.BytesIO(data)) + seconds(partial(ls.analyze, table, **ROLES))
 
 
+def measure_dashboard(data: bytes) -> tuple[float, float]:
+    """The same for the Data page's calls, which screen once to ask and again in the fit."""
+    draft, start = Draft(), time.perf_counter()
+    draft.add_files([draft.inputs.add_bytes("export.csv", data)])
+    draft.design()
+    run(draft.spec, draft.inputs)
+    whole = time.perf_counter() - start
+    table, roles = draft.facts.table, draft.spec.roles
+    evidence = draft.facts.evidence(roles)
+    twice = 2 * seconds(screen, table, roles, evidence) - 2 * seconds(make_study, table, roles)
+    return seconds(Evidence, table, roles) + twice, whole
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.traps.cost", description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 1_000_000])
     measure(export(1_000))  # imports
     for rows in parser.parse_args().rows:
-        search, whole = measure(export(rows))
-        print(f"{rows:,} rows: {search:.2f} s of {whole:.1f} s, which adds {search / (whole - search):.1%}")
+        for way, how in (("Python", measure), ("dashboard", measure_dashboard)):
+            search, whole = how(export(rows))
+            added = search / (whole - search)
+            print(f"{rows:,} rows, {way}: {search:.2f} s of {whole:.1f} s, which adds {added:.1%}")
 
 
 if __name__ == "__main__":

@@ -245,6 +245,8 @@ class Analysis:
         """The measured profit of `target`, or of the same policy for so many people like those studied."""
         analysis = self._for_call(**terms)
         size = len(analysis.people) if people is None else people
+        if people is None and analysis.among is None:
+            size -= analysis.result.design.copies
         policy, scores = analysis.footing.policy, analysis.footing.with_rows("Measuring the profit").scores
         plan = make_plan(policy, scores, analysis.prices, people=size, smallest=analysis.spec.smallest)
         return with_counts_of(plan, analysis.listing) if people is None and analysis.lists_measured else plan

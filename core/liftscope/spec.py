@@ -345,7 +345,8 @@ class AnalysisSpec(Spec, frozen=True):
             arguments = {"budget": None, "head_count": None} | arguments
         if "features" in arguments:
             unsaid = [role for role in ("features", "barred") if arguments.get(role, ()) is None]
-            arguments |= {"suggested": unsaid * ("features" in unsaid), "unconfirmed": ()}
+            still = ["cluster"] * ("cluster" in self.roles.suggested and "cluster" not in arguments)
+            arguments |= {"suggested": unsaid * ("features" in unsaid) + still, "unconfirmed": ()}
         elif "cluster" in arguments:
             arguments["suggested"] = [role for role in self.roles.suggested if role != "cluster"]
         parts = {"roles": self.roles, "settings": self.settings, "terms": self.terms or Terms()}

@@ -107,6 +107,9 @@ class Workspace:
     def upload(self, files: Sequence[tuple[str, bytes]]) -> None:
         """New versions of the study's files keep her choices. Other files start a new study."""
         old = [one for part in self.draft.parts.values() for one in part.files if one.name in dict(files)]
+        if not old and len(files) == 1 and (replaced := self.draft.replace_file(*files[0])):
+            self.notices.append(f"It has the columns of {replaced}, so your choices are kept. Check them.")
+            return
         draft = self.draft if old else self.start_afresh()
         draft.add_files([draft.inputs.add_bytes(*file) for file in files], replacing=True)
         if any(one.options.last_row and not draft.inputs.has(one) for one in old):

@@ -89,9 +89,10 @@ class Session(RuleBasedStateMachine):
         files = {name: table_of(seed)} | (
             {"extra": table_of(0)[["id"]].assign(note="a")} if again and self.chosen.joined else {}
         )
+        renamed = self.chosen is not None and not self.chosen.joined and self.has_files
         self.visitor.upload(**files)
-        if again:
-            self.chosen.seed = seed
+        if again or renamed:
+            self.chosen.name, self.chosen.seed = name, seed
         else:
             self.chosen, self.entered = Chosen(name, seed), Entered()
             self.at("data").set("Outcome", "sales").set("known before", list(FEATURES))

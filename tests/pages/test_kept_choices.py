@@ -85,3 +85,9 @@ def test_an_analysis_whose_columns_have_two_levels_opens(visitor, table):
     analysis.save(file := io.BytesIO())
     visitor.arrive(ls.load(file), "data").set("Its unit", "h").set("Its unit", "")
     assert "Out of date" not in visitor.open("effects").text
+
+
+def test_a_corrected_file_under_another_name_keeps_her_choices(visitor, table):
+    visitor.upload(first=table).set("How were people put", True)
+    assert visitor.upload(second=table[1:]).space.draft.spec.roles.randomized
+    assert not visitor.upload(other=table.assign(more=1)).space.draft.spec.roles.randomized

@@ -41,3 +41,7 @@ def test_a_written_number_is_within_half_a_percent_of_its_value(size, sign):
         .replace(" trillion", "e12")
     )
     assert read == pytest.approx(sign * size, rel=0.0051)
+
+
+def test_billions_keep_the_precision_that_is_asked_for():
+    assert number(1.2341e9, decimals=-5) == "1.2341 billion"

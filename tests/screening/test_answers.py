@@ -249,3 +249,49 @@ def test_the_samples_need_no_mending(sample):
 
 def test_a_column_that_came_later_need_not_be_in_the_next_table():
     assert near(ls.analyze(mediated(), **ROLES, randomized=True, timing={"c": "after"}).repeat(people()))
+
+
+def by_store():
+    table, store = people(), np.arange(ROWS) % 40
+    level = np.random.default_rng(2).normal(size=40)[store]
+    y = table.y - 2 * (table.arm == "yes") + 2 * (store % 2) + level
+    return table.assign(store=[f"S{one}" for one in store], arm=np.where(store % 2, "yes", "no"), y=y)
+
+
+def test_a_column_that_describes_the_clusters_does_not_hide_a_consequence():
+    table = by_store()
+    table = table.assign(
+        manager="M" + table.store, c=2 * (table.arm == "yes") + table.y / 2 + people(seed=3).a
+    )
+    with pytest.raises(ls.Question) as asked:
+        ls.analyze(table, **ROLES, randomized=True)
+    assert asked.value.columns == ("c",)
+
+
+def test_a_suggested_cluster_is_found_afresh_in_the_next_table():
+    analysis = ls.analyze(by_store(), **ROLES)
+    assert analysis.spec.roles.cluster == "store"
+    for table in (people(), people().assign(store=by_store().store)):
+        assert analysis.repeat(table, features=["a"]).spec.roles.cluster is None
+
+
+def test_features_that_a_repeat_names_outrank_an_earlier_answer():
+    analysis = ls.analyze(people(), **ROLES, timing={"a": "after", "b": "before"})
+    assert analysis.repeat(people(), features=["a"]).spec.roles.features == ("a",)
+
+
+def test_copies_earn_no_profit():
+    table, terms = people(), {"cost": 1, "value": 1}
+    doubled = ls.analyze(pd.concat([table, table], ignore_index=True), **ROLES, repeated_rows="once")
+    assert doubled.plan(**terms).targeted == ls.analyze(table, **ROLES).plan(**terms).targeted
+
+
+def test_the_distribution_of_effects_is_weighted_like_their_average():
+    table = people()
+    table = table.assign(y=table.y + 6 * (table.arm == "yes") * table.b.gt(1), w=np.where(table.b > 1, 20, 1))
+    found = ls.analyze(
+        table, **ROLES | {"base": "boosting"}, weights="w", features=["a", "b"]
+    ).result.findings[0]
+    bins = found.distribution
+    middle = np.average((bins.low + bins.high) / 2, weights=bins.supported)
+    assert middle == pytest.approx(found.average.effect.estimate, abs=0.7)

@@ -53,7 +53,9 @@ def test_renaming_the_columns_changes_no_study_and_no_question(form):
     case = form(np.random.default_rng(2))
     names = {name: f"v{place}" for place, name in enumerate(case.table.columns, 1)}
     roles = case.roles | {
-        role: names[case.roles[role]] for role in ("treatment", "outcome", "weights") if role in case.roles
+        role: names[case.roles[role]]
+        for role in ("treatment", "outcome", "weights", "id", "cluster")
+        if role in case.roles
     }
     if "propensity" in roles:
         roles["propensity"] = {arm: names[name] for arm, name in roles["propensity"].items()}

@@ -55,6 +55,7 @@ def test_the_control_is_the_arm_that_sounds_like_no_treatment(arms, control):
         ("bought", "No", False),
         *((name, 1, False) for name in ("Termd", "VolTerm", "chrnd", "unsub", "isterminated", "daysabsent")),
         *((name, 1, True) for name in ("term_deposit", "trained", "determined", "attended", "retained")),
+        *((name, None, True) for name in ("gpa_next_term", "revenue_long_term")),
     ],
 )
 def test_less_is_better_for_churn_unless_staying_is_what_counts(outcome, success, better):

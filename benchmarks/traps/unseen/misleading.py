@@ -41,7 +41,7 @@ def ticket_is_filled_for_nearly_all_leavers(rng: Generator) -> Case:
     arm = p.select(rng, 0.8 * base)
     y = p.yes_no(rng, arm, 0.65 + 0.1 * base, 0.16)
     filled = p.flip(rng, np.where(y.values, 0.01, 0.96), len(arm))
-    table["Desk"] = pd.Series(rng.choice(["IT-1", "IT-2", "FM-1", "FM-2"], len(arm))).where(filled)
+    table["Desk"] = pd.Series(rng.choice(["IT-1", "IT-2", "FM-1", "FM-2"], len(arm))).where(filled > 0)
     return MENTOR.case(table, arm, y)
 
 

@@ -15,6 +15,7 @@ from liftscope.io.atomic import cannot_write, is_among, refuse_overwriting, repl
 from liftscope.io.writers import write_tables
 from liftscope.persistence.saving import save_sources
 from liftscope.reporting.report import render_report
+from liftscope.reporting.views.targeting import shows_list
 from liftscope.reporting.views.view import SENTENCES, Block, View
 from liftscope.reporting.views.whole import all_views, summary_json
 from liftscope.scoring.exports import scored_table, target_table
@@ -36,7 +37,8 @@ def write(
     analysis: Analysis, out: Path, inputs: Sequence[object], whole: pd.DataFrame | None, *, rows: bool
 ) -> tuple[list[View], list[str]]:
     """No file is replaced until all are ready, so a refusal leaves an earlier run's files as they were."""
-    views, outdated = all_views(analysis), analysis.spec.terms is None and _wrote_targets(out)
+    listed = analysis.spec.terms is not None and shows_list(analysis)
+    views, outdated = all_views(analysis), not listed and _wrote_targets(out)
     report, summary = render_report(analysis, views), summary_json(analysis, views)
     written: list[str] = []
     with ExitStack() as stack:
@@ -53,7 +55,7 @@ def write(
         file("summary.json").write(summary.encode())
         file("report.html").write(report.encode())
         analysis.save(file("analysis.liftscope"), rows=rows)
-        if analysis.spec.terms is not None:
+        if listed:
             chosen = target_table(analysis.result.design, analysis.people, analysis.listing)
             write_tables([chosen], file(TARGETS), "csv")
         if analysis.transfer and not is_among(out / SOURCES_FILE, inputs):

@@ -1,6 +1,7 @@
 """Everything that an analysis found, as summaries that hold no row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ def arm_findings(
     roles = study.design.roles
     average = average_effect(comparison, use_shares=use_shares)
     ranking = rank(roles.sign * effects, supported, folds)
-    percentiles = np.percentile(effects[supported], PERCENTILES).tolist()
+    percentiles = _percentiles(effects[supported], None if study.weight is None else study.weight[supported])
     drawn = subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)
     linear = LinearAdjustment(study, index, drawn)
     return ArmFindings(
@@ -59,7 +60,7 @@ def arm_findings(
         index=index,
         average=average,
         heterogeneity=heterogeneity_test(comparison, ranking),
-        distribution=_distribution(effects, supported, average),
+        distribution=_distribution(effects, supported, average, study.weight),
         percentiles=dict(zip(PERCENTILES, percentiles, strict=True)),
         groups=ranked_groups(comparison, effects, ranking),
         qini=qini_curve(comparison, ranking),
@@ -74,10 +75,21 @@ def arm_findings(
     )
 
 
-def _distribution(effects: np.ndarray, supported: np.ndarray, average: Average) -> pd.DataFrame:
+def _percentiles(effects: np.ndarray, weights: np.ndarray | None) -> list[float]:
+    method: Any = "linear" if weights is None else "inverted_cdf"
+    return np.percentile(effects, PERCENTILES, weights=weights, method=method).tolist()
+
+
+def _distribution(
+    effects: np.ndarray, supported: np.ndarray, average: Average, weights: np.ndarray | None
+) -> pd.DataFrame:
     """A histogram that spans the average's interval too, so that a constant effect looks constant."""
     low, high = np.quantile(effects, [0.001, 0.999])
     low, high = min(low, average.effect.low), max(high, average.effect.high)
     edges = np.histogram_bin_edges([], BINS, range=(low, high + (1e-9 * abs(high) or 1e-300)))
     within = np.clip(effects, edges[0], edges[-1])
-    return histograms(edges, supported=within[supported], unsupported=within[~supported])
+    bins = histograms(edges, supported=within[supported], unsupported=within[~supported])
+    if weights is not None:
+        for kind, rows in (("supported", supported), ("unsupported", ~supported)):
+            bins[kind] = np.histogram(within[rows], edges, weights=weights[rows])[0].round().astype(int)
+    return bins

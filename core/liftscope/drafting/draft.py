@@ -154,6 +154,20 @@ class Draft:
                 self._combine()
         self.edit()
 
+    def replace_file(self, name: str, data: bytes) -> str | None:
+        """Put a file in the place of the only one, if it has the same columns. Returns that one's name."""
+        old = self.spec.table.replace(steps=())
+        if not isinstance(old, File) or not self.inputs.has(old) or len(self.parts) > 1:
+            return None
+        new = self.inputs.add_bytes(name, data).replace(options=old.options.replace(last_row=None))
+        with suppress(InputError):
+            if list(self.inputs.table(new)) == list(self.inputs.table(old)):
+                self.inputs.table(table := new.replace(steps=self.spec.table.steps))
+                self.parts = {arm_name(name): new}
+                self.edit(table=table)
+                return old.name
+        return None
+
     def _sheets(self, file: File) -> list[str]:
         with suppress(InputError):  # reading it will say why
             return self.inputs.once("sheets", file, lambda: list_sheets(self.inputs.open(file)))

@@ -34,7 +34,7 @@ _ABOUT = {
     "higher_is_better": ("outcome", "success"),
     "had_to_stay": ("treatment", "outcome"),
     **dict.fromkeys(("shares", "propensity", "both_arms", "panel", "attendance", "ramp_up"), ("treatment",)),
-    **dict.fromkeys(("uneven_split", "whole_groups"), ("treatment",)),
+    "uneven_split": ("treatment",),
 }
 Choices = dict[tuple[Any, ...], Any]
 

@@ -150,7 +150,7 @@ def key_figures(design: Design, found: ArmFindings, *, smallest: int = SMALLEST_
         KeyFigure(
             f"Total for the {count(average.treated_rows)} treated"
             if design.roles.weights is None
-            else (f"Total for {count(average.treated_rows)} like the weighted treated"),
+            else f"Total for {count(average.treated_rows)}, weighted",
             units.total(total.estimate, within=spread) + (" people" if units.binary else ""),
             units.span(units.total(total.low, within=spread), units.total(total.high, within=spread)),
             f"How many more, or fewer, of them count as {quoted(units.outcome)} because of the treatment."

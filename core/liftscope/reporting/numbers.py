@@ -24,7 +24,8 @@ def number(value: float, *, decimals: int | None = None, signed: bool = False) -
     places = min(max(decimals_for(value), 0), MOST_DECIMALS) if decimals is None else decimals
     if abs(value) >= 1e9 and places <= 0:
         size, name = next((size, name) for size, name in LARGE if abs(value) >= size)
-        return f"{number(value / size, signed=signed)} {name}"
+        finer = max(places + round(math.log10(size)), 0) if places < 0 else None
+        return f"{number(value / size, decimals=finer, signed=signed)} {name}"
     rounded = round(value, places)
     sign = MINUS if rounded < 0 else "+" if signed and rounded > 0 else ""
     return f"{sign}{abs(rounded):,.{max(places, 0)}f}"

@@ -37,7 +37,9 @@ def segments_answer(design: Design, found: Segmentation, *, smallest: int = SMAL
     )
 
 
-def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMALLEST_GROUP) -> str:
+def segments_detail(
+    design: Design, found: Segmentation, drivers: Sequence[Driver] = (), *, smallest: int = SMALLEST_GROUP
+) -> str:
     """The caption under `segments_answer`."""
     barred = listed([quoted(name) for name in design.roles.barred])
     unused = f" Rules do not use what is barred from targeting: {barred}." if barred else ""
@@ -47,6 +49,11 @@ def segments_detail(design: Design, found: Segmentation, *, smallest: int = SMAL
         return (
             "Any rule would describe chance. Take the average effect as everyone's; a larger study might "
             "find differences that this one cannot."
+        )
+    if found.verdict == "unconfirmed" and drivers and drivers[0].barred:
+        return (
+            f"It differs mainly with {quoted(drivers[0].column)}, which is barred from targeting, so from "
+            "rules too."
         )
     if found.verdict == "unconfirmed":
         return (

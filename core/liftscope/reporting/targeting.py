@@ -164,6 +164,8 @@ def comparison(design: Design, plan: Plan) -> str:
     """Against the best policy that needs no model."""
     best, lead, prices = _lowered(option_name(design, plan.best_simple)), plan.advantage, plan.prices
     if not plan.varies and not plan.beats_simple:
+        if not design.encoding.slots:
+            return f"With no columns to tell people apart, the best that can be done is {best}."
         along = " along the allowed columns" if design.roles.barred else ""
         return (
             f"Targeting does not beat the best simple policy, {best}: there is no evidence that the effect "
@@ -221,7 +223,7 @@ def list_detail(design: Design, listing: pd.DataFrame, prices: Prices) -> str:
     expected = f"{gain_name(design, prices)} of {money(listing['gain'].sum(), prices)}"
     return sentences(
         f"The model expects a {expected} from this list; unlike the measured one, that figure is untested."
-        * (bool(listing["treat"].any()) and design.roles.weights is None),
+        * bool(listing["treat"].any()),
         f"Unsupported, and so not treated: {count(unsupported)}. The study has nobody to compare them with, "
         "or never saw one of their values." * bool(unsupported),
         f"The ranking does not use {barred}." * bool(barred),

@@ -70,6 +70,19 @@ class Columns:
             for name in self.discrete
         }
 
+    def twins(self, name: Any) -> list[Any]:
+        """The label columns that divide the rows just as this one does."""
+        if name not in self.discrete:
+            return []
+        size, own = self.discrete[name], self.sampled[name] + 1
+        alike = (one for one, values in self.discrete.items() if values == size and one != name)
+        return [
+            one
+            for one in alike
+            if not is_quantity(self.sample[one])
+            and len(pd.unique(own * np.int64(size + 1) + self.sampled[one])) == len(pd.unique(own))
+        ]
+
     @cached_property
     def match_rates(self) -> dict[Any, float]:
         return {

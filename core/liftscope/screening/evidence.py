@@ -45,6 +45,7 @@ class Evidence:
             for name in columns.names
             if str(name) in roles.measured("after")
         }
+        reasons |= dict.fromkeys(columns.twins(roles.cluster), "It names the same groups as the cluster.")
         reasons |= dict.fromkeys(roles.chance_columns, "It holds the known chances.")
         reasons |= {
             roles.weights: "It holds the weights.",

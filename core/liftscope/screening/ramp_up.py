@@ -68,7 +68,7 @@ def _question(study: Study, step: np.ndarray, both: Contrast, name: Any) -> Desi
     )
     answers = {
         "periods": then("Yes: compare people within periods", design, both.mended, both.arm),
-        "none": then("No, it was set afterwards: ignore it", design, both.as_is, both.arm),
+        "none": then("No: ignore it", design, both.as_is, both.arm),
     }
     return question(message, "ramp_up", answers, [name] * (name is not None))
 

@@ -111,7 +111,10 @@ def ask_blanks(study: Study, table: pd.DataFrame) -> None:
     design, roles = study.design, study.design.roles
     if roles.blank_outcome is not None or not design.blank_gap:
         return
-    both = contrast(study, make_study(table, roles.replace(blank_outcome="zero"), study.excluded))
+    try:
+        both = contrast(study, make_study(table, roles.replace(blank_outcome="zero"), study.excluded))
+    except InputError:
+        return  # such rows have no weight either, so they did not respond
     if both.matters:
         rates = design.blank_outcomes / (design.blank_outcomes + design.arm_rows)
         most, least = (

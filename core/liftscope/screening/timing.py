@@ -129,8 +129,9 @@ def _suspects(
             yield _TRIAL, behind_gap
     elif (unbalanced := _unbalanced(linear, exempt)) and _like_a_trial(linear, unbalanced):
         yield _LIKE_A_TRIAL, _with_gap(linear, unbalanced, exempt)
-    elif len(downstream := [name for name in unbalanced if _follows_only_the_arm(linear, name)]) == 1:
-        yield _DOWNSTREAM, downstream
+    else:
+        # A chain reads the same from either end, so each end is asked about by itself.
+        yield from ((_DOWNSTREAM, [name]) for name in unbalanced if _follows_only_the_arm(linear, name))
 
 
 def _arm_z(linear: LinearAdjustment, on: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -148,8 +149,9 @@ def _unbalanced(linear: LinearAdjustment, exempt: Any) -> list[Any]:
     found: list[Any] = []
     owner = {slot: name for name, slots in linear.slots.items() for slot in slots}
     while len(found) < MOST_NAMED and (on := linear.kept([*found, exempt])):
-        z = np.abs(_arm_z(linear, on)).max(axis=0)
-        if z.max() < -special.ndtri(LEVEL / 2 / len(owner)):
+        (alone, partial), least = np.abs(_arm_z(linear, on)), -special.ndtri(LEVEL / 2 / len(owner))
+        z = alone if alone.max() >= least else partial
+        if z.max() < least:
             break
         found.append(owner[on[z.argmax()]])
     return found
@@ -192,9 +194,9 @@ def _like_a_trial(linear: LinearAdjustment, unbalanced: list[Any]) -> bool:
         return True
     if len(own) == 1 and _induced_along_causes(linear, own[0], rest, rows):
         return True
-    # Otherwise there is no trace. It is still asked where one column turns a clear effect into none.
+    # Otherwise there is no trace. It is still asked where a column or two turn a clear effect into none.
     with_it, without = linear.effect(), linear.effect(unbalanced)
-    return len(unbalanced) == 1 and abs(with_it.estimate) < 2.5 * with_it.se < abs(without.estimate) / 3
+    return len(unbalanced) <= 2 and abs(with_it.estimate) < 2.5 * with_it.se < abs(without.estimate) / 3
 
 
 def _induced_along_causes(linear: LinearAdjustment, slot: int, rest: list[int], rows: float) -> bool:

@@ -26,6 +26,15 @@ def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:
         spec = spec.replace(roles=Roles(**said), terms=None)
     elif arguments.get("success", roles.success) != roles.success:
         spec = spec.with_arguments(higher_is_better=None)
+    if arguments.get("features") is not None and roles.timing:
+        # Naming the features outranks what was said of a column before.
+        named = set(map(label_key, Roles(features=arguments["features"]).features))
+        agrees = {
+            name: when
+            for name, when in roles.timing.items()
+            if (label_key(name) in named) == (when == "before")
+        }
+        arguments = {"timing": agrees or None} | arguments
     return spec.with_arguments(**arguments)
 
 

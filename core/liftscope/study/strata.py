@@ -45,6 +45,18 @@ def _label_codes(feature: Feature, column: pd.Series, arm: np.ndarray, y: np.nda
     return codes if max(roughness(codes, y), roughness(codes, arm > 0)) > ROUGHNESS_Z else None
 
 
+def describes_clusters(strata: Strata, cluster: np.ndarray | None, arm: np.ndarray) -> bool:
+    """Whether the labels nearly stand for the clusters, as a store's manager or size does. Within such
+    labels the arms cannot be compared.
+    """
+    if cluster is None:
+        return False
+    treated = np.bincount(strata.codes, arm > 0) / np.bincount(strata.codes)
+    pure = np.abs(treated - 0.5)[strata.codes] > 0.4
+    labels = len(pd.unique(cluster * np.int64(strata.codes.max() + 1) + strata.codes))
+    return bool(labels <= 1.1 * (cluster.max() + 1) and pure.mean() > 0.3)
+
+
 def has_company(codes: np.ndarray) -> bool:
     """Whether many rows share their label with another, as a group's do and an id's do not."""
     counts = np.bincount(codes[codes >= 0])

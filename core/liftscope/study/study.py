@@ -16,7 +16,7 @@ from liftscope.study.arms import read_arms, refuse_small_arms
 from liftscope.study.assignment import known_propensities, planned_shares, read_weights
 from liftscope.study.encoding import Encoding, fit_encoding, require_frame
 from liftscope.study.outcome import read_outcome
-from liftscope.study.strata import Strata, find_strata
+from liftscope.study.strata import Strata, describes_clusters, find_strata
 from liftscope.study.suggest import more_is_better
 
 FEWEST_ROWS = 20
@@ -65,6 +65,11 @@ class Design:
     @property
     def rows(self) -> int:
         return sum(self.arm_rows)
+
+    @property
+    def copies(self) -> int:
+        """The rows that stand for someone who has an earlier row."""
+        return sum(one.rows for one in self.left_out if one.reason in (REPEAT, AGAIN))
 
     @property
     def blank_outcomes(self) -> np.ndarray:
@@ -150,7 +155,11 @@ def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndar
 
     copies = tuple(name for name in roles.features if _determines_arm(studied[name], arm))
     encoding = fit_encoding(studied[[name for name in roles.features if name not in copies]])
-    strata = tuple(one for one in find_strata(encoding, studied, arm, y) if one.name != roles.cluster)
+    strata = tuple(
+        one
+        for one in find_strata(encoding, studied, arm, y)
+        if one.name != roles.cluster and not describes_clusters(one, cluster, arm)
+    )
     _check_width(encoding, roles, strata)
     design = Design(
         roles=roles,
@@ -194,6 +203,8 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     for role in ("treatment", "outcome"):
         if getattr(roles, role) is None:
             raise Question(f"Choose the {role}.", role)
+    if "cluster" in roles.suggested and match_column(table.columns, roles.cluster) is None:
+        roles = roles.model_copy(update={"cluster": None})
     found = {
         role: find(getattr(roles, role)) for role in ("treatment", "outcome", "cluster", "id", "weights")
     }

@@ -39,7 +39,7 @@ _UNWANTED = re.compile(
     r"\b(churn\w*|attrit\w*|terminat\w*|left|leaver?|quit\w*|resign\w*|exit\w*|cancel\w*|unsubscri\w*|lapsed?"
     r"|complain\w*|default\w*|absen\w*|sick\w*|accidents?|incidents?|injur\w*|errors?|defects?|dropped"
     r"|refund\w*|bounce\w*|costs?|delays?|late|fail\w*|lost|burnout|stress|(staff|employee) turnover"
-    r"|term(ed)?( flag| status)?$|drop ?out|opt\w* out"
+    r"|(termed|(?:^|(?<=vol )|(?<=is ))term)( flag| status)?$|drop ?out|opt\w* out"
     r"|(handl\w+|wait\w*|resolution) time|kundig\w*|gekundigt)\b"
 )
 _DEPARTURES = ("terminated", "churned", "attrition", "attrited", "resigned", "cancelled", "unsubscribed")

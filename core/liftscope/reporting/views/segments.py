@@ -30,7 +30,7 @@ def segments_view(analysis: "Analysis") -> View:
     for found, groups, drivers in zip(result.findings, footing.segments, footing.drivers, strict=True):
         own = [
             Block("answer", says.segments_answer(design, groups, smallest=smallest)),
-            Block("caption", says.segments_detail(design, groups, smallest=smallest)),
+            Block("caption", says.segments_detail(design, groups, drivers, smallest=smallest)),
         ]
         if groups.verdict == "no evidence":
             own.append(Block("text", headline(design, found), printed=False))

@@ -1,7 +1,7 @@
 """Targeting: whom to treat next, with which arm, and what that is worth."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from liftscope.reporting import targeting as says
 from liftscope.reporting.effect_sentences import headline
@@ -26,6 +26,11 @@ def has_case(analysis: "Analysis") -> bool:
 def can_list(analysis: "Analysis") -> bool:
     has_people = analysis.among is not None or analysis.result.rows is not None
     return has_people and analysis.spec.terms is not None and has_case(analysis)
+
+
+def shows_list(analysis: "Analysis") -> bool:
+    """Weighted rows stand for other people, and the policy is for those."""
+    return analysis.among is not None or analysis.spec.roles.weights is None
 
 
 def targeting_view(analysis: "Analysis") -> View:
@@ -53,6 +58,8 @@ def targeting_view(analysis: "Analysis") -> View:
         blocks.append(
             Block("answer", says.with_footing(design, analysis.checks, says.recommendation(design, plan)))
         )
+    elif plan is not None and not shows_list(analysis):
+        blocks.append(Block("answer", says.profit_if_alike(design, plan)))
     else:
         blocks.append(
             Block(
@@ -86,7 +93,9 @@ def targeting_view(analysis: "Analysis") -> View:
         Block("text", says.list_sentence(design, listing, prices)),
         Block("caption", says.list_detail(design, listing, prices)),
     )
-    blocks += marked(about, tab="The list", printed=False)
-    data = {"terms": asdict(prices), "listed": listing["treat"].sum(), "list_cost": listing["cost"].sum()}
+    data: dict[str, Any] = {"terms": asdict(prices)}
+    if shows_list(analysis):
+        blocks += marked(about, tab="The list", printed=False)
+        data |= {"listed": listing["treat"].sum(), "list_cost": listing["cost"].sum()}
     data |= {} if plan is None else asdict(plan.targeted) | {"beats_simple": plan.beats_simple}
     return View(TITLE, blocks, {"targeting": data})
