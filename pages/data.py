@@ -10,9 +10,10 @@ from liftscope.reporting.numbers import count, counted
 from liftscope.reporting.report_summary import arm_sizes
 from liftscope.study.arms import MOST_ARMS
 from ui.errors import explained
-from ui.files import file_settings, pick_parts
+from ui.files import file_settings
 from ui.fitting import is_busy, start_analysis
 from ui.frame import heading, missing
+from ui.parts import pick_parts
 from ui.questions import show_answers, show_confirmation, show_question
 from ui.roles import ask_roles
 from ui.session import link, workspace
@@ -63,7 +64,7 @@ with st.container():
     if readable:
         show_details(draft, design)
 
-unshaped = readable and len(draft.facts.values(draft.spec.roles.treatment)) > MOST_ARMS
+unshaped = readable and len(draft.facts.arms(draft.spec.roles.treatment)) > MOST_ARMS
 with st.expander(
     "Filter rows; cut, merge or drop arms", unshaped or bool(draft.steps), icon=":material/filter_alt:"
 ):

@@ -62,7 +62,7 @@ with cards, st.card("Scored table", icon=":material/table:"):
         )
         link("targeting", "The list of whom to treat")
         st.space("stretch")
-        download_table("{}", lambda: [scored_table(result)], f"{stem}_scored", lines)
+        download_table("{}", lambda: [scored_table(result, analysis.cells)], f"{stem}_scored", lines)
 
 with cards, st.card("Saved analysis", icon=":material/save:"):
     st.markdown("Open it later on the Start page, with no need to run it again.")

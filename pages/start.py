@@ -53,7 +53,7 @@ st.markdown(
 
 own, saved = st.columns([3, 2])
 with own, st.card("Analyse your table", icon=":material/upload_file:"):
-    st.caption("CSV, Excel or Parquet, with a row for each person. Several files can be combined.")
+    st.caption("CSV, Excel, Parquet, Stata, SPSS or SAS. One table, or several exports as they come.")
     if files := take_uploads("Your table", key="start_files", several=True, label_visibility="collapsed"):
         if files[0][0].endswith(".liftscope"):
             open_saved(*files[0])

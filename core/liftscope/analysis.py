@@ -1,10 +1,10 @@
 """`run` carries out a spec, and `Analysis` is what it found."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -16,9 +16,10 @@ from liftscope.drafting.role_choices import Facts
 from liftscope.earlier_studies import sources_for, use_sources
 from liftscope.errors import InputError
 from liftscope.io.atomic import Place
+from liftscope.io.carried import as_given
 from liftscope.io.labels import label_key
 from liftscope.io.names import quoted_list
-from liftscope.io.provenance import record_of, recorded, spec_of
+from liftscope.io.provenance import spec_of
 from liftscope.io.source import FileLike
 from liftscope.nuisance.aipw import compare_arms
 from liftscope.nuisance.fit import fit_nuisances
@@ -39,11 +40,11 @@ from liftscope.result import Result
 from liftscope.scoring.drift import Drift, drift_of
 from liftscope.scoring.scorer import Scorer
 from liftscope.screening.screen import screen
-from liftscope.spec import ANSWERS, AnalysisSpec, Label, TableSpec, Terms
+from liftscope.spec import AnalysisSpec, TableSpec, Terms
+from liftscope.study.cells import cells_of
 from liftscope.study.encoding import require_frame
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import amended, on_files, with_steps_of
-from liftscope.study.study import make_study
 
 if TYPE_CHECKING:
     from liftscope.transfer.summary import Transfer
@@ -76,10 +77,11 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     comparisons = compare_arms(nuisances, support)
 
     if settings.method == "transfer":
-        from liftscope.transfer.earlier import refuse_weights
+        from liftscope.transfer.earlier import refuse_time, refuse_weights
         from liftscope.transfer.fit import assess_transfer, find_source, fit_transfer  # it imports PyTorch
 
         refuse_weights(spec.roles)
+        refuse_time(study.design)
         sources, spec = sources_for(spec, inputs, track.part(0.45))
         settings = settings.replace(source=find_source(sources, settings.source))
         fit = fit_transfer(nuisances, settings, sources, track.part(0.2))
@@ -95,8 +97,14 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     # As carried out: the table's own spellings, and each file's digest.
     done = spec.replace(table=spec_of(table), roles=study.design.roles, settings=settings)
     done = done if transfer else done.replace(earlier=None)
-    analysis, among = Analysis(done, result, transfer), spec.among and inputs.table(spec.among)
-    return analysis.with_terms(among=among, borrow=spec.borrow and analysis.borrowed is not None)
+    cells = cells_of(spec.table, inputs)
+    if study.panel is not None:
+        cells = cells.drop(columns=[done.roles.treatment, done.roles.outcome], errors="ignore").loc[
+            study.table.index
+        ]
+    analysis, among = Analysis(done, result, transfer, cells=cells), spec.among and inputs.table(spec.among)
+    analysis = analysis.with_terms(among=among, borrow=spec.borrow and analysis.borrowed is not None)
+    return replace(analysis, among_cells=spec.among and cells_of(spec.among, inputs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +115,9 @@ class Analysis:
     result: Result
     transfer: "Transfer | None" = None  # what was borrowed, and whether it helped
     among: pd.DataFrame | None = None  # the people of `spec.among`
+    # Of the studied table and of `among`, as their files had them.
+    cells: pd.DataFrame | None = None
+    among_cells: pd.DataFrame | None = None
     _latest: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # shared with copies on other terms
 
     def _once(self, name: str, key: Any, make: Callable[[], T]) -> T:
@@ -195,7 +206,8 @@ class Analysis:
             among, terms["among"] = among.copy(deep=False), spec_of(among)
         if terms.get("borrow", False) is None:
             del terms["borrow"]
-        changed = replace(self, spec=self.spec.with_arguments(**terms), among=among)
+        cells = None if "among" in terms else self.among_cells
+        changed = replace(self, spec=self.spec.with_arguments(**terms), among=among, among_cells=cells)
         make_prices(self.result.design, changed.spec.terms or Terms())  # refuses those that miss the arms
         if changed.spec.borrow and self.borrowed is None:
             raise InputError(
@@ -216,6 +228,16 @@ class Analysis:
     def people(self) -> pd.DataFrame:
         """Those to choose among."""
         return self.result.with_rows("The list").study.table if self.among is None else self.among
+
+    @property
+    def people_as_given(self) -> pd.DataFrame:
+        """For an export."""
+        return as_given(self.people, self.cells if self.among is None else self.among_cells)
+
+    @property
+    def over_time(self) -> pd.DataFrame:
+        """A row for each arm and `lag` since the start, or `day` of a window; none for other studies."""
+        return frames.over_time(self.result)
 
     @property
     def listing(self) -> pd.DataFrame:
@@ -285,7 +307,7 @@ class Analysis:
     def save(self, file: Place, *, rows: bool = True) -> None:
         """To a path or an open file. With `rows=False` the file holds no row of anyone's data."""
         kept = self if rows else self.with_terms(among=None)
-        names = ("spec", "result", "decisions", "transfer", "among")
+        names = ("spec", "result", "decisions", "transfer", "among", "cells", "among_cells")
         saving.save({name: getattr(kept, name) for name in names}, file, holds="analysis", rows=rows)
 
     def repeat(self, table: FileLike | pd.DataFrame | Sequence[FileLike], **changes: Any) -> "Analysis":
@@ -297,15 +319,15 @@ class Analysis:
             sources: Any = table if isinstance(table, list | tuple) else [table]
             files = list(map(inputs.add_file, sources))
             new = on_files(old, self.result.design.reading, files, inputs)
-        spec = self.spec_for(new, inputs, **{name: changes.pop(name) for name in changes.keys() - _OBJECTS})
-        return _run_with(spec, inputs, **changes)
+        spec = self.spec_for(new, inputs, **{name: changes.pop(name) for name in changes.keys() - OBJECTS})
+        return run_with(spec, inputs, **changes)
 
     def spec_for(self, table: TableSpec, inputs: Inputs, **changes: Any) -> AnalysisSpec:
         """This spec on another table. Fitted sources that still serve go into `inputs`."""
         spec = amended(self.spec.replace(table=table, among=None), **changes)
         if spec.terms and spec.terms == self.spec.terms and isinstance(spec.terms.cost, dict):
             with suppress(InputError):  # the run will say why
-                design = make_study(inputs.table(table), spec.roles).design
+                design = screen(inputs.table(table), spec.roles).study.design
                 entered = TermChoices.of(spec.terms, self.result.design.treated_arms, design.roles.outcome)
                 spec = spec.replace(terms=entered.for_study(design))  # none, if an arm has no cost
         if spec.settings.method != "transfer":
@@ -326,59 +348,10 @@ class Analysis:
         return f"Effect on {design.roles.outcome} against {design.arms[0]}\n{headline}"
 
 
-def load(file: Place) -> Analysis:
-    """Open what `Analysis.save` wrote, from a path or an open file. No code in the file is ever run."""
-    contents = saving.load(file, holds="analysis")
-    if (among := contents["among"]) is not None:
-        contents["among"] = recorded(among, record_of(among), contents["spec"].among)
-    return Analysis(_latest={"decisions": (None, contents.pop("decisions"))}, **contents)
+OBJECTS = {"base", "sources", "progress"}  # the arguments that may be more than data
 
 
-_OBJECTS = {"base", "sources", "progress"}  # the arguments that may be more than data
-
-
-def analyze(
-    table: pd.DataFrame,
-    *,
-    treatment: str,
-    control: Label,
-    outcome: str,
-    features: Sequence[str] | None = None,
-    method: str = "auto",
-    base: Any = "boosting",
-    randomized: bool = False,
-    cluster: str | None = None,
-    id: str | None = None,
-    seed: int = 0,
-    success: Label = None,
-    higher_is_better: bool | None = None,
-    unit: str = "",
-    barred: Sequence[str] | None = None,
-    blank_outcome: Literal["zero", "unknown"] | None = None,
-    blank_treatment: Literal["control", "unknown"] | None = None,
-    shares: Mapping[Label, float] | None = None,
-    propensity: Mapping[Label, str] | str | None = None,
-    weights: str | None = None,
-    alpha: float = 0.0,
-    sources: Any = None,
-    recipe: Literal["blend", "closest"] = "blend",
-    source: str | None = None,
-    progress: Progress | None = None,
-    **answers: Any,
-) -> Analysis:
-    """Estimate each arm's effect against control, on average and for each row, with the evidence for it.
-
-    docs/python.md describes the arguments, and the `answers` to questions. Every refusal is an InputError.
-    """
-    arguments, inputs = dict(locals()), Inputs()
-    if unknown := arguments.pop("answers").keys() - set(ANSWERS):
-        raise InputError(f"There is no argument {quoted_list(sorted(unknown))}.")
-    objects = {name: arguments.pop(name) for name in _OBJECTS}
-    spec = AnalysisSpec(table=inputs.add_table(arguments.pop("table"))).with_arguments(**arguments, **answers)
-    return _run_with(spec, inputs, **objects)
-
-
-def _run_with(
+def run_with(
     spec: AnalysisSpec,
     inputs: Inputs,
     base: Any = None,

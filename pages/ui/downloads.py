@@ -10,11 +10,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from liftscope.io.writers import EXCEL_ROWS, table_bytes
+from liftscope.io.excel_writer import EXCEL_ROWS
+from liftscope.io.writers import table_bytes
 from liftscope.reporting.numbers import count
 from ui.controls import why_not_as_shown
 from ui.errors import explained
 from ui.session import clicked_by_the_browser, workspace
+from ui.words import say
 
 
 def download(
@@ -37,9 +39,12 @@ def download(
 
 def download_table(label: str, batches: Callable[[], Iterable[pd.DataFrame]], stem: str, rows: int) -> None:
     """As CSV and as Excel. `label` has a place for the format's name."""
+    notes: list[str] = []
     with st.container(horizontal=True):
-        download(label.format("CSV"), lambda: table_bytes(batches(), "csv"), f"{stem}.csv")
+        download(label.format("CSV"), lambda: table_bytes(batches(), "csv", notes), f"{stem}.csv")
         excel, too_long = label.format("Excel"), rows > EXCEL_ROWS
-        download(excel, lambda: table_bytes(batches(), "xlsx"), f"{stem}.xlsx", disabled=too_long)
+        download(excel, lambda: table_bytes(batches(), "xlsx", notes), f"{stem}.xlsx", disabled=too_long)
+    if notes:
+        say(" ".join(notes), "note")
     if too_long:
         st.caption(f"An Excel sheet holds only {count(EXCEL_ROWS)} rows, so take the CSV.")

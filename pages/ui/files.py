@@ -1,4 +1,4 @@
-"""The Data page's files: which to use, how each is read, and how they make one table."""
+"""How each of the Data page's files is read."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,75 +7,13 @@ from typing import Any
 import streamlit as st
 
 from liftscope.drafting.draft import Draft
-from liftscope.errors import InputError, Question
-from liftscope.reporting.numbers import count, counted, listed
-from liftscope.spec import SEPARATORS, File, Join
-from liftscope.study.combine import REPEATED, match_ids, unmatched_answers
-from ui.controls import Binding, amount, control, in_use, kept, take_uploads
+from liftscope.errors import InputError
+from liftscope.io.code_pages import ENCODINGS
+from liftscope.spec import SEPARATORS, File
+from ui.controls import Binding, amount, control, kept, take_uploads
 from ui.session import workspace
 from ui.words import say
 from ui.workspace import Workspace
-
-ENCODINGS = {
-    "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "cp1252": "Western European",
-    "mac_roman": "Western European (old Mac)",
-    "cp1250": "Central European",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (simplified)",
-    "big5": "Chinese (traditional)",
-    "cp949": "Korean",
-}
-
-
-WAYS = {"stack": "Stack them: each is an arm", "join": "Join them by id: they describe the same people"}
-
-
-def pick_parts(draft: Draft) -> None:
-    table, used = draft.spec.table, draft.in_use(draft.parts)
-    if used and not draft.inputs.has(table):
-        names = listed(list(dict.fromkeys(file.name for file in table.files))) or "its file"
-        say(f"To read, prepare or split this saved table afresh, add {names} under File settings.", "caption")
-        return
-    if len(draft.parts) > 1:
-        control(st.multiselect, "Files and sheets to use", in_use("parts"), list(draft.parts))
-    if not used:
-        raise Question("Choose at least one file or sheet.")
-    if len(used) > 1:
-        control(st.radio, "How do they belong together?", _joining("way", table.kind), WAYS, horizontal=True)
-    if isinstance(table, Join):
-        _join(draft, table, (" + ".join(used[:-1]), used[-1]))
-
-
-def _joining(name: str, value: Any) -> Binding:
-    return Binding(name, value, lambda space, new: space.draft.set_join(**{name: new}))
-
-
-def _join(draft: Draft, join: Join, names: tuple[str, str]) -> None:
-    columns, ids = st.columns(4), {"on": join.on, "second_on": join.second_on or join.on}
-    sides = [draft.inputs.table(part) for part in join.parts]
-    for column, side, name, (setting, value) in zip(columns, sides, names, ids.items(), strict=False):
-        control(column.selectbox, f"Id in “{name}”", _joining(setting, value), side.columns)
-    found = draft.inputs.once("matches", join.replace(steps=()), lambda: match_ids(*sides, **ids))
-    said = [f"{counted(found.matched, 'id')} in both"]
-    for name, unmatched, repeated in zip(names, found.unmatched, found.repeated, strict=True):
-        said += [f"{counted(unmatched, 'row')} only in “{name}”"] * bool(unmatched)
-        said += [f"{count(repeated)} repeated in “{name}”"] * bool(repeated)
-    say("; ".join(said) + ".", "caption")
-    if any(found.unmatched):
-        about = "Kept rows are blank in the other file's columns. A new column marks them."
-        bound = _joining("unmatched", join.unmatched)
-        control(columns[2].selectbox, "Rows without a match", bound, unmatched_answers(names), help=about)
-    if any(found.repeated):
-        control(columns[3].selectbox, "An id in several rows", _joining("repeated", join.repeated), REPEATED)
 
 
 def file_settings(draft: Draft) -> None:
@@ -87,7 +25,9 @@ def file_settings(draft: Draft) -> None:
         _part_settings(draft, name, files[name])
         bound = Binding("blanks", "; ".join(draft.blanks), _set_blanks)
         control(st.text_input, "Other values that mean blank", bound, placeholder="For example: 999; unknown")
-    if added := take_uploads("Add a file: another arm, or the outcomes", key="data_more", several=True):
+    if added := take_uploads(
+        "Add a file: who was treated, a log, another arm or the outcomes", key="data_more", several=True
+    ):
         with workspace().lock:
             draft.add_files([draft.inputs.add_bytes(*file) for file in added])
         st.rerun()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from liftscope.io.carried import one_type_each
 from liftscope.io.names import match_column
 from liftscope.policy.listing import by_gain, who_is_reached
 from liftscope.reporting.estimates import rounded
@@ -20,7 +21,7 @@ PREVIEW = 100
 
 
 def show_list(run: Run) -> None:
-    design, people, listing = run.analysis.result.design, run.analysis.people, run.analysis.listing
+    design, people, listing = run.analysis.result.design, run.analysis.people_as_given, run.analysis.listing
     everyone = kept(st.toggle, "Include those who are not treated", "everyone", False)
     if not len(shown := np.flatnonzero(listing["treat"] | everyone)):
         return
@@ -32,7 +33,7 @@ def show_list(run: Run) -> None:
         return target_table(design, people.iloc[rows], chosen.assign(**amounts))
 
     download_table("Download the list as {}", lambda: [lines()], "target_list", len(shown))
-    show_table(lines(PREVIEW))
+    show_table(one_type_each(lines(PREVIEW)))
     more = f" These are the {PREVIEW} largest, of {count(len(shown))} rows." * (len(shown) > PREVIEW)
     st.caption(f"Each expected gain is what remains after the cost.{more}")
 

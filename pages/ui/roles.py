@@ -9,6 +9,7 @@ import streamlit as st
 from liftscope.drafting.draft import Draft
 from liftscope.drafting.role_choices import BLANK, Facts
 from liftscope.io.labels import label_finder, yes_no
+from liftscope.io.provenance import made_as
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.numbers import counted, listed
 from liftscope.reporting.subject import quoted
@@ -19,6 +20,7 @@ from liftscope.study.suggest import more_is_better, suggest_success
 from ui.assignment import ask_assignment
 from ui.blocks import show_table
 from ui.controls import Binding, control
+from ui.events import ask_time
 from ui.words import say
 
 MOST_NAMED = 3
@@ -49,6 +51,7 @@ def ask_roles(draft: Draft) -> None:
     with right:
         _outcome(facts, roles)
     if None not in (roles.treatment, roles.control, roles.outcome):
+        ask_time(draft, _role)
         _features(facts, roles)
 
 
@@ -57,13 +60,18 @@ def _treatment(facts: Facts, roles: Roles) -> None:
     about = "The column that says who got the campaign or the training."
     bound, names = _role("treatment", roles.treatment), list(facts.table.columns)
     _ask_label(left, "Treatment", bound, names, placeholder="Who got what?", help=about)
-    if len(arms := facts.values(roles.treatment)) > MOST_ARMS:
+    if len(arms := facts.arms(roles.treatment)) > MOST_ARMS:
         return
-    about = "The group that the others are compared with."
-    bound, labels = _role("control", roles.control), arms + [BLANK] * bool(facts.blanks(roles.treatment))
-    _ask_label(right, "Control", bound, labels, placeholder="Who got nothing?", help=about)
-    if roles.control != BLANK:
-        _ask_blanks(facts, roles.treatment, _role("blank_treatment", roles.blank_treatment), BLANK_TREATMENT)
+    if facts.is_event(roles.treatment):
+        say("It holds dates. Those without one are the control.", "caption", right)
+    else:
+        about = "The group that the others are compared with."
+        bound, labels = _role("control", roles.control), arms + [BLANK] * bool(facts.blanks(roles.treatment))
+        _ask_label(right, "Control", bound, labels, placeholder="Who got nothing?", help=about)
+        if roles.control != BLANK:
+            _ask_blanks(
+                facts, roles.treatment, _role("blank_treatment", roles.blank_treatment), BLANK_TREATMENT
+            )
     ways = {True: "At random, as in an A/B test", False: "By choice, by a rule, or I am not sure"}
     control(st.radio, "How were people put in their groups?", _role("randomized", roles.randomized), ways)
 
@@ -75,7 +83,9 @@ def _outcome(facts: Facts, roles: Roles) -> None:
     _ask_label(left, "Outcome", bound, names, placeholder="What should it change?", help=about)
     if roles.outcome is None:
         return
-    if facts.is_quantity(roles.outcome) and roles.success is None:
+    if dated := facts.table[roles.outcome].dtype.kind == "M":
+        say("It holds dates. Those without one have not had the event.", "caption", right)
+    elif facts.is_quantity(roles.outcome) and roles.success is None:
         bound = _role("unit", roles.unit)
         control(right.text_input, "Its unit", bound, placeholder="EUR, hours, points", max_chars=20)
     else:
@@ -83,7 +93,8 @@ def _outcome(facts: Facts, roles: Roles) -> None:
         success = suggest_success(values) if roles.success is None and yes_no(values) else roles.success
         about = "Effects are changes in the share of people with this value."
         _ask_label(right, "The value that counts", _role("success", success), values, help=about)
-    _ask_blanks(facts, roles.outcome, _role("blank_outcome", roles.blank_outcome), BLANK_OUTCOME)
+    if not dated and roles.outcome not in made_as(facts.table, "window"):
+        _ask_blanks(facts, roles.outcome, _role("blank_outcome", roles.blank_outcome), BLANK_OUTCOME)
     ways = {True: "More is better, as with sales", False: "Less is better, as with churn"}
     if (better := roles.higher_is_better) is None:
         better = more_is_better(roles.outcome, roles.success)
@@ -107,11 +118,16 @@ def _features(facts: Facts, roles: Roles) -> None:
 
     if barred := [name for name in roles.barred if name in roles.features]:
         say(f"Adjusted for, but barred from targeting: {listed(list(map(quoted, barred)))}.", "caption")
-    with st.expander("Id, cluster, weights, and columns barred from targeting", type="compact"):
-        first, second, weighed, third = st.columns([1, 1, 1, 2])
+    with st.expander("Id, period, cluster, weights, and columns barred from targeting", type="compact"):
+        first, period, second, weighed, third = st.columns([1, 1, 1, 1, 2])
         optional: dict[str, Any] = {"options": names, "index": None, "placeholder": "None"}
         about = "Names each row in what you export."
         control(first.selectbox, "Id", _role("id", roles.id), help=about, **optional)
+        about = (
+            "If each id has a row for each week or wave, the column that says which. It compares before and "
+            "after."
+        )
+        control(period.selectbox, "Period", _role("time", roles.time), help=about, **optional)
         about = "If whole teams, stores or households were given an arm, the column that names them."
         control(second.selectbox, "Cluster", _role("cluster", roles.cluster), help=about, **optional)
         about = (

@@ -4,7 +4,8 @@ import io
 
 import streamlit as st
 
-from liftscope.io.writers import parquet_batches
+from liftscope.io.carried import one_type_each
+from liftscope.io.writers import arrow_batches
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.estimates import rounded
 from liftscope.reporting.numbers import count
@@ -37,11 +38,11 @@ def show_scoring(run: Run) -> None:
     st.markdown(f"**{markdown(file.name)}**")
 
     def score() -> tuple[Scored, bytes]:
-        out = io.BytesIO()  # Parquet is the most compact way to hold it
-        return score_file(analysis.scorer, inputs.open(file), out, "parquet"), out.getvalue()
+        out = io.BytesIO()
+        return score_file(analysis.scorer, inputs.open(file), out, "arrow"), out.getvalue()
 
     with st.spinner("Scoring the file…"):
-        found, parquet = inputs.once("scores", key, score)
+        found, held = inputs.once("scores", key, score)
     say(" ".join(found.sentences))
     if analysis.spec.terms:
         given = terms_sentence(analysis.result.design, analysis.prices)
@@ -52,9 +53,9 @@ def show_scoring(run: Run) -> None:
     else:
         say("No column shows these people to differ from those studied.", "good")
     label, stem = "Download the scores as {}", f"{arm_name(file.name)}_scored"
-    download_table(label, lambda: parquet_batches(io.BytesIO(parquet)), stem, found.rows)
+    download_table(label, lambda: arrow_batches(held), stem, found.rows)
 
-    first = next(parquet_batches(io.BytesIO(parquet), rows=PREVIEW))
+    first = one_type_each(next(arrow_batches(held)).head(PREVIEW))
     gains = first.select_dtypes("float").filter(["expected_gain"])
     scale = ": 0.05 is 5 percentage points" * analysis.result.design.binary
     st.caption(f"The column named after a treatment holds its effect on each person{scale}.")

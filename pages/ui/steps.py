@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from liftscope.drafting.draft import Draft
+from liftscope.drafting.role_choices import Facts
 from liftscope.io.names import quoted_list
 from liftscope.reporting.escape import markdown
 from liftscope.reporting.subject import quoted
@@ -24,6 +25,8 @@ def describe_step(step: Step) -> str:
             return "; ".join(
                 f"Merged {quoted_list(arms)} into “{name}”" for name, arms in given["merges"].items()
             )
+        case "one_row_each":
+            return f"Kept one row for each {column}"
         case "drop_arms":
             return f"Dropped {quoted_list(given['arms'])}"
     words = {"keep": "", "drop": "not "}
@@ -46,17 +49,36 @@ def step_controls(draft: Draft, *, readable: bool) -> None:
     if readable:
         rows, arms = st.columns(2, gap="large")
         with rows, explained():
-            _filter(draft, len(draft.steps))
+            if given := _filter(draft.facts, str(len(draft.steps))):
+                _add(draft, "filter_rows", **given)
         with arms, explained():
-            if draft.spec.roles.treatment is not None:
+            if draft.spec.roles.treatment is not None and not draft.facts.is_event(
+                draft.spec.roles.treatment
+            ):
                 _arms(draft, len(draft.steps), draft.spec.roles.treatment)
 
 
-def _filter(draft: Draft, turn: int) -> None:
-    table = draft.facts.table
+def part_filters(draft: Draft, name: str, *, listing: bool = False) -> None:
+    """The form for one file's next filter, or the `listing` of those that it has."""
+    part, steps = draft.parts[name], None
+    if not listing and (given := _filter(Facts(draft.inputs, part), f"{name}_{len(part.steps)}")):
+        steps = part.then("filter_rows", **given).steps
+    for number, step in enumerate(part.steps if listing else ()):
+        st.caption(markdown(f"{describe_step(step)}."))
+        if st.button("Undo", f"undo_{name}_{number}_{hash(step)}", type="tertiary"):
+            steps = (*part.steps[:number], *part.steps[number + 1 :])
+    if steps is not None:
+        with workspace().lock:
+            draft.filter_part(name, steps)
+        st.rerun()
+
+
+def _filter(facts: Facts, turn: str) -> dict[str, Any] | None:
+    """The arguments of `filter_rows`, once she applies them."""
+    table = facts.table
     column = st.selectbox("Filter the rows by", list(table.columns), index=None, key=f"filter_{turn}")
     if column is None:
-        return
+        return None
     conditions: dict[str, Any] = {}
     if table[column].dtype.kind in "ifM":
         example = "2025-01-31" if table[column].dtype.kind == "M" else "Any"
@@ -66,11 +88,13 @@ def _filter(draft: Draft, turn: int) -> None:
     else:
         ways = {"keep": "Keep these", "drop": "Leave these out"}
         bare: dict[str, Any] = {"label_visibility": "collapsed"}
-        how = st.radio("Rows to", list(ways), format_func=ways.__getitem__, horizontal=True, **bare)
-        values, key = draft.facts.values(column), f"chosen_{turn}_{column}"
+        how = st.radio(
+            "Rows to", list(ways), format_func=ways.__getitem__, horizontal=True, key=f"how_{turn}", **bare
+        )
+        values, key = facts.values(column), f"chosen_{turn}_{column}"
         conditions[how] = st.multiselect("Values", values, accept_new_options=True, key=key, **bare)
-    if st.button("Apply the filter") and (given := {name: one for name, one in conditions.items() if one}):
-        _add(draft, "filter_rows", column=column, **given)
+    given = {name: one for name, one in conditions.items() if one}
+    return {"column": column, **given} if st.button("Apply the filter", f"apply_{turn}") and given else None
 
 
 def _arms(draft: Draft, turn: int, treatment: str) -> None:

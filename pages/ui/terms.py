@@ -61,14 +61,14 @@ def ask_people(analysis: Analysis) -> None:
         names = [file.name for file in analysis.spec.among.files] if analysis.spec.among else []
         st.markdown(f"Choosing among the people in **{markdown(listed(names) or 'a saved table')}**")
         if st.button("Remove this file", icon=":material/close:"):
-            space.among = None
+            space.among = space.among_cells = None
             st.rerun()
         return
     about = "Next week's people, with the columns that the analysis used. It needs no arm and no outcome."
     for upload in take_uploads("Choose among new people", key="targeting_upload", help=about):
         with explained(), st.spinner("Reading the file…"):
             inputs, rules = Inputs(), rules_of(analysis.result.design.reading)
-            people = inputs.table(inputs.add_bytes(*upload).replace(like=rules))
+            people = inputs.table(file := inputs.add_bytes(*upload).replace(like=rules))
             analysis.footing.policy.predictions(people.head(1_000))  # refuses a file that lacks a column
-            space.among = people
+            space.among, space.among_cells = people, inputs.reading(file).cells
             st.rerun()

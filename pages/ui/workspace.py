@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
@@ -62,6 +62,7 @@ class Workspace:
     draft: Draft = field(default_factory=Draft)
     terms: TermChoices = field(default_factory=TermChoices)
     among: pd.DataFrame | None = None  # the people to choose among, if not those studied
+    among_cells: pd.DataFrame | None = None
     to_score: tuple[Inputs, File] | None = None
     sample: tuple[Sample, str] | None = None  # and its file's digest
     runs: list[Run] = field(default_factory=list)
@@ -89,6 +90,8 @@ class Workspace:
             if run.among is not self.among:
                 terms["among"] = run.among = self.among
         run.analysis = run.analysis.with_terms(**terms)
+        if "among" in terms:
+            run.analysis = replace(run.analysis, among_cells=self.among_cells)
 
     def fitted_sources(self, spec: AnalysisSpec) -> Sources | None:
         """Those that the draft or any run has for this spec."""
@@ -101,7 +104,7 @@ class Workspace:
         """A new study. The privacy floor stays, and so do the runs."""
         self.draft = Draft(AnalysisSpec(smallest=self.draft.spec.smallest))
         self.terms, self.settings = TermChoices(), {}
-        self.among = self.to_score = self.sample = None
+        self.among = self.among_cells = self.to_score = self.sample = None
         return self.draft
 
     def upload(self, files: Sequence[tuple[str, bytes]]) -> None:
@@ -117,11 +120,12 @@ class Workspace:
 
     def open(self, analysis: Analysis) -> None:
         spec, draft, rows = analysis.spec, Draft(), analysis.result.rows
-        if rows is not None:
+        if rows is not None and spec.roles.time is None:  # a before-and-after study keeps only its units
             table = rows.study.table.set_axis(list(map(as_label, rows.study.table.columns)), axis=1)
             table = table.loc[:, ~table.columns.duplicated()]
             table.attrs = {"reading": analysis.result.design.reading}
             draft.inputs.made["table", spec.table] = recorded(table, record_of(table), spec.table)
+            draft.inputs.made["cells", spec.table] = analysis.cells
         if analysis.transfer:
             draft.inputs.made["sources", spec.sources_key] = analysis.transfer.sources
         draft.adopt(spec, [*spec.roles.features, *analysis.result.design.reading.get("columns", ())])
@@ -133,6 +137,7 @@ class Workspace:
         """Go back to all that the run was made from. The privacy floor is never lowered."""
         spec, smallest = run.analysis.spec, self.draft.spec.smallest
         self.run, self.draft, self.among, self.terms = run, run.draft.copy(), run.among, run.terms
+        self.among_cells = run.analysis.among_cells
         self.draft.spec = self.draft.spec.replace(borrow=spec.borrow, smallest=max(smallest, spec.smallest))
 
     def show(self, run: Run) -> None:

@@ -10,7 +10,8 @@ import liftscope as ls
 from liftscope.io.reading import read_table
 from liftscope.simulate.samples import SAMPLES
 from liftscope.spec import Roles
-from liftscope.study.combine import join, stack
+from liftscope.study.combine import stack
+from liftscope.study.joining import join
 from liftscope.study.study import make_study
 
 LABELS = [

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import liftscope as ls
-from liftscope.io import writers as spreadsheets
 from liftscope.io.writers import table_bytes
 from liftscope.scoring.exports import scored_table
 from liftscope.simulate import trial
@@ -62,7 +61,7 @@ def test_in_excel_text_is_text_as_typed_and_numbers_are_numbers():
 
 
 def test_a_table_too_long_for_excel_is_refused_and_not_cut(monkeypatch):
-    monkeypatch.setattr(spreadsheets, "EXCEL_ROWS", 3)
+    monkeypatch.setattr(excel_writer, "EXCEL_ROWS", 3)
     assert (
         len(
             pd.read_excel(io.BytesIO(table_bytes([pd.DataFrame({"a": range(3)})], "xlsx")), engine="openpyxl")

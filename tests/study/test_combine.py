@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from liftscope.errors import InputError, Question
-from liftscope.study.combine import Matches, join, match_ids, stack
+from liftscope.study.combine import stack
+from liftscope.study.joining import Matches, join, match_ids
 
 NAN = np.nan
 

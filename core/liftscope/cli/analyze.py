@@ -5,6 +5,7 @@ from pathlib import Path
 
 from liftscope import analysis
 from liftscope.analysis import Analysis
+from liftscope.api import load
 from liftscope.cli import results
 from liftscope.cli.reading import (
     combined_table,
@@ -18,30 +19,37 @@ from liftscope.errors import InputError
 from liftscope.io.provenance import record_of
 from liftscope.io.reading import rules_of
 from liftscope.persistence.saving import is_saved_file
-from liftscope.spec import AnalysisSpec, Roles, Settings
+from liftscope.spec import AnalysisSpec, File, Roles, Settings
 from liftscope.study import reuse
+from liftscope.study.cells import before_filtering
 from liftscope.study.combine import part_names
 from liftscope.study.inputs import Inputs
 
-_NEEDED = ("treatment", "control", "outcome")
+_NEEDED = ("treatment", "outcome")
 
 
 def run(arguments: Namespace) -> None:
     _refuse_incomplete(arguments)
 
     out, inputs = Path(arguments.out).expanduser(), Inputs()
-    read = [arguments.file, arguments.like, arguments.join, arguments.among]
+    read = [
+        *arguments.file,
+        arguments.like,
+        arguments.join,
+        arguments.treated,
+        arguments.events,
+        arguments.among,
+    ]
     read += [*arguments.stack, *arguments.sources]
     with progress_bar() as progress:
         progress(0, "Reading the file")
-        spec = _spec(arguments, analysis.load(arguments.like) if arguments.like else None, inputs)
+        spec = _spec(arguments, load(arguments.like) if arguments.like else None, inputs)
         results.check_folder(out, read, targets=spec.terms is not None)
         found = analysis.run(spec, inputs, lambda done, stage: progress(0.9 * done, stage))
         found = found.with_terms(borrow=getattr(arguments, "borrow", None))  # refused if nothing is close
         progress(0.9, "Writing the results")
-        views, written = results.write(
-            found, out, read, inputs.before_filtering(spec.table), rows=not arguments.without_rows
-        )
+        whole = None if found.spec.roles.time else before_filtering(spec.table, inputs)
+        views, written = results.write(found, out, read, whole, rows=not arguments.without_rows)
     results.show(views, arguments.out, written, rows=not arguments.without_rows)
 
 
@@ -57,12 +65,22 @@ def _spec(arguments: Namespace, saved: Analysis | None, inputs: Inputs) -> Analy
         said = {"features": None, "barred": None} | said
     if arguments.sources or arguments.split_by:
         said.setdefault("method", "transfer")
-    table = combined_table(arguments.file, arguments, inputs)
+    table = combined_table(arguments.file[0], arguments, inputs)
     old, record = (saved.spec.table, saved.result.design.reading) if saved else (table, {})
-    if saved:
+    if saved and isinstance(table, File) and (len(arguments.file) > 1 or old.parts):
+        files = [table, *(inputs.add_file(path) for path in arguments.file[1:])]
+        table = reuse.on_files(old, record, files, inputs)
+    elif len(arguments.file) > 1:
+        raise InputError(
+            "Several files take the places of a saved analysis's own, with --like. Otherwise name the others "
+            "with --stack, --join, --treated or --events."
+        )
+    elif saved:
         table = reuse.all_read_like(table, old, record)
     refuse_unknown_columns(table, arguments, inputs)
-    table = with_step_flags(table, arguments, said.get("treatment") or (saved and saved.spec.roles.treatment))
+    table = with_step_flags(
+        table, arguments, inputs, said.get("treatment") or (saved and saved.spec.roles.treatment)
+    )
     if saved:
         table = reuse.with_steps_of(old, table, inputs, split=not arguments.split_by)
     if arguments.split_by:

@@ -16,11 +16,11 @@ def _group(parser: ArgumentParser, title: str) -> Any:
 
 def add_analyze_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="CSV, text, Excel or Parquet, with a row for each person")
+    add("file", nargs="+", metavar="FILE", help="the table; with --like, a file in place of each of its own")
     add("--out", required=True, metavar="DIR", help="the folder to write to")
     add("--like", metavar="SAVED", help="start from the settings of this saved analysis")
 
-    add = _group(parser, "roles (the first three are required)")
+    add = _group(parser, "roles (the treatment and the outcome are required)")
     add("--treatment", metavar="COLUMN", help="who got what")
     add("--control", metavar="ARM", help="the arm to compare the others with")
     add("--outcome", metavar="COLUMN", help="what happened afterwards")
@@ -46,6 +46,13 @@ def add_analyze_arguments(parser: ArgumentParser) -> None:
     add("--propensity", **_SEVERAL, metavar="[ARM=]COLUMN", help="each row's known chance of a treated arm")
     add("--weights", metavar="COLUMN", help="how many people each row stands for")
 
+    add = _group(parser, "dates as the treatment or the outcome, and before and after")
+    add("--time", metavar="COLUMN", help="the period, where each --id has a row for each")
+    add("--start", metavar="WHEN", help="a date, or a column of dates, from which time is counted")
+    add("--landmark", type=int, metavar="DAYS", help="from the start to the day on which arms are fixed")
+    add("--days", type=int, metavar="DAYS", help="in which the outcome's date counts, from then")
+    add("--until", metavar="DATE", help="the records' last day")
+
     add = _group(parser, "answers to questions about the study (give one only when asked)")
     add("--timing", **_SEVERAL, metavar="COLUMN=WHEN", help="before or after the treatment began")
     add("--repeated-rows", choices=("once", "keep"), help="rows that are copies of others")
@@ -55,6 +62,7 @@ def add_analyze_arguments(parser: ArgumentParser) -> None:
     add("--had-to-stay", choices=("yes", "no"), help="whether people had to stay in order to be treated")
     add("--ramp-up", choices=("periods", "none"), help="a share treated that changes along the table")
     add("--uneven-split", choices=("lost", "keep"), help="arms whose sizes are not as planned")
+    add("--pre-trend", choices=("continues", "passing", "none"), help="a gap that moved before the start")
     add("--whole-groups", choices=("no",), help="never take a column for the cluster")
 
     add = _group(parser, "method")
@@ -142,7 +150,11 @@ def add_reading_arguments(parser: ArgumentParser, *, preparing: bool = True) -> 
         choices=("drop", "keep-first", "keep-second", "keep-both"),
         help="what to do with ids that only one file has",
     )
-    add("--repeated", choices=("first", "last", "sum", "drop"), help="what to do with an id in several rows")
+    add("--repeated", choices=("first", "last", "earliest", "sum", "drop"), help="for an id in several rows")
+    add("--many", action="store_true", help="keep all the rows of an id in FILE, as for --time")
+    add("--later", action="store_true", help="the joined table was measured after treatment")
+    add("--treated", metavar="FILE", help="a list of who was treated; it adds the column 'In <its name>'")
+    add("--treated-on", metavar="COLUMN", help="the id's name in that list, if it differs")
     add(
         "--filter",
         **_REPEATED,
@@ -152,3 +164,16 @@ def add_reading_arguments(parser: ArgumentParser, *, preparing: bool = True) -> 
     add("--cut", nargs="+", metavar="EDGE", help="cut a numeric treatment into arms at these values")
     add("--merge-arms", **_REPEATED, metavar="NEW=ARM,ARM", help="merge arms; repeatable")
     add("--drop-arms", nargs="+", metavar="ARM", help="leave out these arms")
+
+    add = parser.add_argument_group("an event log, which adds count_after, any_after and others").add_argument
+    add("--events", metavar="FILE", help="orders, visits or the like, with a row for each")
+    add("--events-on", metavar="COLUMN", help="the id's name in the log, if it differs")
+    add("--events-date", metavar="COLUMN", help="when each happened; without it, all count as afterwards")
+    add("--events-start", metavar="WHEN", help="a date, or the column of each person's start")
+    add("--events-days", type=int, metavar="DAYS", help="the window's length")
+    add("--events-amounts", nargs="+", default=[], metavar="COLUMN", help="what to add up")
+    add("--events-since", metavar="DATE", help="the first day that the log covers")
+    add("--events-until", metavar="DATE", help="the last day that it covers")
+    add("--events-blank-start", choices=("drawn", "unknown"), help="for people without a start")
+    add("--events-repeated", choices=("once", "keep"), help="identical rows in the log")
+    add("--events-refunds", choices=("subtract", "add"), help="refunds with positive amounts")

@@ -5,10 +5,12 @@ import re
 from argparse import Namespace
 from typing import Any
 
+from liftscope.drafting.layout import TREATED, with_filter
+from liftscope.drafting.part_kinds import alike_sheets
 from liftscope.errors import InputError
 from liftscope.io.names import find_column
 from liftscope.io.reading import list_sheets
-from liftscope.spec import File, Join, ReadOptions, Stack, TableSpec
+from liftscope.spec import Events, File, Join, ReadOptions, Stack, TableSpec
 from liftscope.study.combine import part_names
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import LAYOUT
@@ -28,7 +30,7 @@ def options_from_arguments(arguments: Namespace) -> ReadOptions:
     )
 
 
-def with_step_flags(table: TableSpec, arguments: Namespace, treatment: Any) -> TableSpec:
+def with_step_flags(table: TableSpec, arguments: Namespace, inputs: Inputs, treatment: Any) -> TableSpec:
     for text in arguments.filter:
         if not (condition := _FILTER.fullmatch(text)):
             raise InputError(
@@ -36,7 +38,7 @@ def with_step_flags(table: TableSpec, arguments: Namespace, treatment: Any) -> T
             )
         column, sign, value = condition.groups()
         given = {_CONDITIONS[sign.replace("==", "=")]: _values(value) if sign[0] in "=!" else value}
-        table = table.then("filter_rows", column=column, **given)
+        table = with_filter(table, inputs, column=column, **given)
     if arguments.cut:
         table = table.then("cut_arms", column=treatment, edges=arguments.cut)
     for text in arguments.merge_arms:
@@ -53,8 +55,10 @@ def combined_table(path: str, arguments: Namespace, inputs: Inputs) -> TableSpec
     """The file, with those that the flags stack under it or join to it."""
 
     options, joining = options_from_arguments(arguments), bool(arguments.join or arguments.join_sheet)
-    if joining != bool(arguments.on):
-        raise InputError("A join needs both a second table (--join) and the id column (--on).")
+    if (joining or bool(arguments.treated or arguments.events)) != bool(arguments.on):
+        raise InputError(
+            "A join needs both a second table (--join, --treated or --events) and the id column (--on)."
+        )
     if arguments.stack and arguments.stack_sheets is not None:
         raise InputError("Stack either files (--stack) or sheets (--stack-sheets), not both.")
 
@@ -68,11 +72,30 @@ def combined_table(path: str, arguments: Namespace, inputs: Inputs) -> TableSpec
         table = Stack(tables=tables, column=arguments.stack_column)
     elif arguments.stack_sheets is not None:
         tables = {sheet: file(path, sheet=sheet) for sheet in arguments.stack_sheets or list_sheets(path)}
+        if not arguments.stack_sheets:
+            tables = {name: tables[name] for name in alike_sheets(tables, inputs)}
         table = Stack(tables=tables, column=arguments.stack_column)
     if joining:
         second = file(arguments.join or path, **dict.fromkeys(LAYOUT) | {"sheet": arguments.join_sheet})
-        settled = {name: getattr(arguments, name) for name in ("on", "second_on", "unmatched", "repeated")}
-        table = Join(first=table, second=second, **settled)
+        names = ("on", "second_on", "unmatched", "repeated", "many", "later")
+        table = Join(first=table, second=second, **{name: getattr(arguments, name) for name in names})
+
+    def paired(source: str, second_on: str | None) -> dict[str, Any]:
+        second = file(source, **dict.fromkeys(LAYOUT))
+        return {
+            "first": table,
+            "second": second,
+            "on": arguments.on,
+            "second_on": second_on or arguments.second_on,
+        }
+
+    if (arguments.treated or arguments.events) and not (joining or arguments.many):
+        table = table.then("one_row_each", column=arguments.on, repeated=arguments.repeated)
+    if arguments.treated:
+        table = Join(**paired(arguments.treated, arguments.treated_on), **TREATED, many=arguments.many)
+    if arguments.events:
+        own = {name[7:]: one for name, one in vars(arguments).items() if name.startswith("events_")}
+        table = Events(**paired(arguments.events, own.pop("on")), **own)
     return table
 
 

@@ -9,7 +9,7 @@ from typing import IO
 import pandas as pd
 
 from liftscope.analysis import Analysis
-from liftscope.cli.terminal import say
+from liftscope.cli.terminal import say, warn
 from liftscope.errors import InputError
 from liftscope.io.atomic import cannot_write, is_among, refuse_overwriting, replacing
 from liftscope.io.writers import write_tables
@@ -23,6 +23,7 @@ from liftscope.spec import SOURCES_FILE
 
 FILES = ("effects.csv", "summary.json", "report.html", "analysis.liftscope")
 TARGETS = "targets.csv"
+Whole = tuple[pd.DataFrame, pd.DataFrame] | None  # the table before it was filtered, and its cells
 
 
 def check_folder(out: Path, inputs: Sequence[object], *, targets: bool) -> None:
@@ -34,7 +35,7 @@ def check_folder(out: Path, inputs: Sequence[object], *, targets: bool) -> None:
 
 
 def write(
-    analysis: Analysis, out: Path, inputs: Sequence[object], whole: pd.DataFrame | None, *, rows: bool
+    analysis: Analysis, out: Path, inputs: Sequence[object], whole: Whole, *, rows: bool
 ) -> tuple[list[View], list[str]]:
     """No file is replaced until all are ready, so a refusal leaves an earlier run's files as they were."""
     listed = analysis.spec.terms is not None and shows_list(analysis)
@@ -51,13 +52,16 @@ def write(
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise cannot_write(out, error) from error
-        write_tables([scored_table(analysis.result, columns=False, whole=whole)], file("effects.csv"), "csv")
+        table, cells = whole or (None, analysis.cells)
+        notes = write_tables(
+            [scored_table(analysis.result, cells, columns=False, whole=table)], file("effects.csv"), "csv"
+        )
         file("summary.json").write(summary.encode())
         file("report.html").write(report.encode())
         analysis.save(file("analysis.liftscope"), rows=rows)
         if listed:
-            chosen = target_table(analysis.result.design, analysis.people, analysis.listing)
-            write_tables([chosen], file(TARGETS), "csv")
+            chosen = target_table(analysis.result.design, analysis.people_as_given, analysis.listing)
+            notes += write_tables([chosen], file(TARGETS), "csv")
         if analysis.transfer and not is_among(out / SOURCES_FILE, inputs):
             save_sources(analysis.transfer.sources, file(SOURCES_FILE), rows=rows)
         if outdated and not is_among(out / TARGETS, inputs):
@@ -65,6 +69,7 @@ def write(
                 (out / TARGETS).unlink(missing_ok=True)
             except OSError as error:
                 raise cannot_write(out / TARGETS, error) from error
+    warn(*dict.fromkeys(notes))
     return views, written
 
 

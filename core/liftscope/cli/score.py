@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from liftscope.analysis import load
+from liftscope.api import load
 from liftscope.cli.reading import options_from_arguments
 from liftscope.cli.terminal import progress_bar, say, warn
 from liftscope.cli.terms import with_term_flags

@@ -11,9 +11,11 @@ from liftscope.diagnostics.overlap import histograms, propensity_histogram
 from liftscope.diagnostics.placebo import Placebo, placebo
 from liftscope.diagnostics.sensitivity import Sensitivity, hidden_confounding
 from liftscope.inference.average import Average, average_effect
+from liftscope.inference.difference_in_differences import DifferenceInDifferences
 from liftscope.inference.heterogeneity import Heterogeneity, heterogeneity_test
 from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.inference.ranking import qini_curve, rank, ranked_groups
+from liftscope.inference.survival import remaining
 from liftscope.nuisance.aipw import Comparison
 from liftscope.regressors.folds import Folds
 from liftscope.spec import Label
@@ -42,6 +44,7 @@ class ArmFindings:
     balance: pd.DataFrame  # see balance_table
     sensitivity: Sensitivity | None  # None for a randomised study
     placebo: Placebo | None
+    over_time: pd.DataFrame | None = None  # see EventStudy.by_lag, or survival.remaining
 
 
 def arm_findings(
@@ -50,7 +53,13 @@ def arm_findings(
     """From one arm's held-out effects. `use_shares` means a known, constant propensity."""
     study, index, supported = comparison.study, comparison.index, comparison.supported
     roles = study.design.roles
-    average = average_effect(comparison, use_shares=use_shares)
+    if study.panel is None:
+        average = average_effect(comparison, use_shares=use_shares)
+        over_time = None if study.event_days is None else remaining(comparison)
+    else:
+        estimator = DifferenceInDifferences(study, index, ~supported)
+        found = estimator.fit(roles.pre_trend, placebos=True)
+        average, over_time = estimator.average(found), found.by_lag()
     ranking = rank(roles.sign * effects, supported, folds)
     percentiles = _percentiles(effects[supported], None if study.weight is None else study.weight[supported])
     drawn = subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)
@@ -69,9 +78,10 @@ def arm_findings(
         left_out=comparison.support.left_out,
         balance=balance_table(comparison),
         sensitivity=None
-        if roles.randomized
+        if roles.randomized or study.panel
         else hidden_confounding(comparison, average.effect, linear, drawn),
-        placebo=placebo(study, linear),
+        placebo=None if study.panel else placebo(study, linear),
+        over_time=over_time,
     )
 
 

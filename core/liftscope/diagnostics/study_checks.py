@@ -107,7 +107,7 @@ def _clusters(study: Study) -> Iterator[Check]:
 
 
 def _assignment(assignment: RandomizationTest | None, design: Design) -> Iterator[Check]:
-    if not (design.roles.randomized or design.roles.features):
+    if not (design.roles.randomized or design.roles.features or design.before_and_after):
         message = (
             "Nothing was adjusted for, and the arms are not known to be random, so this is only the plain "
         )

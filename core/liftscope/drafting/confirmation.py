@@ -17,15 +17,21 @@ SAID = {
     ("both_arms", "first"): "people in two arms got both, and count in their first",
     ("both_arms", "drop"): "people in two arms got both, so they are left out",
     ("both_arms", "keep"): "people in two arms stay in",
-    ("panel", "same"): "the rows follow the same units over time",
     ("panel", "separate"): "each row is someone else",
     ("attendance", "keep"): "the treatment was not taken up from an offer",
     ("had_to_stay", "yes"): "people had to stay in order to be treated",
     ("had_to_stay", "no"): "everyone's arm was fixed at the start",
     ("ramp_up", "periods"): "the test was ramped up over time",
     ("ramp_up", "none"): "there was no ramp-up",
+    ("pre_trend", "continues"): "the drift before the start would have gone on",
+    ("pre_trend", "passing"): "the last period before the start was unusual",
+    ("pre_trend", "none"): "the gap would have stayed as it was just before the start",
     ("uneven_split", "lost"): "rows may be missing",
     ("uneven_split", "keep"): "no rows are missing",
+}
+NEW_ROLES = {
+    "panel": "the rows follow the same units over time",
+    "had_to_stay": "people had to stay in order to be treated, so the dates are used",
 }
 
 
@@ -35,6 +41,10 @@ def answered(draft: Draft) -> Iterator[tuple[str, Callable[[], None]]]:
     for (setting, value), words in SAID.items():
         if getattr(roles, setting) == value:
             yield f"You said that {words}.", partial(draft.choose, setting, None)
+    for setting, words in NEW_ROLES.items():
+        changes = draft.choices.get(("before", setting), ({},))[0]
+        if any(changes.get(role) == getattr(roles, role) is not None for role in ("time", "treatment")):
+            yield f"You said that {words}.", partial(draft.undo_answer, setting)
     if ("offer", roles.treatment) in draft.choices:
         yield (
             f"You said that {quoted(roles.treatment)} was an offer, so it is the treatment.",

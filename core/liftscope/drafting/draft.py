@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from liftscope.drafting.layout import Layout, layout_of
+from liftscope.drafting.part_kinds import alike_sheets
 from liftscope.drafting.role_choices import Choices, Facts, choice_key, choices_of, complete_roles
 from liftscope.errors import DesignQuestion, InputError, Question
 from liftscope.io.grid import column_names
 from liftscope.io.reading import list_sheets
 from liftscope.screening.pivotal import Pivotal
 from liftscope.screening.screen import screen
-from liftscope.spec import AnalysisSpec, File, Frame, Join, Label, ReadOptions, Stack, Step, TableSpec
-from liftscope.study.combine import are_alike, arm_name, likely_ids
+from liftscope.spec import AnalysisSpec, File, Frame, Label, ReadOptions, Step, TableSpec
+from liftscope.study.combine import arm_name
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import earlier_like
 from liftscope.study.study import Design
-from liftscope.study.suggest import are_arms
 
 
 class Screening(NamedTuple):
@@ -77,11 +78,18 @@ class Draft:
         if asked.setting == "timing":
             self.date_columns({name: value[str(name)] for name in asked.columns})
             return
-        if changes:
+        if asked.setting == "attendance" and changes:
             self.choices["offer", changes["treatment"]] = roles.treatment
             self.choices["timing", roles.treatment] = "after"
+        elif changes:
+            self.choices["before", asked.setting] = changes, {role: getattr(roles, role) for role in changes}
         for role, new in (changes or {asked.setting: value}).items():
             self.choose(role, new)
+
+    def undo_answer(self, setting: str) -> None:
+        """Take back an answer that gave columns other roles."""
+        for role, old in self.choices.pop(("before", setting))[1].items():
+            self.choose(role, old)
 
     def undo_offer(self) -> None:
         """Go back from an offer to who took it up."""
@@ -131,19 +139,20 @@ class Draft:
 
     def adopt(self, spec: AnalysisSpec, columns: Iterable[Label] = ()) -> None:
         """Go on from a finished spec. `columns` are its table's, for when that is not at hand."""
-        self.spec, self.parts, facts = spec.replace(terms=None, among=None), _parts_of(spec.table), None
+        self.spec, (self.parts, laid_out), facts = (
+            spec.replace(terms=None, among=None),
+            layout_of(spec.table),
+            None,
+        )
         with suppress(InputError):
             columns, facts = [*columns, *self.facts.table.columns], self.facts
         self.choices |= choices_of(spec.roles, columns, facts)
         self.choices |= {("use", True, name): True for name in self.parts}
-        for table in (*spec.table.parts[:1], spec.table):
-            if isinstance(table, Join | Stack):
-                settled = table.settled if isinstance(table, Join) else {"column": table.column}
-                self.choices |= {(name,): one for name, one in (settled | {"way": table.kind}).items()}
+        self.choices |= laid_out
 
     def add_files(self, files: Sequence[File], *, replacing: bool = False) -> None:
         """A file takes the place of one with its name that is missing or, when `replacing`, of any."""
-        old = [one for part in self.parts.values() for one in part.files]
+        old, known = [one for part in self.parts.values() for one in part.files], len(self.parts)
         for file in files:
             twins = [one for one in old if one.name == file.name and (replacing or not self.inputs.has(one))]
             if twins and {one.options.sheet for one in twins} <= {None, *self._sheets(file)}:
@@ -151,7 +160,8 @@ class Draft:
                 old = [one for one in old if (one.name, one.digest) != (file.name, twins[0].digest)]
             elif all(file.digest != one.digest for one in old):
                 self._add(file, prefixed=len(files) > 1 or bool(self.parts))
-                self._combine()
+        if len(self.parts) > known:
+            self._combine()
         self.edit()
 
     def replace_file(self, name: str, data: bytes) -> str | None:
@@ -174,12 +184,15 @@ class Draft:
         return []
 
     def _add(self, file: File, *, prefixed: bool) -> None:
-        sheets, stem = self._sheets(file), arm_name(file.name)
-        for at, sheet in enumerate(sheets if len(sheets) > 1 else [None]):
+        sheets, stem, added = self._sheets(file), arm_name(file.name), {}
+        for sheet in sheets if len(sheets) > 1 else [None]:
             wanted = f"{stem}: {sheet}" if sheet and prefixed else sheet or stem
             name = column_names([*self.parts, wanted])[-1]
-            self.parts[name] = file.replace(options=ReadOptions(sheet=sheet, blanks=self.blanks))
-            self.choices["use", True, name] = at == 0 or are_arms(sheets)
+            self.parts[name] = added[name] = file.replace(
+                options=ReadOptions(sheet=sheet, blanks=self.blanks)
+            )
+        used = alike_sheets(added, self.inputs, joined=True)
+        self.choices |= {("use", True, name): name in used for name in added}
 
     def _swap(self, old: File, new: File) -> None:
         def swap(one: File) -> File:
@@ -210,7 +223,7 @@ class Draft:
             return file.replace(options=file.options.replace(**options | {"read_as": rules}))
 
         self._map_files(change)
-        if isinstance(self.spec.table, Stack) and ("way",) not in self.choices:
+        if self.spec.table.parts and self.inputs.has(self.spec.table):
             self._combine()  # files that could not be read gave no hint
         self.edit()
 
@@ -221,37 +234,29 @@ class Draft:
             self._combine()
         self.edit()
 
-    def set_join(self, **settled: Any) -> None:
-        """`way` ("stack" or "join"), or the arguments of a join."""
-        self.choices |= {(name,): value for name, value in settled.items()}
+    def set_part(self, name: str, **settings: Any) -> None:
+        """A part's `kind`, or the arguments of its join. Another kind starts from the suggestions."""
+        if "kind" in settings:
+            self.choices = {key: one for key, one in self.choices.items() if key[:2] != ("part", name)}
+        self.choices |= {("part", name, setting): value for setting, value in settings.items()}
         self._combine()
         self.edit()
 
+    def filter_part(self, name: str, steps: Sequence[Step]) -> None:
+        """Steps that the part refuses are not taken."""
+        self.inputs.table(part := self.parts[name].replace(steps=steps))
+        self.parts[name] = part
+        self.set_part(name)
+
+    def layout(self) -> Layout:
+        return Layout(self.inputs, {name: self.parts[name] for name in self.in_use(self.parts)}, self.choices)
+
     def _combine(self) -> None:
-        """In a join, the last part is joined to the others, stacked."""
-        names = self.in_use(self.parts)
-        table = self._stack(names) if names else Frame()
-        with suppress(InputError):
-            if len(names) > 1:
-                first, last = (self.inputs.table(self.parts[name]) for name in (names[0], names[-1]))
-                if self.choices.get(("way",), "stack" if are_alike(first, last) else "join") == "join":
-                    table = self._join(self._stack(names[:-1]), self.parts[names[-1]])
-        self.spec = self.spec.replace(table=table.replace(steps=self.spec.table.steps))
-
-    def _stack(self, names: Sequence[str]) -> TableSpec:
-        tables, column = {name: self.parts[name] for name in names}, self.choices.get(("column",), "group")
-        return Stack(tables=tables, column=column) if len(names) > 1 else tables[names[0]]
-
-    def _join(self, first: TableSpec, second: TableSpec) -> Join:
-        sides = [self.inputs.table(first), self.inputs.table(second)]
-        ids = zip(("on", "second_on"), sides, likely_ids(*sides), strict=True)
-        on, second_on = (
-            chosen if (chosen := self.choices.get((name,))) in side else likely for name, side, likely in ids
-        )
-        settled: dict[str, Any] = {name: self.choices.get((name,)) for name in ("unmatched", "repeated")}
-        return Join(
-            first=first, second=second, on=on, second_on=None if second_on == on else second_on, **settled
-        )
+        table = self.layout().table if self.in_use(self.parts) else Frame()
+        if table.steps:  # one part is left, and its own filters become the table's
+            name = self.in_use(self.parts)[0]
+            self.parts[name] = table.replace(steps=())
+        self.spec = self.spec.replace(table=table.replace(steps=(*table.steps, *self.spec.table.steps)))
 
     def set_steps(self, steps: Sequence[Step], split: Mapping[str, Any] | None) -> None:
         table, earlier = self.spec.table.replace(steps=steps), self.spec.earlier
@@ -283,13 +288,3 @@ class Draft:
             with suppress(InputError):  # whoever reads it next is told
                 studies[name] = earlier_like(file, self.spec.table, self.inputs)
         return studies or None
-
-
-def _parts_of(table: TableSpec) -> dict[str, TableSpec]:
-    table = table.replace(steps=())
-    if isinstance(table, Stack):
-        return dict(table.tables)
-    stacked = _parts_of(table.first) if isinstance(table, Join) and isinstance(table.first, Stack) else {}
-    rest = table.parts[bool(stacked) :] or [table]
-    names = column_names([*stacked, *(" + ".join(arm_name(file.name) for file in one.files) for one in rest)])
-    return dict(zip(names, [*stacked.values(), *rest], strict=True))

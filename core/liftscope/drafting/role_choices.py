@@ -1,16 +1,18 @@
 """Roles from what a user set by hand, with suggestions for the rest."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from liftscope.errors import InputError
 from liftscope.io.labels import label_finder
 from liftscope.io.names import match_column
 from liftscope.plain import plain
 from liftscope.screening.evidence import Evidence
-from liftscope.spec import ANSWERS, Label, Roles, TableSpec
+from liftscope.spec import ANSWERS, TIME_ROLES, Label, Roles, TableSpec
 from liftscope.study.arms import MOST_ARMS
 from liftscope.study.inputs import Inputs
 from liftscope.study.study import resolve_roles
@@ -21,6 +23,7 @@ from liftscope.study.suggest import (
     suggest_roles,
     suggest_success,
 )
+from liftscope.study.windows import DATED_ARMS
 
 BLANK = "(blank)"  # as a control
 MOST_LISTED = 1000
@@ -32,7 +35,10 @@ _ABOUT = {
     "unit": ("outcome",),
     "blank_outcome": ("outcome",),
     "higher_is_better": ("outcome", "success"),
-    "had_to_stay": ("treatment", "outcome"),
+    **dict.fromkeys(("had_to_stay", "pre_trend"), ("treatment", "outcome")),
+    "start": ("time",),
+    "landmark": ("treatment",),
+    "days": ("outcome",),
     **dict.fromkeys(("shares", "propensity", "both_arms", "panel", "attendance", "ramp_up"), ("treatment",)),
     "uneven_split": ("treatment",),
 }
@@ -62,6 +68,14 @@ class Facts:
         """A column's distinct values, up to one more than can be listed."""
         return [] if column is None else self.of(_distinct, column)
 
+    def is_event(self, column: Label) -> bool:
+        """Whether it holds dates that say if and when something happened, and not a few arms."""
+        dated = column is not None and self.table[column].dtype.kind == "M"
+        return dated and (self.blanks(column) > 0 or len(self.values(column)) > MOST_ARMS)
+
+    def arms(self, column: Label) -> list[Label]:
+        return list(DATED_ARMS) if self.is_event(column) else self.values(column)
+
     def blanks(self, column: Label) -> int:
         return 0 if column is None else self.of(_blanks, column)
 
@@ -69,13 +83,25 @@ class Facts:
         return self.table[column].dtype.kind in "if" and not set(self.values(column)) <= {0, 1}
 
     def evidence(self, roles: Roles) -> Evidence | None:
-        """None until the treatment, its control and the outcome are chosen."""
+        """None until the treatment, its control and the outcome are chosen, and can be read."""
         if None in (roles.treatment, roles.control, roles.outcome):
             return None
         said = roles.model_dump(
-            include={"treatment", "control", "outcome", "blank_treatment", "id", "weights", "propensity"}
+            include={
+                "treatment",
+                "control",
+                "outcome",
+                "blank_treatment",
+                "id",
+                "weights",
+                "propensity",
+                *TIME_ROLES,
+            }
+            | ({"success", "blank_outcome", "pre_trend"} if roles.time is not None else set())
         )
-        return self.of(_evidence, Roles(**said, randomized=roles.randomized or roles.shares is not None))
+        with suppress(InputError):  # screening will say why
+            return self.of(_evidence, Roles(**said, randomized=roles.randomized or roles.shares is not None))
+        return None
 
     def left_out(self, roles: Roles) -> dict[Label, str]:
         """The columns that are not suggested as features, each with its reason."""
@@ -121,14 +147,16 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
 
     treatment = pick_column("treatment", likely.treatment)
     outcome = pick_column("outcome", likely.outcome, treatment)
-    arms, values = facts.values(treatment), facts.values(outcome)
+    arms, values = facts.arms(treatment), facts.values(outcome)
     blank_is_control = pick("blank_treatment") == "control"
     # With too many arms any control will do: the study's refusal says to cut or merge them.
     usual = arms[0] if len(arms) > MOST_ARMS else suggest_control(arms)
     controls = None if blank_is_control else [*arms, *[BLANK] * bool(facts.blanks(treatment))]
     if pick("control", usual, controls) == BLANK:
         said["blank_treatment"] = "control"
-    counts = outcome is not None and facts.table[outcome].dtype.kind not in "if"
+    if facts.is_event(treatment):
+        said |= {"control": DATED_ARMS[0], "blank_treatment": "control"}
+    counts = outcome is not None and facts.table[outcome].dtype.kind not in "ifM"
     pick("success", (values[0] if len(values) == 1 else suggest_success(values)) if counts else None, values)
     pick("higher_is_better", more_is_better(outcome, said["success"]))
     pick("unit", "")
@@ -136,6 +164,11 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
     pick("randomized", False)
     pick_column("id", likely.id, treatment, outcome)
     pick_column("weights", None, treatment, outcome)
+    pick_column("time", None, treatment, outcome, said["id"])
+    for role in TIME_ROLES[1:]:
+        pick(role)
+    if said["time"] is None and not any(facts.is_event(name) for name in (treatment, outcome)):
+        said |= dict.fromkeys(TIME_ROLES)
     said |= {role: _assignment(role, facts, choices, said) for role in ("shares", "propensity")}
     for answer in ANSWERS:
         pick(answer)
@@ -165,7 +198,7 @@ def complete_roles(facts: Facts, choices: Choices) -> Roles:
 
 def arms_for(role: str, facts: Facts, roles: Mapping[str, Any]) -> list[str]:
     """The arms that need a planned share, or a column of chances."""
-    arms = [str(arm) for arm in facts.values(roles["treatment"])] + [BLANK] * (roles["control"] == BLANK)
+    arms = [str(arm) for arm in facts.arms(roles["treatment"])] + [BLANK] * (roles["control"] == BLANK)
     control = label_finder(arms)(roles["control"])
     return [arm for at, arm in enumerate(arms) if role == "shares" or at != control]
 

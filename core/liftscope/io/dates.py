@@ -40,7 +40,25 @@ _DATE = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?-i:Z|UTC|[A-Z]{1,4}T|[A-Z][a-z]+/[A-Za-z_/]+)? ?(?:[-+]\d\d:?(?:\d\d)?)?)?$"
 )
+_MONTH = r"(\pL{3})"
+_CLOCK = r"(\d\d?:\d\d:\d\d)"
+# How programs write a time, as the form above.
+_REWRITES = (
+    (r" \([\pL ]+\)$|\[[\w/+-]+\]$", ""),  # the zone's name, from JavaScript and Java
+    (r" ?(?:GMT|UTC)([-+]\d\d?(?::?\d\d)?)?$", ""),
+    (rf"^\pL{{3}} {_MONTH} +(\d\d?) {_CLOCK}(?: \S+)? (\d{{4}})$", r"\2 \1 \4 \3"),  # C and Java
+    (rf"^(\d\d){_MONTH}(\d\d(?:\d\d)?)(?:[: ]|$)", r"\1-\2-\3 "),  # SAS and Stata
+    (rf"^(\d\d/\pL{{3}}/\d{{4}}):{_CLOCK}", r"\1 \2"),  # web servers
+    (r"^(.{8,}?)[ -](\d\d?)\.(\d\d)\.(\d\d)", r"\1 \2:\3:\4"),  # Oracle and Db2
+    (r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3 \4:\5:\6"),
+    (r"(:\d\d:\d\d)[,:](\d+)", r"\1.\2"),
+    (r" at | +", " "),
+    (r" $", ""),
+)
+_EPOCHS = np.array(["1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01"], "datetime64[us]")
+_FIRST, _LAST = np.array(["1800-01-01", "2099-01-01"], "datetime64[us]")
 _NOT_A_DATE = np.datetime64("NaT", "us")
+_EXCEL_LAST_DAY = 2_958_465
 _FIRST_YEAR_OF_LAST_CENTURY = 45  # 44 is 2044, and 45 is 1945
 
 
@@ -58,7 +76,7 @@ class ParsedDates:
             iso = pc.cast(text, pa.timestamp("us")).to_numpy(zero_copy_only=False)
             return ParsedDates(text, dict.fromkeys(ORDERS, iso))
         except pa.ArrowInvalid:
-            return ParsedDates(text, _parse(text))
+            return ParsedDates(text, _parse(_rewritten(text)))
 
     @property
     def readable(self) -> np.ndarray:
@@ -96,13 +114,40 @@ class ParsedDates:
         return self.by_order[order]
 
 
+def month_number(word: str) -> int | None:
+    return _MONTHS.get(word)
+
+
 def dates_from_numbers(values: np.ndarray) -> np.ndarray:
     """YYYYMMDD integers and Excel serial numbers as dates; NaT for any other number."""
     with np.errstate(invalid="ignore"):
-        packed = _from_ymd(values // 10_000, values // 100 % 100, values % 100)
-    serial = (values >= 10_000) & (values < 80_000)
+        packed = _from_ymd(
+            np.where(values < 1e7, np.nan, values // 10_000), values // 100 % 100, values % 100
+        )
+    serial = ((values >= 10_000) & (values < 80_000)) | (values == _EXCEL_LAST_DAY)
     seconds = np.rint(np.where(serial, values, 0) * 86_400).astype("int64").astype("timedelta64[s]")
     return np.where(serial, np.datetime64("1899-12-30", "us") + seconds, packed)
+
+
+def without_stand_ins(dates: np.ndarray) -> np.ndarray:
+    """Blank where a system wrote "no date": the end of time, or its own first day, far from any other."""
+    dates = dates.astype("datetime64[us]")
+    blank = (dates < _FIRST) | (dates >= _LAST)
+    if (early := (dates <= _EPOCHS[-1]) & ~blank).any():
+        for epoch in _EPOCHS[np.isin(_EPOCHS, dates[early])]:
+            near = np.abs(dates - epoch) < np.timedelta64(5 * 365, "D")
+            blank |= (dates == epoch) & np.isin(dates[near], _EPOCHS).all()
+    return np.where(blank, _NOT_A_DATE, dates) if blank.any() else dates
+
+
+def _rewritten(text: pa.Array) -> pa.Array:
+    odd = ~matches(text, _DATE) & mask(pc.is_valid(text))
+    if not odd.any():
+        return text
+    usual = text.filter(odd)
+    for pattern, replacement in _REWRITES:
+        usual = pc.replace_substring_regex(usual, pattern, replacement)
+    return pc.replace_with_mask(text, odd, usual)
 
 
 def _parse(text: pa.Array) -> dict[str, np.ndarray]:
@@ -156,7 +201,10 @@ def _full_year(year: np.ndarray) -> np.ndarray:
 
 
 def _from_ymd(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    valid = (year >= 1800) & (year <= 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    # Beyond these years, only the first and last days are dates: those that stand for "no date".
+    ends = ((month == 1) & (day == 1)) | ((month == 12) & (day >= 30))
+    valid = ((year >= 1800) & (year <= 2200)) | (ends & (year >= 0) & (year <= 9999))
+    valid &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").astype("datetime64[M]")
     dates = months + np.where(valid, day - 1, 0).astype("int64").astype("timedelta64[D]")
     return np.where(valid & (dates.astype("datetime64[M]") == months), dates, _NOT_A_DATE)

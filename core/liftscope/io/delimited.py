@@ -12,13 +12,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from liftscope.errors import InputError
 from liftscope.io import limits
+from liftscope.io.code_pages import find_encoding
 from liftscope.io.grid import TOP_ROWS, Block, Grid, LeftOut, find_header, row_text
 from liftscope.io.source import Source
 from liftscope.spec import ReadOptions
@@ -33,7 +33,7 @@ _LONGEST_LINE = 1 << 22
 def open_delimited(source: Source, options: ReadOptions, *, limited: bool, code_page: str) -> Iterator[Grid]:
     """`code_page` is the encoding of a file that is not Unicode, where none is given."""
     sample = _encoding_sample(source, limited=limited)
-    encoding = options.encoding or _detect_encoding(source.name, sample, code_page)
+    encoding = options.encoding or find_encoding(source.name, sample, code_page)
     source.stream.seek(0)
     text = io.TextIOWrapper(source.stream, encoding=encoding)
     try:
@@ -61,22 +61,6 @@ def _encoding_sample(source: Source, *, limited: bool) -> bytes:
         limits.check_bytes(source.name, size)
     # readline splits a UTF-16-LE newline after its first byte.
     return sample + b"\0" if len(sample) % 2 and b"\0" in sample else sample
-
-
-def _detect_encoding(name: str, sample: bytes, code_page: str) -> str:
-    # Score one character only: the library's scores assume prose, and count a table's symbols as noise.
-    # It still decodes the whole sample strictly.
-    best = charset_normalizer.from_bytes(
-        sample,
-        steps=1,
-        chunk_size=1,
-        threshold=np.inf,
-        cp_isolation=["utf_8", "utf_16", code_page],
-        preemptive_behaviour=False,
-    ).best()
-    if best is None:
-        raise InputError(f"'{name}' is not text in a usual encoding. {_OTHER_ENCODING}")
-    return best.encoding.replace("_", "-")
 
 
 def _sniff_dialect(name: str, lines: list[str]) -> tuple[str, str | None]:
@@ -131,10 +115,10 @@ def _read_grid(source: Source, text: IO[str], encoding: str, options: ReadOption
     limits.check_shape(name, 0, max(map(len, rows)))
     if not options.separator:
         _check_separator(name, separator, rows)
-    header_row = find_header(name, rows, options.header_row)
+    header_row, header = find_header(name, rows, options.header_row)
     below = Counter(len(row) for row in rows[header_row:] if any(row))
     usual = max(below, key=below.__getitem__, default=0)
-    parser.named = len(rows[header_row - 1]) if header_row else usual
+    parser.named = len(header) if header_row else usual
     # Some programs end each row of data, but not the header, with a separator.
     parser.width = max(parser.named, usual)
     parser.row = header_row
@@ -155,7 +139,7 @@ def _read_grid(source: Source, text: IO[str], encoding: str, options: ReadOption
             )
 
     found: dict[str, object] = {"separator": separator, "encoding": encoding}
-    return Grid(rows[:header_row], parser.named, blocks(), found, parser.left_out, parser.notes)
+    return Grid(rows[:header_row], header, parser.named, blocks(), found, parser.left_out, parser.notes)
 
 
 def _check_separator(name: str, separator: str, rows: list[list[str]]) -> None:
@@ -193,6 +177,9 @@ class _Parser:
 
     def parse(self, piece: str) -> tuple[list[pa.Array], np.ndarray]:
         """The named columns of these lines, and each row's number in the file."""
+        if self.escape:  # the escape would leave a bare N where a database wrote a blank
+            mark = re.escape(self.separator)
+            piece = re.sub(rf"(?m)(?:^|(?<={mark}))\\N(?={mark}|$)", "", piece)
         table = self._parse_with_arrow(piece)
         if table is None:
             return self._parse_with_csv(piece)

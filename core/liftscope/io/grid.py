@@ -20,6 +20,7 @@ FIGURE = (
     "[0-9.,:/' \u00a0\u202fTZeE+-]*(?:[%€$£)]|EUR|USD|[AP]M)?$"
 )
 _FIGURE = re.compile(FIGURE)
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 class LeftOut(NamedTuple):
@@ -35,6 +36,7 @@ class Block:
     columns: Sequence[pa.Array]
     numbers: np.ndarray  # each row's number in the file
     done: float  # the share of the file read so far
+    types: Sequence[np.ndarray] | None = None  # a workbook's: each cell's CellType
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Grid:
     """`found` has the settings in use. `left_out` and `notes` grow as `blocks` is read."""
 
     top: Sequence[Sequence[str]]  # the rows down to the header
+    names: Sequence[str]  # the header's cells
     width: int
     blocks: Iterator[Block]
     found: dict[str, object]
@@ -50,12 +53,41 @@ class Grid:
 
     @property
     def header(self) -> list[str]:
-        cells = [tidy_label(cell) for cell in self.top[-1]] if self.top else []
+        cells = [tidy_label(cell).rstrip(" ↑↓▲▼") for cell in self.names]  # a report marks its sort order
         return (cells + [""] * self.width)[: self.width]
 
 
-def find_header(name: str, rows: Sequence[Sequence[str]], given: int | None) -> int:
-    """The number of the row that holds the column names, or 0 where there is none."""
+def find_header(name: str, rows: Sequence[Sequence[str]], given: int | None) -> tuple[int, Sequence[str]]:
+    """The number of the header's last row, or 0 where there is none, and the column names."""
+    number = _header_row(name, rows, given)
+    for last in (number + 1, number) if given is None and number else ():
+        if 2 <= last < len(rows) and (names := _two_row_names(*rows[last - 2 : last + 1])):
+            return last, names
+    return number, rows[number - 1] if number else ()
+
+
+def _two_row_names(*rows: Sequence[str]) -> list[str] | None:
+    """Names such as Sales Before and Sales After, if neither of the first two rows names each column."""
+    width = max(map(len, rows[:2]))
+    upper, lower, data = ([*map(tidy_label, row), *[""] * width][:width] for row in rows)
+    numeric = [at for at in range(width) if _FIGURE.match(data[at])]
+    if not numeric or any(_FIGURE.match(cell) and not _YEAR.fullmatch(cell) for cell in (*upper, *lower)):
+        return None
+    used = [at for at in range(width) if data[at] and (upper[at] or lower[at])]
+    if any(len({row[at] for at in used} - {""}) == len(used) for row in (upper, lower)):
+        return None
+    # A group's name stands over its first column, or over each.
+    groups = [next(filter(None, upper[at::-1]), "") for at in range(width)]
+    names = [
+        " ".join(dict.fromkeys(filter(None, (group if below else own, below))))
+        for group, own, below in zip(groups, upper, lower, strict=True)
+    ]
+    spans = any(lower[at] and groups[at] and groups[at] == groups[at - 1] for at in used if at)
+    named = len({names[at] for at in used}) == len(used) and all(names[at] for at in numeric)
+    return names if spans and named and (sum(map(bool, upper)) > 1 or not upper[0]) else None
+
+
+def _header_row(name: str, rows: Sequence[Sequence[str]], given: int | None) -> int:
     cells = [{at: text for at, cell in enumerate(row) if (text := tidy_label(cell))} for row in rows]
     filled = [number for number, row in enumerate(cells) if row]
     if not filled:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from liftscope.io.cells import BLANK_WORDS, AmbiguousColumn, Cells, mask, matches
-from liftscope.io.dates import ParsedDates, dates_from_numbers
+from liftscope.io.dates import ParsedDates, dates_from_numbers, without_stand_ins
 from liftscope.io.labels import COMPASS_LETTERS, label_key, says_yes, tidy_label, yes_no
 from liftscope.io.names import names_a_code, names_a_date, names_an_id
 from liftscope.io.quantities import ParsedNumbers, has_code_digits, plain_numbers
@@ -52,6 +52,7 @@ class Column:
     stray_examples: tuple[str, ...] = ()
     merged: tuple[str, ...] = ()  # spellings that were read as another label
     question: str = ""
+    plain: bool = False  # numbers that were written as bare digits
 
 
 def read_column(name: object, series: pd.Series, request: Request) -> Column:
@@ -59,7 +60,7 @@ def read_column(name: object, series: pd.Series, request: Request) -> Column:
     series = series.reset_index(drop=True)
     kind = request.rule.partition("-")[0]
     if isinstance(series.dtype, pd.ArrowDtype):
-        series = pa.array(series).to_pandas(date_as_object=False)
+        series = _from_arrow(pa.array(series), kind)
     if series.dtype == object or isinstance(series.dtype, pd.BooleanDtype):
         series = _infer_objects(series)
     if pd.api.types.is_timedelta64_dtype(series):
@@ -69,7 +70,7 @@ def read_column(name: object, series: pd.Series, request: Request) -> Column:
             return _read_categories(series.astype("category"))
     elif pd.api.types.is_datetime64_any_dtype(series):
         if kind in ("", "date"):
-            return Column(series.dt.tz_localize(None).dt.as_unit("us"), "date")
+            return Column(_date_series(series.dt.tz_localize(None).to_numpy()), "date")
     elif pd.api.types.is_numeric_dtype(series):
         if _may_be_quantity(name, request):
             return _read_typed_numbers(series)
@@ -92,12 +93,25 @@ def as_text(series: pd.Series) -> pa.Array:
     return pc.cast(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text, pa.large_string())
 
 
+def _from_arrow(array: pa.Array, kind: str) -> pd.Series:
+    """Whole numbers that a float would round become text, as do times of day."""
+    if pa.types.is_integer(array.type) or (pa.types.is_decimal(array.type) and not array.type.scale):
+        longest = max(abs(end or 0) for end in pc.min_max(array).as_py().values())
+        if longest >= 2**53 and kind != "number":
+            array = array.cast(pa.large_string())
+    elif pa.types.is_time(array.type):
+        array = array.cast(pa.large_string())
+    return array.to_pandas(date_as_object=False)
+
+
 def _infer_objects(series: pd.Series) -> pd.Series:
     held = pd.api.types.infer_dtype(series, skipna=True)
     if held == "boolean":
         return series.astype(object).where(series.notna(), None).astype("category")
     if held in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return pd.to_numeric(series)
+        numbers = pd.to_numeric(series)
+        if "float" in held or not numbers.abs().max() >= 2**53:
+            return numbers
     return series.astype("str")
 
 
@@ -126,7 +140,7 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
         values, mark = plain
         if convention in ("", mark or convention) and (kind or mark or not has_code_digits(text)):
             return Column(
-                _numeric_series(values), _rule("number", convention or mark), proven=mark is not None
+                _numeric_series(values), _rule("number", convention or mark), mark is not None, plain=True
             )
 
     cells = Cells.of(text)
@@ -155,7 +169,7 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
             if names_a_date(name):
                 dates = dates_from_numbers(numbers.values.to_numpy(float))
                 if (np.isnat(dates) == numbers.values.isna()).all():
-                    return replace(numbers, values=pd.Series(dates), rule="date", proven=False)
+                    return replace(numbers, values=_date_series(dates), rule="date", proven=False)
             return numbers
     if few or ParsedDates.of(probe).readable.mean() > 0.3:
         parsed_dates = ParsedDates.of(filled.values)
@@ -204,7 +218,7 @@ def _read_dates(cells: Cells, parsed_dates: ParsedDates, request: Request) -> Co
     if counted.any():
         values = values.copy()
         values[counted] = dates_from_numbers(pc.cast(cells.values.filter(counted), pa.float64()).to_numpy())
-    column = Column(pd.Series(values[cells.codes]), _rule("date", order), proven)
+    column = Column(_date_series(values[cells.codes]), _rule("date", order), proven)
     return _with_strays(column, cells, np.isnat(values))
 
 
@@ -264,6 +278,10 @@ def _numeric_series(values: np.ndarray) -> pd.Series:
     """As int64 where that loses nothing. The head is tested first, to rule out most float columns cheaply."""
     whole = all(((part == np.rint(part)) & (np.abs(part) < 2**53)).all() for part in (values[:100], values))
     return pd.Series(values.astype(np.int64) if whole else values)
+
+
+def _date_series(values: np.ndarray) -> pd.Series:
+    return pd.Series(without_stand_ins(values))
 
 
 def _string_series(text: pa.Array) -> pd.Series:

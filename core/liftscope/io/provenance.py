@@ -3,8 +3,8 @@
 import copy
 import zlib
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,13 @@ from pydantic import TypeAdapter
 from liftscope.spec import Frame, TableSpec
 
 Record = Mapping[str, Any]
+Made = Literal[
+    "mark",  # says who was in another table
+    "unmatched",  # blank for those who were not
+    "of_one_row",  # of the first of the rows that were added up
+    "later",  # measured after treatment
+    "window",  # of a log; blank where that does not cover the window
+]
 _SPEC: TypeAdapter[TableSpec] = TypeAdapter(TableSpec)
 
 
@@ -21,6 +28,25 @@ def record_of(table: pd.DataFrame) -> dict[str, Any]:
     """A copy of the record, with every part present."""
     empty = {"name": "the table", "options": {}, "columns": {}, "strays": {}, "left_out": {}, "notes": []}
     return {**empty, **copy.deepcopy(table.attrs.get("reading", {}))}
+
+
+def made_as(table: pd.DataFrame, how: Made) -> list[Any]:
+    """The columns that combining tables made in this way."""
+    return [name for name in table.attrs.get("reading", {}).get("made", {}).get(how, ()) if name in table]
+
+
+def merged_record(records: Sequence[Record], rules: dict[Any, str], **made: list[Any]) -> dict[str, Any]:
+    """Of a table that is made of these. `made` has its new columns, by how they were made."""
+    totals: dict[str, dict[str, int]] = {
+        part: dict(sum((Counter(record[part]) for record in records), Counter()))
+        for part in ("strays", "left_out")
+    }
+    merged = {**records[0], **totals, "columns": rules}
+    merged["notes"] = [note for record in records for note in record["notes"]]
+    merged["name"] = " + ".join(dict.fromkeys(name for one in records for name in one["name"].split(" + ")))
+    for how, names in (*(pair for one in records[1:] for pair in one.get("made", {}).items()), *made.items()):
+        merged["made"] = merged.get("made", {}) | {how: [*merged.get("made", {}).get(how, ()), *names]}
+    return merged
 
 
 def without_record(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,13 @@ _FORMS = {
     "comma": _SIGNED.format(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?|,\d+"),
 }
 EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_DURATIONS = (
+    r"^(?P<sign>-?)(?:(?P<d>\d+) days?,? )?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?$",
+    r"(?i)^(?P<sign>-?)P?(?:(?P<d>\d+)d ?)?T?(?:(?P<h>\d+) ?h(?:rs?)? ?)?"
+    r"(?:(?P<m>\d+) ?m(?:in)? ?)?(?:(?P<s>\d+)s)?$",
+)
+# 5m could be millions, so units count only where some cell has two, or is marked as a duration.
+_SHOWS_DURATIONS = (r"\d:\d\d", r"(?i)^-?(?:PT\d|\d+ ?[dhm](?:rs?|in)? ?\d+ ?[hms](?:in)?\b)")
 _WRITTEN_BLANKS = pa.array(["", "NA", "N/A", "n/a", "NULL", "null", "#N/A", "-"], pa.large_string())
 _REWRITES = (
     (r"^'", ""),
@@ -47,6 +54,7 @@ class ParsedNumbers:
     @staticmethod
     def of(text: pa.Array) -> "ParsedNumbers":
         bare = text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFKC")
+        bare = _durations_as_hours(bare)
         for pattern, replacement in _REWRITES:
             if matches(bare, pattern).any():
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
@@ -122,6 +130,21 @@ class ParsedNumbers:
         return np.where(np.isfinite(values), values, np.nan)
 
 
+def _durations_as_hours(text: pa.Array) -> pa.Array:
+    for pattern, sign in zip(_DURATIONS, _SHOWS_DURATIONS, strict=True):
+        if not matches(text, sign).any() or not (rows := matches(text, pattern) & matches(text, r"\d")).any():
+            continue
+        found = pc.extract_regex(text.filter(rows), pattern)
+        parts = (pc.replace_substring_regex(found.field(part), "^$", "0") for part in "dhms")
+        hours = np.array([24, 1, 1 / 60, 1 / 3600]) @ [one.cast(pa.float64()).to_numpy() for one in parts]
+        # With an exponent, the point cannot be taken for a thousands separator or for the column's mark.
+        written = np.char.mod(
+            "%de-9", np.rint(np.where(matches(found.field("sign"), "-"), -1e9, 1e9) * hours)
+        )
+        text = pc.replace_with_mask(text, rows, pa.array(written, text.type))
+    return text
+
+
 def _shared_unit(text: pa.Array) -> str:
     found = pc.extract_regex(pc.utf8_lower(text[:1000].drop_null()), r"^-?\d[\d.,]*(?: (?P<unit>\pL+?)s?)?$")
     units = Counter(pc.struct_field(found, "unit").drop_null().to_pylist())
@@ -151,7 +174,8 @@ def plain_numbers(text: pa.Array) -> tuple[np.ndarray, str | None] | None:
 
 
 def has_code_digits(text: pa.Array) -> bool:
-    """True where digits have leading zeros, or are too many for a quantity."""
+    """True where digits have leading zeros, are too many for a quantity, or are a telephone number."""
     length = pc.binary_length(text)
     odd = pc.or_(pc.and_(pc.starts_with(text, "0"), pc.greater(length, 1)), pc.greater(length, 15))
-    return bool(matches(text.filter(odd), r"^(?:0\d+|\d{16,})$").any())
+    odd = pc.or_(odd, pc.starts_with(text, "+"))
+    return bool(matches(text.filter(odd), r"^(?:0\d+|\d{16,}|\+\d{9,})$").any())

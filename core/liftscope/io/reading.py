@@ -4,22 +4,26 @@
 rule), `strays` and `left_out` (counts, by column and by reason), and `notes`.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from liftscope.errors import InputError
 from liftscope.io import limits
+from liftscope.io.body import Piece
+from liftscope.io.carried import CELLS, CellType, common_type, frame_of, text_of, types_needed
+from liftscope.io.code_pages import USUAL
 from liftscope.io.columns import read_columns, request_like
 from liftscope.io.grid import LeftOut
 from liftscope.io.kinds import RULES, Column, Request, read_column
 from liftscope.io.names import find_column, match_column, name_key
 from liftscope.io.provenance import Record, recorded
-from liftscope.io.raw import Raw, open_raw
+from liftscope.io.raw import Part, Raw, open_raw
 from liftscope.io.source import FileLike, name_of, open_source
 from liftscope.io.workbook import sheet_names
 from liftscope.spec import File, ReadOptions
@@ -35,10 +39,11 @@ class Reading:
     left_out: Sequence[LeftOut]
     notes: Sequence[str]
     found: Mapping[str, Any]  # sheet and sheets, or separator and encoding; and header_row
+    cells: pd.DataFrame  # as the file has them, for the columns that typing may have changed
 
 
 def read_table(source: FileLike, *, like: Record | None = None, **options: Any) -> pd.DataFrame:
-    """Read a CSV, text, Excel or Parquet file, plain or packed, from a path or an open file.
+    """Read a text, Excel, Parquet, Stata, SPSS or SAS file, plain or packed, from a path or an open file.
 
     `options` are the fields of ReadOptions. `like` is the attrs["reading"] of a table read before: columns of
     the same names then get the same kinds.
@@ -56,20 +61,49 @@ def read_spec(file: File, source: FileLike, *, part: bool = False) -> Reading:
     asked = file.options
     with open_raw(source, asked, limited=True, code_page=_code_page(file.like)) as raw:
         pieces, rows, size = [], 0, 0
-        for piece, _ in raw.pieces:
+        for piece in raw.pieces:
             pieces.append(piece)
-            rows, size = rows + len(piece), size + (0 if raw.found else piece.nbytes)
-            limits.check_shape(raw.name, rows, piece.num_columns)
+            rows, size = rows + len(piece.cells), size + (0 if raw.found else piece.cells.nbytes)
+            limits.check_shape(raw.name, rows, piece.cells.num_columns)
             limits.check_bytes(raw.name, size)
         if not rows:
             raise _no_rows_error(raw)
-        text, digest = _drop_empty_unnamed(pa.concat_tables(pieces), raw), file.digest or raw.source.digest()
+        whole, digest = _joined(pieces), file.digest or raw.source.digest()
+        whole = _without(whole, _empty_unnamed(whole, raw))
     if part:
-        own = {name: rule for name, rule in asked.read_as.items() if match_column(text.column_names, name)}
+        own = {
+            name: rule
+            for name, rule in asked.read_as.items()
+            if match_column(whole.values.column_names, name)
+        }
         asked = asked.replace(read_as=own)
-    reading = _convert(text, raw, asked, file.like)
+    reading = _convert(whole, raw, asked, file.like)
     spec = File(name=raw.name, digest=digest, options=asked, like=file.like)
-    return replace(reading, table=recorded(reading.table, reading.table.attrs["reading"], spec))
+    table = recorded(reading.table, reading.table.attrs["reading"], spec)
+    cells = reading.cells.rename(columns=dict(zip(whole.values.column_names, table.columns, strict=True)))
+    plain = [name for name, one in reading.columns.items() if _is_plain(pa.array(cells[name]), one)]
+    return replace(reading, table=table, cells=cells.drop(columns=plain))
+
+
+def _is_plain(cells: Any, column: Column) -> bool:
+    """Whether the typed numbers would be written just as the cells are, so that these need not be kept."""
+    values = column.values
+    if cells.type != CELLS:
+        return (
+            values.dtype.kind in "if"
+            and pa.from_numpy_dtype(values.dtype) == cells.type
+            and not column.strays
+        )
+    text, stated = text_of(cells), pc.struct_field(cells, "type")
+    if (
+        not column.plain
+        or text.null_count != values.isna().sum()
+        or pc.any(pc.equal(stated, int(CellType.TEXT))).as_py()
+    ):
+        return False
+    if column.rule == "number-point":  # 1.10 may be a version
+        return not pc.any(pc.and_(pc.ends_with(text, "0"), pc.match_substring(text, "."))).as_py()
+    return column.rule == "number"
 
 
 def rules_of(record: Record | None) -> dict[str, Any]:
@@ -87,18 +121,26 @@ def read_batches(
     The index and attrs["reading"]["left_out"] are cumulative across the tables. Columns that
     `like` does not know stay text, so that each has one type throughout and loses nothing.
     """
+    for reading, done in read_in_parts(source, like=like, rows=rows, **options):
+        yield reading.table, done
+
+
+def read_in_parts(
+    source: FileLike | Part, *, like: Record | None, rows: int, **options: Any
+) -> Iterator[tuple[Reading, float]]:
+    """As read_batches, with the cells of every column."""
     asked = ReadOptions(**options)
     if rows < 1:
         raise InputError("A batch must have at least one row.")
     with open_raw(source, asked, limited=False, code_page=_code_page(like)) as raw:
         studied = dict((like or {}).get("columns", {}))
-        start, names = 0, None
+        start, empty = 0, None
         settled: dict[str, str] = {}
         left_out: Counter[str] = Counter()
-        for text, done in _rebatch(raw.pieces, rows):
-            names = names or _drop_empty_unnamed(text, raw).column_names
+        for piece in _rebatch(raw.pieces, rows):
+            empty = _empty_unnamed(piece, raw) if empty is None else empty
             rules = {**(like or {}), "columns": {**studied, **settled}}
-            reading = _convert(text.select(names), raw, asked, rules, others="id" if like else "")
+            reading = _convert(_without(piece, empty), raw, asked, rules, others="id" if like else "")
             for name, column in reading.columns.items():
                 if not like and column.values.count():
                     studied.setdefault(name, column.rule)
@@ -111,12 +153,22 @@ def read_batches(
             left_out.update(row.reason for row in raw.left_out)
             raw.left_out.clear()
             table = reading.table
-            table.index += start
+            table.index = reading.cells.index = table.index + start
             table.attrs["reading"]["left_out"] = dict(left_out)
             start += len(table)
-            yield table, done
+            yield reading, piece.done
         if not start:
             raise _no_rows_error(raw)
+
+
+def cell_types(source: FileLike | Part, like: Record, **options: Any) -> dict[str, pa.DataType]:
+    """For each column of a text file or a sheet, the Arrow type that holds every one of its cells."""
+    found: dict[str, set[pa.DataType]] = defaultdict(set)
+    with open_raw(source, ReadOptions(**options), limited=False, code_page=_code_page(like)) as raw:
+        for piece in raw.pieces if raw.found else ():
+            for name in piece.cells.column_names:
+                found[name] |= types_needed(piece.cells[name])
+    return {name: common_type(types) for name, types in found.items()}
 
 
 def list_sheets(source: FileLike) -> list[str]:
@@ -128,11 +180,11 @@ def list_sheets(source: FileLike) -> list[str]:
 def _code_page(like: Record | None) -> str:
     """The encoding to consider besides Unicode: the one named for the `like` file, or cp1252."""
     chosen = (like or {}).get("options", {}).get("encoding")
-    return chosen if chosen and not chosen.lower().startswith("utf") else "cp1252"
+    return chosen if chosen and not chosen.lower().startswith("utf") else USUAL
 
 
-def _convert(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, others: str = "") -> Reading:
-    studied = like.get("columns", {})
+def _convert(piece: Piece, raw: Raw, options: ReadOptions, like: Record, *, others: str = "") -> Reading:
+    studied, text = like.get("columns", {}), piece.values
     spelling = {name_key(name): name for name in studied if name not in text.column_names}
     names = [name if name in studied else spelling.pop(name_key(name), name) for name in text.column_names]
     forced = {find_column(names, name, where=f"'{raw.name}'"): rule for name, rule in options.read_as.items()}
@@ -163,24 +215,34 @@ def _convert(text: pa.Table, raw: Raw, options: ReadOptions, like: Record, *, ot
         "left_out": dict(Counter(row.reason for row in raw.left_out)),
         "notes": list(raw.notes),
     }
-    return Reading(raw.name, table, columns, sorted(raw.left_out), tuple(raw.notes), raw.found)
+    cells = frame_of({name: piece.cells[name] for name in piece.cells.column_names})
+    return Reading(raw.name, table, columns, sorted(raw.left_out), tuple(raw.notes), raw.found, cells)
 
 
-def _drop_empty_unnamed(text: pa.Table, raw: Raw) -> pa.Table:
-    return text.drop_columns([name for name in raw.unnamed if text[name].null_count == len(text)])
+def _empty_unnamed(piece: Piece, raw: Raw) -> list[str]:
+    return [name for name in raw.unnamed if piece.values[name].null_count == len(piece.values)]
 
 
-def _rebatch(pieces: Iterator[tuple[pa.Table, float]], rows: int) -> Iterator[tuple[pa.Table, float]]:
-    """Tables of `rows` rows, the last with what remains and a share of 1."""
+def _without(piece: Piece, names: list[str]) -> Piece:
+    return Piece(piece.values.drop_columns(names), piece.cells.drop_columns(names), piece.done)
+
+
+def _joined(pieces: Sequence[Piece]) -> Piece:
+    values, cells, done = zip(*pieces, strict=True)
+    return Piece(pa.concat_tables(values), pa.concat_tables(cells), done[-1])
+
+
+def _rebatch(pieces: Iterator[Piece], rows: int) -> Iterator[Piece]:
+    """Pieces of `rows` rows, the last with what remains and a share of 1."""
     held, before = None, 0.0
-    for piece, done in pieces:
-        held = piece if held is None else pa.concat_tables([held, piece])
-        while len(held) > rows:
-            before += (done - before) * rows / len(held)
-            yield held.slice(0, rows), before
-            held = held.slice(rows)
-    if held is not None and len(held):
-        yield held, 1.0
+    for piece in pieces:
+        held = piece if held is None else _joined([held, piece])
+        while len(held.cells) > rows:
+            before += (held.done - before) * rows / len(held.cells)
+            yield Piece(held.values[:rows], held.cells[:rows], before)
+            held = Piece(held.values[rows:], held.cells[rows:], held.done)
+    if held is not None and len(held.cells):
+        yield held._replace(done=1.0)
 
 
 def _no_rows_error(raw: Raw) -> InputError:

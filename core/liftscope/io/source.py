@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -20,17 +21,26 @@ from liftscope.io.limits import check_bytes
 from liftscope.io.names import quoted_list
 
 FileLike = str | os.PathLike[str] | IO[Any]
-Kind = Literal["text", "workbook", "parquet"]
+Kind = Literal["text", "workbook", "parquet", "stata", "spss", "sas", "sas transport"]
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
+_TABLE_SUFFIXES |= {".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"}
+_STARTS: dict[Kind, bytes] = {
+    "parquet": rb"PAR1",
+    "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "spss": rb"\$FL[23]",
+    "sas": rb"\x00{12}\xc2\xea\x81\x60",
+    "sas transport": rb"HEADER RECORD\*{7}LIB",
+}
 _SIGNATURES = {
     "a PDF document": (b"%PDF",),
     "a picture": (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"),
     "an archive other than zip or gzip": (b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"(\xb5/\xfd", b"BZh9"),
     "a web page or XML": (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml", b"<table"),
     "JSON": (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"),
-    "a database": (b"SQLite format",),
+    "a database": (b"SQLite format", b"PGDMP"),
+    "a script for a database": (b"-- MySQL dump", b"--\n-- PostgreSQL", b"CREATE TABLE ", b"INSERT INTO "),
 }
 _CORRUPT = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, UnicodeError, pa.ArrowException)
 _EXPORT = "Export the table as CSV, Excel or Parquet."
@@ -119,8 +129,9 @@ def _unpack(
     stream.seek(0)
     if not start:
         raise InputError(f"'{name}' is empty. Export it again.")
-    if start.startswith(b"PAR1"):
-        return "parquet", stream
+    for known, pattern in _STARTS.items():
+        if re.match(pattern, start):
+            return known, stream
     if start.startswith(b"PARE"):
         raise _password_error(name)
     if start.startswith(b"\xd0\xcf\x11\xe0"):

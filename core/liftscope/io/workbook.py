@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from typing import Any
 
@@ -21,6 +22,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from liftscope.errors import InputError
 from liftscope.io import limits
+from liftscope.io.carried import CellType
 from liftscope.io.cells import matches
 from liftscope.io.grid import TOP_ROWS, Block, Grid, find_header
 from liftscope.io.kinds import as_text
@@ -30,6 +32,14 @@ from liftscope.io.source import Source
 from liftscope.spec import ReadOptions
 
 _BLOCK_ROWS = 50_000
+_TYPES: dict[type, CellType] = {
+    type(None): CellType.UNSTATED,
+    str: CellType.TEXT,
+    bool: CellType.YES_NO,
+    **dict.fromkeys((float, int), CellType.NUMBER),
+    **dict.fromkeys((date, datetime), CellType.DATE),
+    **dict.fromkeys((time, timedelta), CellType.TIME),
+}
 
 
 def sheet_names(source: Source) -> list[str]:
@@ -60,15 +70,16 @@ def open_sheet(source: Source, options: ReadOptions) -> Grid:
     top_text = [
         [cell or "" for cell in row] for row in zip(*(c.to_pylist() for c in _text_columns(top)), strict=True)
     ]
-    header_row = find_header(source.name, top_text, options.header_row)
+    header_row, header = find_header(source.name, top_text, options.header_row)
 
     def blocks() -> Iterator[Block]:
         body, number = islice(chain(top, rows), header_row, options.last_row), header_row
         while batch := list(islice(body, _BLOCK_ROWS)):
             number += len(batch)
-            yield Block(_text_columns(batch), np.arange(number - len(batch), number) + 1, number / height)
+            numbers, types = np.arange(number - len(batch), number) + 1, _cell_types(batch)
+            yield Block(_text_columns(batch), numbers, number / height, types)
 
-    return Grid(top_text[:header_row], len(top[0]), blocks(), {"sheet": sheet.name, "sheets": names})
+    return Grid(top_text[:header_row], header, len(top[0]), blocks(), {"sheet": sheet.name, "sheets": names})
 
 
 def _load_workbook(source: Source) -> CalamineWorkbook:
@@ -135,6 +146,11 @@ def _text_columns(rows: list[list[Any]]) -> list[pa.Array]:
     return [_cells_as_text(cells) for cells in zip(*rows, strict=True)]
 
 
+def _cell_types(rows: list[list[Any]]) -> list[np.ndarray]:
+    columns = zip(*rows, strict=True)
+    return [np.fromiter(map(_TYPES.__getitem__, map(type, one)), np.int8, len(rows)) for one in columns]
+
+
 def _cells_as_text(cells: Sequence[Any]) -> pa.Array:
     numbers = as_text(pd.Series(np.array([cell if type(cell) is float else np.nan for cell in cells])))
     # Write a numeric 1.234 as 1.2340, so that it cannot later be read as 1234.
@@ -142,6 +158,13 @@ def _cells_as_text(cells: Sequence[Any]) -> pa.Array:
     if doubtful.any():
         numbers = pc.if_else(doubtful, pc.replace_substring_regex(numbers, "^(.*)$", r"\10"), numbers)
     if numbers.null_count:
-        others = [None if cell is None or type(cell) is float else str(cell) for cell in cells]
+        others = [None if cell is None or type(cell) is float else _written(cell) for cell in cells]
         numbers = pc.coalesce(numbers, pa.array(others, pa.large_string()))
     return numbers.cast(pa.string())
+
+
+def _written(cell: Any) -> str:
+    if not isinstance(cell, timedelta):
+        return str(cell)
+    minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+    return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -3,7 +3,9 @@
 import codecs
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import PurePath
 from typing import IO, Any, Literal
@@ -13,16 +15,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-import xlsxwriter
+from pydantic_core import to_json
 
 from liftscope.errors import InputError
+from liftscope.io.carried import is_opaque, one_type_each, text_of
+from liftscope.io.excel_writer import Notes, write_excel
 
-Format = Literal["csv", "xlsx", "parquet"]
+Format = Literal["csv", "xlsx", "parquet", "arrow"]  # the last holds a result in memory, cells and all
 
-EXCEL_ROWS = 1_048_575  # of a sheet, below the header
-EXCEL_DIGITS = 15
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-_SIGNED_NUMBER = r"^([+-]|[+-][\d.,]+([eE][+-]?\d+)?%?)$"  # a spreadsheet runs nothing for these
+
+# Signed numbers and telephone numbers. Without a letter, a spreadsheet can call nothing.
+_HARMLESS = r"^ *[+-](?:[\d\p{Sc}., ()/%:-]*|[\d.,]+[eE][+-]?\d+)$"
 
 
 def format_of(path: str | os.PathLike[str]) -> Format:
@@ -32,15 +36,31 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     return found
 
 
-def table_bytes(batches: Iterable[pd.DataFrame], form: Format) -> bytes:
+def table_bytes(batches: Iterable[pd.DataFrame], form: Format, said: list[str] | None = None) -> bytes:
+    """What `write_tables` has to say is added to `said`."""
     stream = io.BytesIO()
-    write_tables(batches, stream, form)
+    notes = write_tables(batches, stream, form)
+    if said is not None:
+        said += notes
     return stream.getvalue()
 
 
-def write_tables(batches: Iterable[pd.DataFrame], stream: IO[bytes], form: Format) -> None:
-    """One or more batches with the same columns, as one table without their index."""
-    {"csv": _write_csv, "xlsx": _write_excel, "parquet": _write_parquet}[form](map(_arrow, batches), stream)
+def write_tables(batches: Iterable[pd.DataFrame], stream: IO[bytes], form: Format) -> list[str]:
+    """One or more batches with the same columns, as one table without their index.
+
+    Returns a sentence for each column with cells that the format cannot hold as they are.
+    """
+    notes: Notes = {}
+    tables = map(_arrow, map(one_type_each, batches) if form == "parquet" else batches)
+    if form == "arrow":
+        _write_with(
+            partial(pa.ipc.new_stream, options=pa.ipc.IpcWriteOptions(compression="zstd")), tables, stream
+        )
+    elif form == "parquet":
+        _write_with(pq.ParquetWriter, tables, stream)
+    else:
+        (_write_csv if form == "csv" else write_excel)((_flat(one, notes) for one in tables), stream, notes)
+    return [f"'{name}' {what}." for name, what in notes]
 
 
 def parquet_batches(file: os.PathLike[str] | IO[bytes], *, rows: int = 65_536) -> Iterator[pd.DataFrame]:
@@ -50,84 +70,68 @@ def parquet_batches(file: os.PathLike[str] | IO[bytes], *, rows: int = 65_536) -
             yield batch.to_pandas(types_mapper=pd.ArrowDtype)
 
 
+def arrow_batches(data: bytes) -> Iterator[pd.DataFrame]:
+    return (batch.to_pandas(types_mapper=pd.ArrowDtype) for batch in pa.ipc.open_stream(data))
+
+
 def _arrow(table: pd.DataFrame) -> pa.Table:
     """Categories become strings, so that each column has one type in every batch."""
     columns = []
     for _, column in table.items():
         if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype("str")
-        columns.append(pa.array(column, from_pandas=True))
+        array = pa.array(column, from_pandas=True)
+        columns.append(array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array)
     return pa.table(columns, names=[str(name) for name in table.columns])
 
 
-def _write_csv(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
+def _flat(table: pa.Table, notes: Notes) -> pa.Table:
+    for place, field in enumerate(table.schema):
+        if is_opaque(field.type):
+            notes[field.name, "holds lists or bytes, which are written as JSON and hexadecimal text"] = None
+            cells = (
+                None if one is None else to_json(one, bytes_mode="hex", fallback=str).decode().strip('"')
+                for one in table[place].to_pylist()
+            )
+            table = table.set_column(place, field.name, pa.array(cells, pa.string()))
+    return table
+
+
+def _write_csv(tables: Iterator[pa.Table], stream: IO[bytes], notes: Notes) -> None:
     stream.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
     for number, table in enumerate(tables):
         names = _escape_formulas(pa.array(table.column_names)).to_pylist()
         options = pyarrow.csv.WriteOptions(include_header=number == 0)
-        pyarrow.csv.write_csv(pa.table(list(map(_for_csv, table.columns)), names=names), stream, options)
+        columns = [_for_csv(name, table[name], notes) for name in table.column_names]
+        pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
 
 
-def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _for_csv(name: str, column: Any, notes: Notes) -> Any:
+    column = text_of(column)
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
-    return _escape_formulas(column) if column.type in (pa.string(), pa.large_string()) else column
+    if pa.types.is_duration(column.type):
+        return pa.array(column.to_pandas().astype("str"))
+    if pa.types.is_floating(column.type) and 1e9 < (pc.max(pc.abs(column)).as_py() or 0) < 2**53:
+        with suppress(pa.ArrowInvalid):  # Arrow would write a long whole number as 1.23e+11
+            return column.cast(pa.int64())
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    if (escaped := _escape_formulas(column)) is not column:
+        notes[name, "has text that a spreadsheet would run, so it starts with an apostrophe in CSV"] = None
+    return escaped
 
 
 def _escape_formulas(text: Any) -> Any:
     """Prefix an apostrophe to text that a spreadsheet would run as a formula (CSV injection)."""
     risky = pc.match_substring_regex(text, _FORMULA)
-    if not pc.any(risky).as_py():
-        return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _SIGNED_NUMBER))
-    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+    if pc.any(risky).as_py():
+        risky = pc.and_not(risky, pc.match_substring_regex(text, _HARMLESS))
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text) if pc.any(risky).as_py() else text
 
 
-def _write_excel(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
-    options = {
-        "in_memory": True,  # otherwise the rows pass through temporary files
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "remove_timezone": True,
-        "nan_inf_to_errors": True,
-        "default_date_format": "yyyy-mm-dd",
-    }
-    book = xlsxwriter.Workbook(stream, options)
+def _write_with(open_writer: Callable[..., Any], tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
     first = next(tables)
-    sheet, line = _new_sheet(book, first.column_names), 0
-    for table in chain([first], tables):
-        for values in zip(*map(_for_excel, table.columns), strict=True):
-            if line == EXCEL_ROWS:
-                raise InputError(
-                    f"An Excel sheet holds {EXCEL_ROWS:,} rows, and this has more. Choose CSV or Parquet."
-                )
-            line += 1
-            sheet.write_row(line, 0, values)
-    sheet.autofilter(0, 0, line, first.num_columns - 1)
-    book.close()
-
-
-def _new_sheet(book: Any, names: list[str]) -> Any:
-    sheet = book.add_worksheet("Liftscope")
-    # XlsxWriter takes {=...} for a formula whatever its options say.
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0)
-    sheet.write_row(0, 0, names, book.add_format({"bold": True}))
-    for place, name in enumerate(names):
-        sheet.set_column(place, place, min(max(len(name) + 5, 14), 40))
-    sheet.freeze_panes(1, 0)
-    return sheet
-
-
-def _for_excel(column: pa.ChunkedArray) -> list[Any]:
-    if pa.types.is_integer(column.type):
-        ends = pc.min_max(column).as_py().values()
-        if max(abs(end or 0) for end in ends) >= 10**EXCEL_DIGITS:  # Excel would round a long id
-            column = column.cast(pa.string())
-    return column.to_pylist()
-
-
-def _write_parquet(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
-    first = next(tables)
-    with pq.ParquetWriter(stream, first.schema) as writer:
+    with open_writer(stream, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))

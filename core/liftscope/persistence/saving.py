@@ -31,6 +31,7 @@ VERSION = 2
 MOST_BYTES = 8 * 1000**3  # unpacked
 MOST_JSON_BYTES = 200 * 1000**2  # JSON takes many times its size in memory
 _MANIFEST, _DOCUMENT, _ARRAYS = "liftscope.json", "document.json", "arrays.safetensors"
+_CELLS = ("cells", "among_cells")
 _WHERE_TO_OPEN = {
     "analysis": "an analysis, not fitted sources. Open it as a saved analysis",
     "sources": "fitted sources, not an analysis. Give it as the earlier studies of a transfer",
@@ -38,7 +39,7 @@ _WHERE_TO_OPEN = {
 
 
 def save(contents: Mapping[str, Any], place: Place, *, holds: Holds, rows: bool) -> None:
-    """`contents` is as the schema lists it; an analysis also has `spec` and `among`."""
+    """`contents` is as the schema lists it; an analysis also has `spec`, `among` and their cells."""
     with replacing(place) as stream, zipfile.ZipFile(stream, "w") as archive:
 
         def write(name: str, data: bytes) -> None:
@@ -57,6 +58,7 @@ def save(contents: Mapping[str, Any], place: Place, *, holds: Holds, rows: bool)
             among = contents["among"]
             document["spec"] = contents["spec"].model_dump(mode="json")
             document["among"] = None if among is None else packer.pack(storable(among))
+            document |= {key: packer.pack_cells(contents[key] if rows else None) for key in _CELLS}
         document |= {"shared": writer.shared, "parts": packer.parts}
         write(_DOCUMENT, json.dumps(document, allow_nan=False).encode())
         write(_ARRAYS, safetensors.numpy.save(packer.arrays))
@@ -167,7 +169,7 @@ def _read(archive: zipfile.ZipFile, name: str, holds: Holds) -> dict[str, Any]:
     contents = {key: reader.read(document[key], shape) for key, shape in CONTENTS[holds].items()}
     if holds == "analysis":
         contents["spec"] = AnalysisSpec.model_validate(document["spec"])
-        contents["among"] = values.unpack(document["among"])
+        contents |= {key: values.unpack(document[key]) for key in ("among", *_CELLS)}
     return contents
 
 

@@ -38,10 +38,12 @@ RECORDS = {
     # The study
     "roles": "spec.Roles treatment control outcome features cluster id randomized success higher_is_better "
     "unit barred blank_outcome blank_treatment suggested unconfirmed weights shares propensity timing "
-    "repeated_rows both_arms panel attendance had_to_stay ramp_up uneven_split whole_groups",
+    "repeated_rows both_arms panel attendance had_to_stay ramp_up uneven_split whole_groups pre_trend "
+    "time start landmark days until",
     "settings": "spec.Settings method base alpha seed recipe source",
     "design": "study.study.Design roles:roles arms arm_rows binary success encoding:encoding clusters "
-    "left_out:left_out treatment_copies reading by_label period",
+    "left_out:left_out treatment_copies reading by_label period timeline:timeline",
+    "timeline": "study.windows.Timeline notes days landmark periods",
     "left_out": "study.study.LeftOut reason arm rows",
     "encoding": "study.encoding.Encoding features:feature",
     "quantity": "study.encoding.Quantity name kind rule median scale flag whole blank_share quantiles",
@@ -61,7 +63,7 @@ RECORDS = {
     "checks:check candidates:candidates support_model:support_model rows:rows",
     "findings": "diagnostics.findings.ArmFindings arm index average:average heterogeneity:heterogeneity "
     "distribution percentiles groups qini overlap unsupported left_out balance sensitivity:sensitivity "
-    "placebo:placebo",
+    "placebo:placebo over_time",
     "estimate": "nuisance.scores.Estimate estimate low high se",
     "average": "inference.average.Average covers rows effect:estimate baseline:estimate lift:estimate "
     "on_treated:estimate treated_rows total:estimate plain:estimate",
@@ -115,7 +117,7 @@ UNIONS = {
 SHARED = {"model", "design", "encoding"}
 # These have a line for each person, and are null in a file without rows.
 PERSONAL = {"rows", "studied_rows", "source_rows"}
-# What each kind of file holds, beside an analysis's `spec` and `among`.
+# What each kind of file holds, beside an analysis's `spec`, `among`, `cells` and `among_cells`.
 CONTENTS = {
     "analysis": {"result": "result", "decisions": "decisions", "transfer": "transfer"},
     "sources": {"sources": "sources"},

@@ -48,6 +48,17 @@ class Packer:
             self._seen[id(value)] = len(self.parts) - 1, value
         return {"part": self._seen[id(value)][0]}
 
+    def pack_cells(self, cells: pd.DataFrame | None) -> Any:
+        """A table of Arrow columns, each of which keeps its type."""
+        if cells is None or not cells.shape[1]:
+            return None
+        stream, table = io.BytesIO(), pa.table({name: pa.array(one) for name, one in cells.items()})
+        self.size += table.nbytes
+        pq.write_table(table, stream, compression="zstd", use_dictionary=False)
+        file = self._store("tables", "parquet", stream.getvalue())
+        self.parts.append({"kind": "cells", "file": file, "index": self.pack(cells.index)})
+        return {"part": len(self.parts) - 1}
+
     def _part(self, value: Any) -> dict[str, Any]:
         if isinstance(value, np.ndarray):
             name = str(len(self.arrays))
@@ -149,6 +160,10 @@ class Unpacker:
                 self.spend(len(index))
                 columns = {place: one.set_axis(index) for place, one in enumerate(self._columns(part))}
                 return pd.DataFrame(columns, index, copy=False).set_axis(self.unpack(part["columns"]), axis=1)
+            case "cells":
+                return self._parquet(part["file"], types_mapper=pd.ArrowDtype).set_axis(
+                    self.unpack(part["index"])
+                )
             case "series":
                 return self.unpack(part["table"]).iloc[:, 0].rename(self.unpack(part["name"]))
             case "range":
@@ -188,11 +203,11 @@ class Unpacker:
                     columns.append(plain[str(place)])
         return columns
 
-    def _parquet(self, name: str) -> pd.DataFrame:
+    def _parquet(self, name: str, **options: Any) -> pd.DataFrame:
         file = pq.ParquetFile(pa.BufferReader(self._read(name)))
         for group in map(file.metadata.row_group, range(file.num_row_groups)):
             for column in map(group.column, range(group.num_columns)):
                 if column.has_dictionary_page:
                     raise ValueError("A table of unknown size.")
                 self.spend(max(column.total_uncompressed_size, column.num_values))
-        return file.read().to_pandas()
+        return file.read().to_pandas(**options)

@@ -17,6 +17,7 @@ from liftscope.persistence.values import Unpacker
 from liftscope.spec import (
     ANSWERS,
     SOURCES_FILE,
+    TIME_ROLES,
     AnalysisSpec,
     File,
     Frame,
@@ -56,14 +57,14 @@ _KEYS = {
 
 # What version 1 lacks. Its placebo and its strongest column's share were other quantities, and are dropped.
 _ADDED: dict[str, dict[str, Any]] = {
-    "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS))
+    "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS, *TIME_ROLES))
     | {"suggested": [], "unconfirmed": []},
-    "design": {"by_label": [], "period": None},
+    "design": {"by_label": [], "period": None, "timeline": None},
     "category": {"others": None},
     "study": {"weight": None, "excluded": {"dict": []}},
     "support": {"compared": None},
     "reach": {"labels": [], "chances": [], "ranges": None},
-    "findings": {"placebo": None},
+    "findings": {"placebo": None, "over_time": None},
     "sensitivity": {"bias": None},
 }
 
@@ -128,7 +129,7 @@ def upgrade(records: Mapping[str, Any], holds: str, values: Unpacker) -> dict[st
         earlier=("split" if table.split else File(name=SOURCES_FILE)) if transfer else None,
     )
     contents = {"result": result, "decisions": root["decided"], "transfer": root["transfer"], "among": None}
-    return document | contents | {"spec": spec.model_dump(mode="json")}
+    return document | contents | {"cells": None, "among_cells": None} | {"spec": spec.model_dump(mode="json")}
 
 
 def _limits(weight: Any, gaps: Any) -> Json:

@@ -61,6 +61,10 @@ def coverage(design: Design, found: ArmFindings) -> str:
         "treated": f"the {count(average.rows)} treated people who can be compared",
         "comparable": f"the {count(average.rows)} of {count(design.rows)} people who can be compared",
     }[average.covers]
+    if design.before_and_after:
+        opening = f"On average over the treated periods of the {count(average.rows)} who got it."
+        method = "This is a before-and-after comparison (difference in differences)."
+        return sentences(opening, method, *design_lines(design), left_out(found))
     if design.roles.randomized:
         uneven = "" if same_chance(found) else ", at rates that differ by group; the figure adjusts for that"
         footing = f"Treatment was assigned at random{uneven}."
@@ -75,7 +79,7 @@ def coverage(design: Design, found: ArmFindings) -> str:
 
 def design_lines(design: Design) -> list[str]:
     """What was done about the study's design, a sentence for each thing."""
-    roles, lines = design.roles, []
+    roles, lines = design.roles, list(design.timeline.notes if design.timeline else ())
     if design.clusters:
         groups = f"Rows that share a {quoted(roles.cluster)} were treated together"
         lines.append(f"{groups}, so its {count(design.clusters)} groups are what is counted.")

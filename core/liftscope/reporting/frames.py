@@ -51,3 +51,8 @@ def drivers(decisions: Decisions) -> pd.DataFrame:
 
 def _by_arm(result: Result, lines: Sequence[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(lines, index=pd.Index(list(result.design.treated_arms), name="arm"))
+
+
+def over_time(result: Result) -> pd.DataFrame:
+    tables = {found.arm: found.over_time for found in result.findings if found.over_time is not None}
+    return pd.concat(tables, names=["arm", None]).droplevel(1) if tables else pd.DataFrame()

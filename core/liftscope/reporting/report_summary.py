@@ -6,10 +6,11 @@ from typing import Any
 from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting import effect_sentences
 from liftscope.reporting.estimates import effect_of
+from liftscope.reporting.flow import events_sentence
 from liftscope.reporting.methods import describe_settings
 from liftscope.reporting.numbers import count, counted, listed
 from liftscope.reporting.subject import quoted, quoted_arm, units_of
-from liftscope.reporting.trust_sentences import checks_sentence
+from liftscope.reporting.trust_sentences import PARALLEL_TRENDS, checks_sentence
 from liftscope.result import Result
 from liftscope.study.study import Design
 
@@ -69,6 +70,7 @@ def data_facts(design: Design, split: Mapping[str, Any] | None) -> dict[str, str
         "Study": f"{split['column']} is {split['target']}" if split else "",
         "Rows studied": f"{count(design.rows)} ({arm_sizes(design)})",
         "Left out": "; ".join(left_out(design)) or "None",
+        "Events": " ".join(map(events_sentence, design.reading.get("events", ()))),
         "Unreadable, so taken as blank": "; ".join(strays(design.reading.get("strays", {}))),
         "Notes on the file": " ".join(design.reading.get("notes", ())),
         "Treatment": f"{roles.treatment}, with {quoted(design.arms[0])} as the control",
@@ -107,9 +109,16 @@ def method_notes(result: Result) -> list[str]:
         else "Treatment is not known to have been random, so the result holds only if the columns above "
         "cover what decided both who was treated and how they did. No data can prove that."
     )
+    average = (
+        "The average effect compares each treated unit's change since before its start with the change of "
+        f"similar units that were not yet treated (Callaway and Sant'Anna 2021). {PARALLEL_TRENDS} Groups, "
+        "segments and lists use each unit's mean change, so they need not average to the very same figure."
+        if design.before_and_after
+        else "The average effect is a doubly robust estimate: it combines a model of the outcome with each "
+        f"person's chance of being treated, and is the same whichever method is chosen. {footing}"
+    )
     return [
-        "The average effect is a doubly robust estimate: it combines a model of the outcome with each "
-        f"person's chance of being treated, and is the same whichever method is chosen. {footing}",
+        average,
         "Each person's effect (CATE) comes from the method named above. The rows are cut into folds, "
         "and every row is judged by models that did not see it. Segments and lists are also measured on "
         "other rows than those that suggested them.",

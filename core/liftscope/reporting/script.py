@@ -5,7 +5,7 @@ from typing import Any
 
 from liftscope.io.grid import column_names
 from liftscope.reporting.methods import BASES
-from liftscope.spec import AnalysisSpec, File, Join, Stack, TableSpec
+from liftscope.spec import AnalysisSpec, Events, File, Join, Stack, TableSpec
 
 
 def python_for(spec: AnalysisSpec) -> str:
@@ -58,9 +58,9 @@ class _Script:
         elif isinstance(spec, Stack):
             tables = ", ".join(f"{arm!r}: {name}" for arm, name in zip(spec.tables, names, strict=True))
             self.add(_call(f"{variable} = ls.stack", {"column": spec.column}, f"{{{tables}}}"))
-        elif isinstance(spec, Join):
-            settled = spec.model_dump(exclude={"first", "second", "steps"}, exclude_defaults=True)
-            self.add(_call(f"{variable} = ls.join", settled, *names))
+        elif isinstance(spec, Join | Events):
+            function = "join" if isinstance(spec, Join) else "add_events"
+            self.add(_call(f"{variable} = ls.{function}", spec.settled, *names))
         else:
             self.needs.append(f"{variable}: your DataFrame" + ", before the steps below" * bool(spec.steps))
         for step in spec.steps:

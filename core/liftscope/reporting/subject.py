@@ -11,9 +11,12 @@ _BARE_YES = {"1", "1.0", "true", "yes", "y"}
 def units_of(design: Design) -> Units:
     """A yes/no outcome is named with the value that counts, unless that is a plain yes."""
     roles, name = design.roles, str(design.roles.outcome)
-    if design.binary and str(design.success).casefold() not in _BARE_YES:
+    binary = design.success is not None  # also where the learners see a change in it
+    if binary and str(design.success).casefold() not in _BARE_YES:
         name = f"{name} = {design.success}"
-    return Units(name, design.binary, roles.unit, roles.sign > 0)
+    if design.timeline and design.timeline.days:
+        name = f"{name} within {design.timeline.days:,} days"
+    return Units(name, binary, roles.unit, roles.sign > 0)
 
 
 def quoted(name: object) -> str:

@@ -14,12 +14,15 @@ from liftscope.reporting.subject import quoted, quoted_arm, units_of
 from liftscope.study.study import Design
 
 BALANCED = 0.1  # the largest standardised mean difference that counts as balanced
+PARALLEL_TRENDS = "The result holds only if, without the treatment, both arms would have changed alike."
 
 
 def checks_sentence(design: Design, checks: Sequence[Check]) -> str:
     problems, cautions = (sum(one.severity == grade for one in checks) for grade in ("problem", "caution"))
     if problems:
         return f"The checks found {counted(problems, 'problem')}. Read on before you rely on the result."
+    if design.before_and_after and not design.roles.randomized:
+        return f"{PARALLEL_TRENDS} No check can prove that."
     if not design.roles.randomized:
         return (
             "This is not known to be a randomised test, so the result holds only if the columns cover why "

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from liftscope.io.carried import as_given
 from liftscope.io.labels import label_key
 from liftscope.result import Result
 from liftscope.study.ids import identified, unique_name
@@ -15,10 +16,16 @@ SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 FILTERED = "left out: filtered"
 
 
-def scored_table(result: Result, *, columns: bool = True, whole: pd.DataFrame | None = None) -> pd.DataFrame:
+def scored_table(
+    result: Result,
+    cells: pd.DataFrame | None = None,
+    *,
+    columns: bool = True,
+    whole: pd.DataFrame | None = None,
+) -> pd.DataFrame:
     """A line for each row of the studied table: its id, each arm's effect, a status and its other `columns`.
 
-    `whole` is the table before it was filtered; its other rows then have lines too.
+    `whole` is the table before it was filtered; its other rows then have lines too. `cells` are that table's.
     """
     rows, design = result.with_rows("The scored table"), result.design
     table, kept, roles = rows.study.table, rows.study.kept, design.roles
@@ -32,7 +39,7 @@ def scored_table(result: Result, *, columns: bool = True, whole: pd.DataFrame | 
     if whole is not None:
         effects, notes = effects.reindex(whole.index), notes.reindex(whole.index, fill_value=FILTERED)
         table = whole[list(table.columns)]
-    own = identified(design, table)
+    own = identified(design, as_given(table, cells))
     return assemble(own if columns else own.iloc[:, :1], effects, {"status": notes})
 
 

@@ -7,17 +7,16 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import accumulate, chain
 from operator import add
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
 from liftscope.errors import InputError
 from liftscope.io.atomic import cannot_write, replacing
-from liftscope.io.source import open_source
+from liftscope.io.parquet_folder import folder_parts
 from liftscope.io.writers import format_of, parquet_batches, write_tables
 from liftscope.policy.shortlist import merge
 from liftscope.progress import Progress, Tracker
@@ -44,11 +43,10 @@ def score_folder(
         raise InputError(f"'{out}' is inside the folder being scored. Choose a place outside it.")
     if form is None and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"'{out}' exists already. Name a new folder, so that old and new scores do not mix.")
-    sizes = _parquet_files(folder)
-    starts = accumulate(sizes.values(), initial=0)
-    tasks = [(file, options, start) for file, start in zip(sizes, starts, strict=False)]
+    files, sizes = zip(*folder_parts(folder), strict=True)
+    tasks = [(file, options, start) for file, start in zip(files, accumulate(sizes, initial=0), strict=False)]
     draft, track = out.with_name(f".liftscope-{secrets.token_hex(6)}"), Tracker(progress)
-    parts = [draft / file.relative_to(folder) for file in sizes]
+    parts = [draft / file.path.relative_to(folder) for file in files]
 
     def tracked(answers: Iterator[Any], share: float, stage: str) -> Iterator[Any]:
         part = track.part(share, stage)
@@ -63,11 +61,15 @@ def score_folder(
             if scorer.targeting and scorer.limited:
                 shortlists = tracked(run(shortlist_file, tasks), 0.4, "Sharing out the limit")
                 cutoff = merge(shortlists, scorer.targeting[1]).cutoff
-            writing = [(*task, part, "parquet", cutoff) for task, part in zip(tasks, parts, strict=True)]
+            writing = [
+                (*task, part, "parquet", cutoff, None, form is None)
+                for task, part in zip(tasks, parts, strict=True)
+            ]
             found = reduce(add, tracked(run(write_scores, writing), 0.6 if scorer.limited else 1, "Scoring"))
             if form:
                 with replacing(out) as stream:
-                    write_tables(chain.from_iterable(map(parquet_batches, parts)), stream, form)
+                    notes = write_tables(chain.from_iterable(map(parquet_batches, parts)), stream, form)
+                found = replace(found, notes=notes)
             else:
                 for abandoned in draft.rglob(".liftscope-*.part"):
                     abandoned.unlink()
@@ -77,25 +79,6 @@ def score_folder(
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return found
-
-
-def _parquet_files(folder: Path) -> dict[Path, int]:
-    """The row count of each file that has rows, sorted by name."""
-    sizes, columns = {}, None
-    for file in sorted(folder.rglob("*.parquet")):
-        if file.is_dir() or any(part.startswith((".", "_")) for part in file.relative_to(folder).parts):
-            continue
-        with open_source(file, limited=False) as opened:
-            metadata = pq.read_metadata(opened.stream)
-        if metadata.num_rows:
-            sizes[file], columns = metadata.num_rows, columns or metadata.schema.names
-            if metadata.schema.names != columns:
-                raise InputError(
-                    f"'{file.name}' and '{next(iter(sizes)).name}' differ in columns. Score them apart."
-                )
-    if not sizes:
-        raise InputError(f"'{folder}' holds no .parquet file with rows. Name a folder of them, or one file.")
-    return sizes
 
 
 def _make_folders(draft: Path, parts: Sequence[Path], out: Path) -> None:

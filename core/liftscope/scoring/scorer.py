@@ -3,18 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import add
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from liftscope.io.atomic import Place, refuse_overwriting, replacing
-from liftscope.io.names import match_column
-from liftscope.io.reading import read_batches
-from liftscope.io.source import FileLike, open_source
+from liftscope.io.carried import one_type_each
+from liftscope.io.raw import Part
+from liftscope.io.reading import Reading, cell_types, read_in_parts
+from liftscope.io.source import FileLike
 from liftscope.io.writers import Format, write_tables
 from liftscope.nuisance.support import SupportModel
 from liftscope.policy.allocation import Cutoff, choose
@@ -46,6 +45,7 @@ class Scored:
     cost: float
     left_out: Counter[str] = field(default_factory=Counter)  # lines of the file that were not rows, by reason
     strays: Counter[str] = field(default_factory=Counter)  # values that were read as blanks, by column
+    notes: list[str] = field(default_factory=list)  # on cells that the format could not hold as they were
 
     @property
     def rows(self) -> int:
@@ -60,6 +60,7 @@ class Scored:
             * bool(self.unsupported),
             *(f"Left out: {counted(rows, 'row')} ({reason})." for reason, rows in self.left_out.items()),
             *[f"Unreadable, so taken as blank: {unreadable}."] * bool(unreadable),
+            *dict.fromkeys(self.notes),
         ]
 
     def __add__(self, more: "Scored") -> "Scored":
@@ -81,9 +82,15 @@ class Scorer:
         return self.targeting is not None and math.isfinite(self.targeting[1].limit)
 
     def score(
-        self, table: pd.DataFrame, cutoff: Cutoff = NO_LIMIT, start: int = 0
+        self,
+        table: pd.DataFrame,
+        cutoff: Cutoff = NO_LIMIT,
+        start: int = 0,
+        cells: pd.DataFrame | None = None,
     ) -> tuple[pd.DataFrame, Scored]:
-        """The table with its id first, then each arm's effect. `start` counts the rows before it."""
+        """The table with its id first, then each arm's effect. `start` counts the rows before it, and
+        `cells` are written in its place.
+        """
         design, predictor = self.design, self.predictor
         x = design.encoding(table)
         shared = predictor.encoding == design.encoding
@@ -107,7 +114,9 @@ class Scorer:
         unsupported = int((~supported.all(axis=1)).sum())
         found = Scored(drift_of(design, table), unsupported, treated, cost, strays=unread)
         by_arm = pd.DataFrame(effects, columns=list(design.treated_arms))
-        return assemble(identified(design, table), by_arm, added), found
+        if cells is not None:
+            cells.attrs = table.attrs
+        return assemble(identified(design, table if cells is None else cells), by_arm, added), found
 
     def score_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """Score a table in memory. Any budget or head count applies to the table as a whole."""
@@ -117,8 +126,8 @@ class Scorer:
             cutoff = Shortlist.of(policy.predictions(table).gains(prices), prices).cutoff
         return self.score(table, cutoff)[0]
 
-    def batches(self, source: FileLike, options: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, float]]:
-        """Batches, and the share read so far. Features follow the study's rules; the rest stay as stored."""
+    def batches(self, source: FileLike | Part, options: Mapping[str, Any]) -> Iterator[tuple[Reading, float]]:
+        """Batches, and the share read so far. Features follow the study's rules."""
         design = self.design
         studied = design.reading.get("columns", {})
         features = {one.name: one for one in (*design.encoding.features, *self.predictor.encoding.features)}
@@ -128,41 +137,26 @@ class Scorer:
             for name, kind in kinds.items()
             if name != design.roles.id
         }
-        # Fix each column's type, so that every batch is written with the same schema.
-        types: dict[str, Any] = {name: float for name, rule in rules.items() if rule.startswith("number")}
-        stored = _stored_types(source)
-        types |= {name: kind for name, kind in stored.items() if match_column(rules, name) is None}
         rows = min(max(BATCH_CELLS // max(len(design.encoding.slots), 1), 1_000), MOST_BATCH_ROWS)
         like = {**design.reading, "columns": rules}
-        for table, done in read_batches(source, like=like, rows=rows, **options):
-            for name, kind in types.items():
-                if name in table and name not in options.get("read_as", {}):
-                    if kind is not float:
-                        table[name] = pd.arrays.ArrowExtensionArray(pa.array(table[name]).cast(kind))
-                    elif table[name].dtype.kind in "iu":
-                        table[name] = table[name].astype(float)
-            yield table, done
-
-
-def _stored_types(source: FileLike) -> dict[str, pa.DataType]:
-    """The types of a Parquet file's numeric columns, which `read_batches` would return as text."""
-    with open_source(source, limited=False) as opened:
-        schema = pq.read_schema(opened.stream) if opened.kind == "parquet" else []
-    numeric = (one for one in schema if pa.types.is_integer(one.type) or pa.types.is_floating(one.type))
-    return {one.name: one.type for one in numeric}
+        return read_in_parts(source, like=like, rows=rows, **options)
 
 
 def shortlist_file(
-    scorer: Scorer, source: FileLike, options: Mapping[str, Any], start: int = 0, track: Tracker | None = None
+    scorer: Scorer,
+    source: FileLike | Part,
+    options: Mapping[str, Any],
+    start: int = 0,
+    track: Tracker | None = None,
 ) -> Shortlist:
     """The first pass: the rows that could fall within the budget or head count."""
     assert scorer.targeting is not None
     policy, prices = scorer.targeting
 
     def shortlists() -> Iterator[Shortlist]:
-        for table, done in scorer.batches(source, options):
-            gains = policy.predictions(table).gains(prices)
-            yield Shortlist.of(gains, prices, start=start + int(table.index[0]))
+        for reading, done in scorer.batches(source, options):
+            gains = policy.predictions(reading.table).gains(prices)
+            yield Shortlist.of(gains, prices, start=start + int(reading.table.index[0]))
             if track:
                 track(done)
 
@@ -171,21 +165,28 @@ def shortlist_file(
 
 def write_scores(
     scorer: Scorer,
-    source: FileLike,
+    source: FileLike | Part,
     options: Mapping[str, Any],
     start: int,
     out: Place,
     form: Format,
     cutoff: Cutoff,
     track: Tracker | None = None,
+    partitioned: bool = False,
 ) -> Scored:
-    """The second pass, or the only one. `start` counts the rows of earlier files."""
+    """The second pass, or the only one. `start` counts the rows of earlier files. A `partitioned` output
+    lacks the columns that its subfolders name.
+    """
+    in_path = list(source.keys) if partitioned and isinstance(source, Part) else []
     total: list[Scored] = []
+    # Parquet needs each column's type before its first row.
+    types = cell_types(source, scorer.design.reading, **options) if form == "parquet" else None
 
     def scored() -> Iterator[pd.DataFrame]:
-        for table, done in scorer.batches(source, options):
-            table.index += start
-            lines, found = scorer.score(table, cutoff, int(table.index[0]))
+        for reading, done in scorer.batches(source, options):
+            table, cells = reading.table, one_type_each(reading.cells, types) if types else reading.cells
+            table.index = cells.index = table.index + start
+            lines, found = scorer.score(table, cutoff, int(table.index[0]), cells.drop(columns=in_path))
             total[:] = [sum(total, found)]
             yield lines
             if track:
@@ -193,8 +194,8 @@ def write_scores(
         total[0].left_out.update(table.attrs["reading"]["left_out"])
 
     with replacing(out) as stream:
-        write_tables(scored(), stream, form)
-    return total[0]
+        notes = write_tables(scored(), stream, form)
+    return replace(total[0], notes=notes)
 
 
 def score_file(

@@ -11,8 +11,10 @@ from liftscope.io.columns import type_table
 from liftscope.io.labels import label_finder
 from liftscope.io.provenance import record_of, without_record
 from liftscope.spec import Roles
+from liftscope.study.calendar import dates_in
 from liftscope.study.encoding import is_quantity
 from liftscope.study.table_sample import sample_rows
+from liftscope.study.windows import holds_dates, with_windows
 
 FEWEST_FOR_AN_ID = 20  # values
 ID_DIGITS = 5
@@ -22,7 +24,8 @@ class Columns:
     """`names` are all but the treatment, the outcome, the weights and the chances."""
 
     def __init__(self, table: pd.DataFrame, roles: Roles) -> None:
-        self.roles, self.unreadable = roles, []
+        self.roles, self.unreadable, self.windowed = roles, [], with_windows(table, roles)
+        self.given, table = table, self.windowed.table
         typed, rules = {}, record_of(table)["columns"]
         for name, column in without_record(table).loc[:, ~table.columns.duplicated(keep=False)].items():
             if (
@@ -50,6 +53,13 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @cached_property
+    def dates(self) -> dict[Any, pd.Series]:
+        """Of the treatment and the outcome, where they were given as dates."""
+        names = (self.roles.treatment, self.roles.outcome) if self.windowed.timeline else ()
+        dated = (name for name in names if holds_dates(self.given[name]))
+        return {name: pd.Series(dates_in(self.given, name), name=name) for name in dated}
 
     @cached_property
     def sample(self) -> pd.DataFrame:

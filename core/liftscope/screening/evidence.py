@@ -5,23 +5,27 @@ from typing import Any
 
 import pandas as pd
 
+from liftscope.screening.before_after import unit_roles
 from liftscope.screening.clusters import find_cluster
 from liftscope.screening.columns import Columns
 from liftscope.screening.doubts import Doubt, Strength, find_doubts
+from liftscope.screening.later import doubts_from_time
 from liftscope.screening.repeats import find_fan_out, find_repeats
 from liftscope.spec import Roles
+from liftscope.study.panel import read_panel
 
 
 class Evidence:
     """What a table shows about its columns, given only the treatment, the outcome and how it was assigned."""
 
     def __init__(self, table: pd.DataFrame, roles: Roles) -> None:
-        self.columns = Columns(table, roles)
+        self.panel = None if roles.time is None else read_panel(table, roles)
+        self.columns = Columns(self.panel.units, unit_roles(roles)) if self.panel else Columns(table, roles)
         self.repeats = find_repeats(self.columns)
         self.cluster = find_cluster(self.columns, self.repeats)
         if self.cluster is None and not len(self.repeats):
             self.repeats = find_fan_out(self.columns)
-        self._doubts = find_doubts(self.columns, self.columns.names)
+        self._doubts = find_doubts(self.columns, self.columns.names) | doubts_from_time(self.columns)
 
     def doubts(self, names: Collection[Any]) -> dict[Any, Doubt]:
         return {name: self._doubts[name] for name in names if name in self._doubts}
@@ -49,6 +53,7 @@ class Evidence:
         reasons |= dict.fromkeys(roles.chance_columns, "It holds the known chances.")
         reasons |= {
             roles.weights: "It holds the weights.",
+            roles.time: "It is the period.",
             roles.cluster: "Each of its groups got one arm as a whole, so it is the cluster.",
         }
         reasons.setdefault(roles.id, "It is the id.")

@@ -15,17 +15,36 @@ from liftscope.screening.columns import Columns
 from liftscope.screening.questions import question, then
 from liftscope.study.encoding import is_quantity
 from liftscope.study.study import Study
+from liftscope.study.windows import DATED_ARMS
 
 EARLY = 0.1  # the share of control's events that came before a typical treatment
-INSTEAD = (
-    "Pick a day, keep only those who were still there on it, and count as treated those who were by then."
-)
+INSTEAD = "Give the treatment's date as the treatment, and the event's date as the outcome."
+Times = tuple[Any, Any]  # the columns of the treatment's time and of the event's; either can be None
 
 
-def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -> Iterator[Check]:
-    """`copies` are the columns that nearly fix the outcome, as the time to the event does."""
+def as_landmark(study: Study, columns: Columns, found: Times | None) -> dict[str, Any] | None:
+    """The roles with the two dates as treatment and outcome, if the table has both."""
+    if found is None or None in found or len(study.design.arms) > 2:
+        return None
+    start, end = (columns.dates.get(name, columns.table[name]) for name in found)
+    if not (_is_date(start) and _is_date(end)):
+        return None
+    is_counted = np.average(study.y, weights=end.notna().to_numpy()[study.kept] + 1e-9) > 0.5
+    roles = {
+        "treatment": start.name,
+        "outcome": end.name,
+        "higher_is_better": study.design.roles.higher_is_better == is_counted,
+    }
+    return (
+        roles | {"control": DATED_ARMS[0]} | dict.fromkeys(("success", "had_to_stay", "shares", "propensity"))
+    )
+
+
+def ask_immortal_time(
+    study: Study, columns: Columns, copies: Collection[Any], found: Times | None
+) -> Iterator[Check]:
     design = study.design
-    if (found := _find(study, columns, copies)) is None:
+    if found is None:
         return
     (start, end), outcome = found, quoted(design.roles.outcome)
     if start is None:
@@ -44,11 +63,14 @@ def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -
         cause = "People had to stay in order to be treated, so the arms cannot be compared as they are."
         raise InputError(f"{seen} {cause} {INSTEAD}")
     if design.roles.had_to_stay is None:
+        dated = as_landmark(study, columns, found)
+        result = (
+            "Then everyone's arm is fixed on one day, and only later events count."
+            if dated
+            else "Then this table cannot be analysed without both dates: it would show an effect regardless."
+        )
         answers = {
-            "yes": Answer(
-                "Yes",
-                "Then this table cannot be analysed: it would show an effect even if there were none.",
-            ),
+            "yes": Answer("Yes", result, dated),
             "no": then(
                 "No, everyone's arm was fixed at the start", design, LinearAdjustment(study, 1).effect(copies)
             ),
@@ -56,14 +78,20 @@ def ask_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -
         ask = "Did people have to stay in order to be treated? Then those who went early count as untreated."
         raise question(f"{seen} {ask}", "had_to_stay", answers, [name for name in found if name is not None])
     seen += " You said that everyone's arm was fixed at the start."
-    yield Check("had_to_stay", "caution", seen, None, f"If it was not: {INSTEAD}")
+    yield Check("had_to_stay", "caution", seen, None, f"If it was not, use the dates. {INSTEAD}")
 
 
-def _find(study: Study, columns: Columns, copies: Collection[Any]) -> tuple[Any, Any] | None:
-    """The columns of the treatment's time and of the event's. Either can be None."""
+def find_immortal_time(study: Study, columns: Columns, copies: Collection[Any]) -> Times | None:
+    """`copies` are the columns that nearly fix the outcome, as the time to the event does."""
+    if len(columns.dates) == 2:
+        return None  # the landmark has dealt with it
     y = pd.Series(study.y, study.kept).reindex(columns.sample.index).dropna()
     sample, treated, roles = columns.sample.loc[y.index], columns.arm[y.index] > 0, study.design.roles
     times = [sample[name] for name in columns.names if is_quantity(sample[name])]
+    times += [
+        one.loc[y.index].where(y > 0 if name == roles.outcome else treated)
+        for name, one in columns.dates.items()
+    ]
     starts = [one for one in times if _marks(one, treated)]
     if not study.design.binary:
         # The outcome may itself be the time that people lasted. Undated, a large effect looks alike.

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from liftscope.diagnostics.checks import Check
-from liftscope.errors import Answer, InputError
+from liftscope.errors import Answer
 from liftscope.reporting.subject import quoted
 from liftscope.screening.columns import Columns, tied_pairs
 from liftscope.screening.questions import contrast, question, roughly, then
@@ -20,7 +20,7 @@ FEWEST_UNITS = 4
 FEWEST_EXPECTED = 15  # pairs of rows that chance would put in one cell
 FIRST_LOOK = 1_000  # rows
 LEVEL = 0.001
-INSTEAD = "Give each unit one row, with its change from before to after as the outcome."
+INSTEAD = "If they are the same, name the id and the period, for a before-and-after comparison."
 
 
 def find_panel(columns: Columns, repeats: np.ndarray) -> tuple[Any, Any] | None:
@@ -55,6 +55,11 @@ def find_panel(columns: Columns, repeats: np.ndarray) -> tuple[Any, Any] | None:
     return None
 
 
+def as_panel(found: tuple[Any, Any]) -> dict[str, Any]:
+    """The roles for a before-and-after comparison."""
+    return {"id": found[0], "time": found[1], "panel": None}
+
+
 def ask_panel(study: Study, columns: Columns, found: tuple[Any, Any] | None) -> Iterator[Check]:
     if found is None:
         return
@@ -73,10 +78,6 @@ def ask_panel(study: Study, columns: Columns, found: tuple[Any, Any] | None) -> 
         f"Each {quoted(found[0])} has a row for each {quoted(found[1])}, as when the same units are followed "
         "over time."
     )
-    if design.roles.panel == "same":
-        raise InputError(
-            f"{seen} That needs a before-and-after comparison, which Liftscope does not make. {INSTEAD}"
-        )
     both = contrast(
         study, replace(study, cluster=unit, strata=(Strata(found[0], unit), Strata(found[1], period)))
     )
@@ -85,7 +86,7 @@ def ask_panel(study: Study, columns: Columns, found: tuple[Any, Any] | None) -> 
     if design.roles.panel is None:
         hint = f" Comparing each with itself, {roughly(design, both.mended, both.arm)}." * bool(switches)
         answers = {
-            "same": Answer("Yes", f"Then this table cannot be analysed as it is.{hint}"),
+            "same": Answer("Yes", f"Then each is compared before and after.{hint}", as_panel(found)),
             "separate": then("No: treat each row as someone else", design, both.as_is, both.arm),
         }
         message = (

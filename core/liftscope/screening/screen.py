@@ -10,11 +10,12 @@ from liftscope.diagnostics.checks import Check, Severity
 from liftscope.errors import InputError
 from liftscope.inference.linear_adjustment import LinearAdjustment
 from liftscope.screening.attendance import ask_attendance, find_offer
+from liftscope.screening.before_after import ask_pre_trend, study_of_units
 from liftscope.screening.both_arms import ask_crossovers, find_crossovers
 from liftscope.screening.doubts import Doubt, Strength
 from liftscope.screening.evidence import Evidence
-from liftscope.screening.immortal_time import ask_immortal_time
-from liftscope.screening.panel import ask_panel, find_panel
+from liftscope.screening.immortal_time import as_landmark, ask_immortal_time, find_immortal_time
+from liftscope.screening.panel import as_panel, ask_panel, find_panel
 from liftscope.screening.pivotal import Pivotal, find_pivotal, pivotal_check
 from liftscope.screening.ramp_up import with_periods
 from liftscope.screening.repeats import ask_repeats
@@ -38,6 +39,9 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
     """Mends what the data settle, and raises a DesignQuestion about the first flaw that they do not."""
     given = resolve_roles(roles, table)
     evidence = evidence or Evidence(table, given)
+    if evidence.panel is not None:
+        study = study_of_units(evidence.panel, _with_suggestions(given, evidence))
+        return Screened(study, tuple(ask_pre_trend(study)), ())
     columns, offer = evidence.columns, find_offer(evidence.columns)
     if given.attendance == "offer":
         if offer is None:
@@ -45,6 +49,9 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
                 f"No column looks like an offer that '{given.treatment}' took up. Name it as the treatment."
             )
         return screen(table, offer.as_treatment(given))
+    panel = find_panel(columns, evidence.repeats)
+    if panel and given.panel == "same":
+        return screen(table, given.model_copy(update=as_panel(panel)))
     roles, crossovers = _with_suggestions(given, evidence), find_crossovers(columns)
     excluded = {REPEAT: evidence.repeats} if roles.repeated_rows == "once" else {}
     study = make_study(table, roles, excluded | (crossovers.excluded(roles.both_arms) if crossovers else {}))
@@ -53,10 +60,16 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
     copies = [name for name, one in evidence.doubts(columns.names).items() if one.unexplained is not None]
 
     checks = [*ask_repeats(study, table, evidence.repeats)]
-    checks += ask_panel(study, columns, find_panel(columns, evidence.repeats))
+    checks += ask_panel(study, columns, panel)
     checks += ask_crossovers(study, table, crossovers)
     checks += ask_attendance(study, table, offer, doubts)
-    checks += ask_immortal_time(study, columns, copies)
+    waited = find_immortal_time(study, columns, copies)
+    if given.had_to_stay == "yes" and (dated := as_landmark(study, columns, waited)):
+        features = tuple(
+            name for name in given.features if name not in (dated["treatment"], dated["outcome"])
+        )
+        return screen(table, given.model_copy(update=dated | {"features": features}))
+    checks += ask_immortal_time(study, columns, copies, waited)
     ask_blanks(study, table)
     study, period = with_periods(study, evidence)
     checks += ask_split(study)

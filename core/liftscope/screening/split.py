@@ -10,6 +10,7 @@ from liftscope.diagnostics.checks import Check, Severity
 from liftscope.errors import Answer, InputError
 from liftscope.inference.linear_adjustment import ARM, LinearAdjustment
 from liftscope.inference.score_tests import z_scores
+from liftscope.io.provenance import made_as
 from liftscope.nuisance.scores import two_sided_p
 from liftscope.reporting.numbers import count, p_value, percent
 from liftscope.reporting.subject import quoted, quoted_arm
@@ -109,7 +110,7 @@ def _calibration(study: Study, known: np.ndarray) -> float:
 def ask_blanks(study: Study, table: pd.DataFrame) -> None:
     """Blank outcomes are left out unasked only if they are spread evenly over the arms, or hardly matter."""
     design, roles = study.design, study.design.roles
-    if roles.blank_outcome is not None or not design.blank_gap:
+    if roles.blank_outcome is not None or not design.blank_gap or roles.outcome in made_as(table, "window"):
         return
     try:
         both = contrast(study, make_study(table, roles.replace(blank_outcome="zero"), study.excluded))

@@ -26,6 +26,8 @@ def read_arms(column: pd.Series, roles: Roles) -> tuple[tuple[Label, ...], np.nd
             f"{MOST_ARMS} arms. Choose another column, or cut or merge it into a few arms."
         )
     labels = [int(one) if isinstance(one, float) and one.is_integer() else one for one in found.tolist()]
+    if roles.control is None and roles.blank_treatment is None and not (codes < 0).any():
+        raise Question("Choose the control.", "control", {label: str(label) for label in labels})
     first, blanks = label_finder(labels)(roles.control), int(np.sum(codes < 0))
 
     if blanks and roles.blank_treatment is None and (first < 0 or len(labels) == 1):

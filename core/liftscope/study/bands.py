@@ -12,10 +12,12 @@ from liftscope.study.encoding import is_quantity
 QUANTILE_ROWS = 50_000
 
 
-def spell(value: float | pd.Timestamp) -> str:
+def spell(value: float | str | pd.Timestamp) -> str:
     """Format a number or a date for a rule or an axis."""
     if isinstance(value, pd.Timestamp):
         return f"{value.day} {value:%b %Y}"
+    if isinstance(value, str):
+        return value
     if float(value).is_integer():
         return f"{value:.0f}" if abs(value) < 10_000 else f"{value:,.0f}"
     return f"{value:,.10g}"

@@ -15,10 +15,13 @@ from liftscope.io.grid import column_names
 from liftscope.io.provenance import spec_of
 from liftscope.io.reading import Reading, read_spec
 from liftscope.io.source import FileLike, name_of
-from liftscope.spec import File, Join, Stack, TableSpec
+from liftscope.spec import Events, File, Join, Stack, TableSpec
 from liftscope.study import prepare
-from liftscope.study.combine import join, stack
+from liftscope.study.combine import stack
 from liftscope.study.encoding import require_frame
+from liftscope.study.events import add_events
+from liftscope.study.joining import Joined, joined
+from liftscope.study.one_row import one_row_each
 from liftscope.study.split import split_table
 
 T = TypeVar("T")
@@ -89,19 +92,25 @@ class Inputs:
             table, step = self.table(spec.before_last_step), spec.steps[-1]
             if step.call == "split_table":
                 return split_table(table, **step.arguments)[0]
+            if step.call == "one_row_each":
+                return one_row_each(table, **step.arguments)
             return getattr(prepare, step.call)(table, **step.arguments)
         if isinstance(spec, File):
             return self.reading(spec).table
         if isinstance(spec, Stack):
             return stack({name: self.table(part) for name, part in spec.tables.items()}, column=spec.column)
         if isinstance(spec, Join):
-            return join(self.table(spec.first), self.table(spec.second), **spec.settled)
+            return self.joined(spec).table
+        if isinstance(spec, Events):
+            return add_events(self.table(spec.first), self.table(spec.second), **spec.settled)
         raise Question("That needs the table that was analysed. Upload it again.")
 
-    def before_filtering(self, spec: TableSpec) -> pd.DataFrame | None:
-        """The table before its steps, if they left rows out and did not split it."""
-        filtered = any(step.call in ("filter_rows", "drop_arms") for step in spec.steps)
-        return self.table(spec.replace(steps=())) if filtered and not spec.split else None
+    def joined(self, spec: Join) -> Joined:
+        def make() -> Joined:
+            first, second = map(self.table, spec.parts)
+            return joined(first, second, spec.replace(first=spec_of(first), second=spec_of(second)))
+
+        return self.once("joined", spec, make)
 
     def keeping(self, specs: Sequence[TableSpec], sources_key: Hashable) -> "Inputs":
         """A copy with only what these tables are made of, and these fitted sources."""

@@ -12,8 +12,13 @@ DOUBTFUL_BLANKS = 0.04  # above this share, blanks in an outcome without zeros m
 BLANK_OUTCOME = {"zero": "Zero or no: nothing happened", "unknown": "Unknown: leave those rows out"}
 
 
-def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
-    """Each row's outcome (NaN for unknown), and the value that counts as yes (None for a quantity)."""
+def read_outcome(
+    column: pd.Series, roles: Roles, aside: np.ndarray | None = None
+) -> tuple[np.ndarray, Label]:
+    """Each row's outcome (NaN for unknown), and the value that counts as yes (None for a quantity).
+
+    The blanks of rows that are set `aside` need no explaining.
+    """
     if not column.count():
         raise InputError(f"The outcome '{roles.outcome}' is blank in every row. Choose another column.")
     if pd.api.types.is_datetime64_any_dtype(column):
@@ -26,14 +31,19 @@ def read_outcome(column: pd.Series, roles: Roles) -> tuple[np.ndarray, Label]:
         success = _success_label(found.tolist(), bool((codes < 0).any()), roles)
         values = np.array([*(float(label == success) for label in found.tolist()), np.nan])[codes]
 
-    blank = np.isnan(values)
+    blank, made = np.isnan(values), column.attrs.get("reading", {}).get("made", {})
+    if column.name in made.get("window", ()):
+        return values, success
     if roles.blank_outcome == "zero":
         return np.where(blank, 0, values), success
-    if roles.blank_outcome is None and _blanks_may_be_zeros(values, blank):
+    asked = slice(None) if aside is None else ~aside
+    unmatched = column.name in made.get("unmatched", ()) and blank[asked].mean() > DOUBTFUL_BLANKS
+    if roles.blank_outcome is None and (unmatched or _blanks_may_be_zeros(values[asked], blank[asked])):
         zero = "zero" if success is None else "no"
+        why = ", whose ids the other file lacks" if unmatched else f" and is seldom or never {zero}"
         raise Question(
-            f"The outcome '{roles.outcome}' is blank in {blank.sum():,} of {len(blank):,} rows and is "
-            f"seldom or never {zero}. Say whether a blank means {zero} or unknown.",
+            f"The outcome '{roles.outcome}' is blank in {blank.sum():,} of {len(blank):,} rows{why}. Say "
+            f"whether a blank means {zero} or unknown.",
             "blank_outcome",
             BLANK_OUTCOME,
         )
@@ -61,7 +71,8 @@ def _success_label(labels: list[Label], blanks: bool, roles: Roles) -> Label:
 
 def _blanks_may_be_zeros(values: np.ndarray, blank: np.ndarray) -> bool:
     known = values[~blank]
-    if blank.any() and known.min() == known.max() != 0:
+    if blank.any() and len(known) and known.min() == known.max() != 0:
         return True
-    # Tolerate a few values at or below zero, such as refunds.
-    return bool(blank.mean() > DOUBTFUL_BLANKS and np.sum(known <= 0) < min(blank.sum(), len(known)) / 20)
+    # Tolerate some values at or below zero, such as refunds: more of them, the more blanks there are.
+    tolerated = min(blank.sum(), len(known)) / (4 if blank.mean() > 0.3 else 20)
+    return bool(blank.mean() > DOUBTFUL_BLANKS and np.sum(known <= 0) < tolerated)

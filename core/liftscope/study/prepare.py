@@ -13,7 +13,7 @@ from liftscope.io.columns import as_date, as_number, type_table
 from liftscope.io.kinds import Request, as_text, read_column
 from liftscope.io.labels import label_key, tidy_label
 from liftscope.io.names import find_column, quoted_list
-from liftscope.io.provenance import record_of, recorded, spec_of
+from liftscope.io.provenance import made_as, record_of, recorded, spec_of
 from liftscope.spec import TableSpec
 from liftscope.study.arms import MOST_ARMS
 
@@ -34,6 +34,11 @@ def filter_rows(
 ) -> pd.DataFrame:
     """The rows that meet every condition. Among `keep` or `drop`, None or "" stands for a blank."""
     column = find_column(table.columns, column)
+    if column in made_as(table, "of_one_row"):
+        raise InputError(
+            f"'{column}' differs between rows that were added up, so it is too late to filter by it. Filter "
+            "that file before its rows are added up."
+        )
     values = type_table(table[[column]])[column]
     keep, drop = (None if chosen is None else _as_list(chosen) for chosen in (keep, drop))
     kept, said = np.ones(len(table), dtype=bool), []

@@ -9,11 +9,11 @@ from liftscope.io.names import match_column, quoted_list
 from liftscope.io.provenance import Record, record_of, spec_of
 from liftscope.io.reading import list_sheets, rules_of
 from liftscope.io.source import name_of
-from liftscope.spec import AnalysisSpec, File, Join, Label, ReadOptions, Roles, TableSpec
+from liftscope.spec import AnalysisSpec, Events, File, Join, Label, ReadOptions, Roles, TableSpec
 from liftscope.study.inputs import Inputs
 
 LAYOUT = ("sheet", "header_row", "last_row", "separator")  # says nothing of a file that is joined to it
-_OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome", "had_to_stay")
+_OF_THE_OUTCOME = ("success", "higher_is_better", "unit", "blank_outcome", "had_to_stay", "days", "pre_trend")
 
 
 def amended(spec: AnalysisSpec, **arguments: Any) -> AnalysisSpec:
@@ -59,11 +59,11 @@ def read_like(file: File, name: str, options: Mapping[str, Any], record: Record)
 
 def all_read_like(table: TableSpec, old: TableSpec, record: Record) -> TableSpec:
     """Each file as `read_like` gives it. A joined file takes its layout from the one joined before."""
-    if not isinstance(table, Join):
+    if not isinstance(table, Join | Events):
         return table.map_files(
             lambda file: read_like(file, record.get("name", ""), record.get("options", {}), record)
         )
-    was = old.second.files[0] if isinstance(old, Join) and old.second.files else File(name="")
+    was = old.second.files[0] if isinstance(old, Join | Events) and old.second.files else File(name="")
     options = {name: one for name, one in record.get("options", {}).items() if name not in LAYOUT}
     second = table.second.map_files(
         lambda file: read_like(file, was.name, options | was.options.given(), record)
@@ -74,6 +74,10 @@ def all_read_like(table: TableSpec, old: TableSpec, record: Record) -> TableSpec
 def on_files(old: TableSpec, record: Record, files: Sequence[File], inputs: Inputs) -> TableSpec:
     """`old` on a file in place of each of its own, in order; or on one that is already combined."""
     places = old.distinct_files
+    if set(names := [name_of(file.name) for file in files]) == {name_of(name) for name, _ in places} and len(
+        set(names)
+    ) == len(places):
+        files = [files[names.index(name_of(name))] for name, _ in places]
     if len(files) == 1 and (len(places) != 1 or isinstance(old, File) or not _has_sheets(files[0], inputs)):
         return with_steps_of(old, all_read_like(files[0], old, record), inputs)
     if len(files) != len(places):
@@ -83,8 +87,9 @@ def on_files(old: TableSpec, record: Record, files: Sequence[File], inputs: Inpu
 
     def moved(file: File) -> File:
         new = files[places.index((file.name, file.digest))].replace(steps=file.steps)
-        new = new.replace(options=ReadOptions(sheet=file.options.sheet))
-        return read_like(new, file.name, file.options.given(), record)
+        new = new.replace(options=new.options.replace(sheet=file.options.sheet))
+        own = dict(record) | {"columns": record.get("rules of logs", {}) | record.get("columns", {})}
+        return read_like(new, file.name, file.options.given(), own)
 
     return old.map_files(moved)
 

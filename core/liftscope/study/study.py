@@ -10,14 +10,16 @@ import pandas as pd
 from liftscope.errors import InputError, Question
 from liftscope.io.columns import type_table
 from liftscope.io.names import find_column, match_column, quoted_list
-from liftscope.io.provenance import without_record
+from liftscope.io.provenance import made_as, without_record
 from liftscope.spec import Label, Roles
 from liftscope.study.arms import read_arms, refuse_small_arms
 from liftscope.study.assignment import known_propensities, planned_shares, read_weights
 from liftscope.study.encoding import Encoding, fit_encoding, require_frame
 from liftscope.study.outcome import read_outcome
+from liftscope.study.panel import Panel
 from liftscope.study.strata import Strata, describes_clusters, find_strata
 from liftscope.study.suggest import more_is_better
+from liftscope.study.windows import DATED_ARMS, Timeline, is_dated_treatment, with_windows
 
 FEWEST_ROWS = 20
 FEWEST_CLUSTERS = 6
@@ -51,6 +53,7 @@ class Design:
     reading: dict[str, Any]  # how the file was read, so that a file to be scored is read alike
     by_label: tuple[str, ...] = ()  # features that are adjusted for label by label
     period: str | None = None  # in words, what the periods of a ramp-up run along
+    timeline: Timeline | None = None
 
     @property
     def treated_arms(self) -> tuple[Label, ...]:
@@ -65,6 +68,10 @@ class Design:
     @property
     def rows(self) -> int:
         return sum(self.arm_rows)
+
+    @property
+    def before_and_after(self) -> bool:
+        return self.roles.time is not None
 
     @property
     def copies(self) -> int:
@@ -99,7 +106,10 @@ class Study:
     cluster: np.ndarray | None
     weight: np.ndarray | None = None  # with a mean of one
     excluded: dict[str, np.ndarray] = field(default_factory=dict)  # positions in the table, by reason
-    strata: tuple[Strata, ...] = ()  # only for fitting, so not saved
+    # These are only for fitting, so they are not saved.
+    strata: tuple[Strata, ...] = ()
+    event_days: np.ndarray | None = None  # where the outcome is a date
+    panel: Panel | None = None
 
     @property
     def weights(self) -> np.ndarray:
@@ -124,16 +134,21 @@ class Study:
 
 def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndarray] | None = None) -> Study:
     """Validate and encode a table. `excluded` has the positions of rows to leave out, by reason."""
-    roles, excluded = resolve_roles(roles, table), dict(excluded or {})
+    roles = resolve_roles(roles, table)
+    windowed = with_windows(table, roles)
+    excluded = windowed.excluded | dict(excluded or {})
     labels = {roles.treatment, roles.cluster, roles.id} - set(roles.features)
-    typed = type_table(table[roles.columns], labels=labels, by_name=False)
+    typed = type_table(windowed.table[roles.columns], labels=labels, by_name=False)
 
     arms, arm = read_arms(typed[roles.treatment], roles)
-    y, success = read_outcome(typed[roles.outcome], roles)
+    aside = np.zeros(len(table), dtype=bool)
+    aside[np.concatenate([[], *excluded.values()]).astype(int)] = True
+    y, success = read_outcome(typed[roles.outcome], roles, aside)
     if roles.higher_is_better is None:
         roles = roles.model_copy(update={"higher_is_better": more_is_better(roles.outcome, success)})
-    usable, weight = (arm >= 0) & ~np.isnan(y), None
-    unknown = np.bincount(arm[(arm >= 0) & np.isnan(y)], minlength=len(arms))
+    blank = np.isnan(y) & ~aside
+    usable, weight = (arm >= 0) & ~blank, None
+    unknown = np.bincount(arm[(arm >= 0) & blank], minlength=len(arms))
     left_out = [
         LeftOut(NO_ARM, None, int(np.sum(arm < 0))),
         *(LeftOut(NO_OUTCOME, label, int(rows)) for label, rows in zip(arms, unknown, strict=True)),
@@ -148,7 +163,13 @@ def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndar
     kept = np.flatnonzero(usable)
     arm, y = arm[kept], y[kept]
     studied = typed if len(kept) == len(typed) else typed.iloc[kept]
-    cluster = None if roles.cluster is None else _cluster_codes(studied[roles.cluster])
+    cluster = None if roles.cluster is None else cluster_codes(studied[roles.cluster])
+    if roles.outcome in made_as(table, "window") and np.bincount(arm, minlength=len(arms)).min() == 0:
+        raise InputError(
+            f"Nobody in one of the arms has a start and a window that the log covers, so '{roles.outcome}' "
+            "is "
+            "unknown for them. If only the treated have a start, have the others' drawn from theirs."
+        )
     refuse_small_arms(arms, arm, cluster, roles)
     _check_enough_data(y, cluster, roles)
     _check_assignment(studied, roles, arms, arm)
@@ -173,10 +194,12 @@ def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndar
         treatment_copies=copies,
         reading=table.attrs.get("reading", {}),
         by_label=tuple(one.name for one in strata),
+        timeline=windowed.timeline,
     )
     whole = without_record(table)
     for name, column in without_record(typed).items():
-        whole[name] = column
+        if windowed.timeline is None or name not in (roles.treatment, roles.outcome):
+            whole[name] = column
     return Study(
         design=design,
         table=whole,
@@ -188,6 +211,7 @@ def make_study(table: pd.DataFrame, roles: Roles, excluded: Mapping[str, np.ndar
         weight=None if weight is None else weight[kept] / weight[kept].mean(),
         excluded=excluded,
         strata=strata,
+        event_days=None if windowed.event_days is None else windowed.event_days[kept],
     )
 
 
@@ -206,7 +230,8 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
     if "cluster" in roles.suggested and match_column(table.columns, roles.cluster) is None:
         roles = roles.model_copy(update={"cluster": None})
     found = {
-        role: find(getattr(roles, role)) for role in ("treatment", "outcome", "cluster", "id", "weights")
+        role: find(getattr(roles, role))
+        for role in ("treatment", "outcome", "cluster", "id", "weights", "time")
     }
     found |= {role: tuple(dict.fromkeys(map(find, getattr(roles, role)))) for role in ("features", "barred")}
     held = (match_column(table.columns, name) for name in roles.unconfirmed)
@@ -220,6 +245,8 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
         found["propensity"] = find(chances)
     found["randomized"] = roles.randomized or roles.shares is not None or chances is not None
     roles = roles.model_copy(update=found)  # validation would turn a name that is a date into text
+    if roles.time is not None and roles.time in (roles.treatment, roles.outcome, roles.id):
+        raise InputError(f"'{roles.time}' has another role, so it cannot be the period too.")
     if roles.treatment == roles.outcome:
         raise InputError(f"'{roles.outcome}' cannot be both the treatment and the outcome.")
     for role in ("treatment", "outcome"):
@@ -233,6 +260,8 @@ def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
         raise InputError(f"The table has two columns named '{repeated[0]}'. Rename one of them.")
     if roles.shares is not None and chances is not None:
         raise InputError("Give the planned split or each row's known chances, not both.")
+    if is_dated_treatment(table[roles.treatment], roles.control):
+        return roles.model_copy(update={"control": DATED_ARMS[0], "blank_treatment": "control"})
     return roles
 
 
@@ -246,7 +275,7 @@ def _check_assignment(table: pd.DataFrame, roles: Roles, arms: tuple[Label, ...]
         )
 
 
-def _cluster_codes(column: pd.Series) -> np.ndarray:
+def cluster_codes(column: pd.Series) -> np.ndarray:
     """A row with a blank cluster is a cluster of its own."""
     codes = pd.factorize(column)[0]
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)

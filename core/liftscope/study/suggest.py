@@ -10,6 +10,7 @@ import pandas as pd
 
 from liftscope.io.labels import says_yes, yes_no
 from liftscope.io.names import names_a_code, names_an_id, words
+from liftscope.io.provenance import made_as
 from liftscope.study.arms import MOST_ARMS
 from liftscope.study.encoding import is_quantity
 from liftscope.study.table_sample import sample_rows
@@ -21,6 +22,10 @@ _TREATMENTS = (
     r"\b(offer\w*|promo|training|trained|programme|program|coach\w*|mentor\w*|discount|coupon|voucher)\b",
     r"^(group|promotion|campaign( name| type)?|e ?mail|mailing|gruppe|grupo|groupe)$",
     r"\b(attended|enrolled|exposed|contacted|invited|course|workshop|schulung|treinamento)\b",
+)
+GIVEN = (
+    r"\b(sen[dt]s?\b|e? ?mail(ed|ing)|train|course|attend|invit|enrol|treat|contacted|recipient|participa"
+    r"|promo|complet)"
 )
 _CONTROLS = (
     r"\b(control|ctrl|holdout|hold out|placebo|kontroll\w*|controle|temoin|untreated|baseline)\b",
@@ -34,6 +39,7 @@ _OUTCOMES = (
     r"|stayed|renewed|subscribed|redeemed|promoted)\b",
     r"\b(spend|spent|sales|revenue|profit|earn\w*|productivity|performance|orders?|score)\b",
 )
+_MONEY = (r"\b(amount|paid|revenue|total|sales|spend|value|betrag|umsatz)\b", r"\bprice\b")
 _EARLIER = re.compile(r"\b(pre|prior|prev\w*|before|baseline|past|last|history|since)\b")
 _UNWANTED = re.compile(
     r"\b(churn\w*|attrit\w*|terminat\w*|left|leaver?|quit\w*|resign\w*|exit\w*|cancel\w*|unsubscri\w*|lapsed?"
@@ -84,7 +90,19 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         and not _EARLIER.search(words(name))
     }
     with_control = [name for name, found in arms.items() if _match(found, _CONTROLS[:1]) is not None]
-    treatment = _coalesce(_match(with_control, _TREATMENTS), *with_control, _match(arms, _TREATMENTS))
+    marks = [name for name in made_as(table, "mark") if name in arms]
+    # A date that only some have is an event: a course, or leaving.
+    dated = [
+        name for name, one in sample.items() if one.dtype.kind == "M" and 0.05 < one.isna().mean() < 0.99
+    ]
+    treatment = _coalesce(
+        _match(with_control, _TREATMENTS),
+        *with_control,
+        _match(arms, _TREATMENTS),
+        _match([*marks, *arms], [GIVEN]),
+        _match(dated, [*_TREATMENTS, GIVEN]),
+        *marks,
+    )
     measurable = [
         name
         for name, found in values.items()
@@ -93,12 +111,21 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         and not _EARLIER.search(words(name))
         and (len(found) == 2 or (len(found) > 0 and pd.api.types.is_numeric_dtype(sample[name])))
     ]
-    outcome = _match(reversed(measurable), _OUTCOMES)  # outcomes tend to be the last columns
+    # Outcomes tend to be the last columns. Of several that came afterwards, the best named is taken.
+    later = [name for name in measurable if name in made_as(table, "later")][::-1]
+    after = [name for name in reversed(measurable) if re.search(_OUTCOMES[1], words(name))]
+    outcome = _coalesce(
+        _match(later or reversed(measurable), _OUTCOMES[:1]),
+        _match(later or after, _OUTCOMES[2:]),
+        *later,
+        _match(reversed(measurable), _OUTCOMES),
+        *filter(_is_unwanted, dated),
+    )
     success = None if outcome is None else suggest_success(values[outcome])
     unique = [name for name, found in values.items() if len(found) == len(sample)]
     return Suggestion(
         treatment=treatment,
-        control=None if treatment is None else suggest_control(values[treatment]),
+        control=None if treatment is None or treatment in dated else suggest_control(values[treatment]),
         outcome=outcome,
         success=success,
         higher_is_better=more_is_better(outcome, success),
@@ -120,6 +147,17 @@ def suggest_control(arms: Iterable[Any]) -> Any:
 def are_arms(names: Iterable[str]) -> bool:
     """Whether a workbook's sheets are named as the arms of a study."""
     return _match(names, _CONTROLS[:1]) is not None
+
+
+def suggest_amount(log: pd.DataFrame, taken: Iterable[Any]) -> list[Any]:
+    """The log's column that is most like money, if it has any quantity."""
+    sample, taken = sample_rows(log), set(taken)
+    numbers = [
+        name for name in sample.select_dtypes("number") if name not in taken and not names_a_code(name)
+    ]
+    numbers = [name for name in numbers if not (sample[name].is_unique and sample[name].dtype.kind == "i")]
+    fractions = (name for name in numbers if (sample[name].dropna() % 1 != 0).any())
+    return [one for one in [_coalesce(_match(numbers, _MONEY), *fractions, *numbers)] if one is not None]
 
 
 def suggest_success(values: Iterable[Any]) -> Any:

@@ -11,6 +11,7 @@ from liftscope.io.provenance import record_of, spec_of
 from liftscope.progress import Progress, Tracker
 from liftscope.regressors.parallel import single_threaded_blas
 from liftscope.spec import AnalysisSpec, Roles, Settings, TableSpec
+from liftscope.study.study import Design
 from liftscope.transfer.harmonize import harmonized_study
 from liftscope.transfer.matching import TARGET, affinity_table, match_target
 from liftscope.transfer.sources import Sources, compare_sources, train_sources
@@ -68,3 +69,11 @@ def affinity(sources: Sources, target: pd.DataFrame, **roles: Any) -> pd.DataFra
 def refuse_weights(roles: Roles) -> None:
     if roles.weights is not None:
         raise InputError("Transfer cannot use weights. Leave them out, or choose another method.")
+
+
+def refuse_time(design: Design) -> None:
+    if design.timeline is not None:
+        raise InputError(
+            "Transfer needs a row for each person, with an arm and an outcome that are no dates. Choose "
+            "another method."
+        )

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from liftscope.diagnostics.findings import ArmFindings
 from liftscope.reporting import effect_sentences as says
 from liftscope.reporting.effect_charts import averages_chart, distribution_chart
+from liftscope.reporting.time_charts import lags_chart, remaining_chart, shown_over_time
 from liftscope.reporting.transfer_sentences import second_answer
 from liftscope.reporting.views.view import Block, View, chart, marked
 
@@ -30,6 +32,12 @@ def effects_view(analysis: "Analysis") -> View:
     small = np.minimum(design.arm_rows[0], design.arm_rows[1:]) < analysis.spec.smallest
     averages.loc[small, averages.columns.str.startswith(("baseline", "lift"))] = np.nan
     data = {"average_effects": averages.reset_index(), "heterogeneity": analysis.heterogeneity.reset_index()}
+    if design.timeline:
+        shown = (
+            shown_over_time(design, one, analysis.spec.smallest).assign(arm=one.arm)
+            for one in result.findings
+        )
+        data["over_time"] = pd.concat(shown)
     return View("What changed", blocks, data)
 
 
@@ -44,6 +52,8 @@ def _of_arm(analysis: "Analysis", found: ArmFindings) -> Iterator[Block]:
     problems = [one for one in result.checks if one.severity == "problem" and one.arm in (None, found.arm)]
     yield Block("checks", problems, printed=False)
     yield Block("figures", says.key_figures(design, found, smallest=analysis.spec.smallest))
+    if len(times := shown_over_time(design, found, analysis.spec.smallest)):
+        yield chart(lags_chart if design.before_and_after else remaining_chart, design, found, times)
     verdict = (
         Block("badge", ("The effect varies" if varies else "No evidence that it varies", varies)),
         Block("text", says.verdict(design, found)),

@@ -24,7 +24,7 @@ def trust_view(analysis: "Analysis") -> View:
         Block("caption", f"The result: {finding(result)[0]}", printed=False),
         Block("checks", result.checks),
     ]
-    if not design.roles.randomized and all(map(same_chance, result.findings)):
+    if not (design.roles.randomized or design.before_and_after) and all(map(same_chance, result.findings)):
         hint = "Did a lottery or an A/B test decide who was treated? Then say so on the Data page"
         blocks.append(Block("link", ("data", hint)))
     for found in result.findings:
@@ -55,6 +55,8 @@ def _evidence(design: Design, found: ArmFindings, smallest: int) -> Iterator[Blo
             draw(charts.confounding_chart, printed=False),
         ],
     }
+    if design.before_and_after:
+        del tabs["Placebo and hidden causes"]  # the periods before the start are its placebo
     if not design.encoding.slots:
         del tabs["Balance"], tabs["Held-out test"]
     yield Block("heading", f"The evidence for {quoted_arm(design, found.arm)}")
