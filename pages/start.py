@@ -7,7 +7,7 @@ import streamlit as st
 import liftscope as ls
 from liftscope.policy.term_choices import TermChoices
 from liftscope.progress import Progress
-from liftscope.simulate.samples import SAMPLES, Sample
+from liftscope.simulate.samples import FOLDER, RAW_SAMPLES, SAMPLES, Sample
 from liftscope.spec import Terms
 from liftscope.study.inputs import Inputs
 from ui.controls import take_uploads
@@ -15,6 +15,7 @@ from ui.fitting import is_busy, start_analysis, start_job
 from ui.session import go, workspace
 
 ICONS = {"email": ":material/mail:", "training": ":material/school:", "pilot": ":material/public:"}
+ICONS |= {"exports": ":material/account_tree:", "staff": ":material/calendar_month:"}
 space = workspace()
 
 
@@ -26,10 +27,21 @@ def run_sample(sample: Sample) -> None:
         table = file.then("split_table", column=sample.split_by, target=sample.target)
         spec = spec.with_arguments(table=table, earlier="split", method="transfer", borrow=True)
     draft.adopt(spec)
-    space.terms = TermChoices.of(
-        Terms(cost=sample.cost, value=sample.value, currency="€"), (), spec.roles.outcome
-    )
     space.sample = sample, file.digest
+    start_sample(sample)
+
+
+def run_raw_sample(sample: Sample) -> None:
+    draft, paths = space.start_afresh(), [FOLDER / name for name in (sample.file, *sample.beside)]
+    draft.add_files([draft.inputs.add_bytes(path.name, path.read_bytes()) for path in paths])
+    for role, value in sample.roles.items():
+        draft.choose(role, value)
+    start_sample(sample)
+
+
+def start_sample(sample: Sample) -> None:
+    terms = Terms(cost=sample.cost, value=sample.value, currency="€")
+    space.terms = TermChoices.of(terms, (), space.draft.spec.roles.outcome)
     start_analysis(then="transfer" if sample.split_by else "effects")
 
 
@@ -69,9 +81,9 @@ with saved, st.card("Open a saved analysis", icon=":material/folder_open:"):
 
 st.subheader("Or see it work on a sample", anchor=False)
 cards = st.grid(len(SAMPLES), min_column_width=240)
-for sample in SAMPLES.values():
+for sample in (*SAMPLES.values(), *RAW_SAMPLES.values()):
     with cards, st.card(sample.title, icon=ICONS.get(sample.key)):
         st.markdown(sample.description)
         st.space("stretch")
         if st.button("Run this sample", key=f"sample_{sample.key}", type="primary", disabled=is_busy()):
-            run_sample(sample)
+            (run_raw_sample if sample.key in RAW_SAMPLES else run_sample)(sample)

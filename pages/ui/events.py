@@ -68,7 +68,7 @@ def ask_events(draft: Draft, name: str, link: Events) -> None:
         left, right = st.columns(2)
         _days("Days that count", bound("days"), left, placeholder="To its end")
         about = "A window that runs past this day is unknown, and not zero."
-        _date("Log complete up to", bound("until"), right, placeholder="Its last date", help=about)
+        _date("Complete up to", bound("until"), right, placeholder="Its last date", help=about)
         if link.start in people and people[link.start].hasnans:
             control(st.selectbox, "People without a start", bound("blank_start"), BLANK_START)
     asked = _question(draft, link)

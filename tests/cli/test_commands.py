@@ -106,7 +106,7 @@ def test_transfer_takes_a_split_file_or_files_or_the_sources_that_it_saved(comma
     ("line", "cause"),
     [
         (f"analyze absent.csv {QUICK} --out out", "no file 'absent.csv'"),
-        ("analyze study.csv --treatment arm --out out", "--control, --outcome"),
+        ("analyze study.csv --treatment arm --out out", "Give --outcome"),
         (f"analyze study.csv {QUICK}", "--out"),
         (f"analyze study.csv {QUICK} --features x3 --out out", "no column 'x3'"),
         (f"analyze study.csv {QUICK} --outcome left --out out", "Stayed"),

@@ -26,7 +26,7 @@ def table_from_arguments(path, arguments):
     inputs = Inputs()
     table = combined_table(path, arguments, inputs)
     refuse_unknown_columns(table, arguments, inputs)
-    return inputs.table(with_step_flags(table, arguments, arguments.treatment))
+    return inputs.table(with_step_flags(table, arguments, inputs, arguments.treatment))
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from liftscope.persistence.documents import Reader, Writer
 from liftscope.persistence.schema import SHAPES, UNIONS, class_name, keys_of
 from liftscope.persistence.values import Packer, Unpacker
 
-NOT_STORED = {"study": {"x", "strata"}, "sources": {"origin"}}
+NOT_STORED = {"study": {"x", "strata", "event_days", "panel"}, "sources": {"origin"}}
 
 
 def class_of(shape):

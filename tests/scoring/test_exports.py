@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import liftscope as ls
+from liftscope.io import excel_writer
 from liftscope.io.writers import table_bytes
 from liftscope.scoring.exports import scored_table
 from liftscope.simulate import trial

@@ -138,14 +138,14 @@ def test_a_copy_of_a_row_is_not_listed_again():
     assert (analysis.target(cost=0) == "yes").tolist() == [True] * ROWS + [False] * ROWS
 
 
-def test_a_table_that_needs_another_estimator_is_refused_with_its_cause():
+def test_units_that_are_followed_over_time_are_compared_before_and_after():
     store, month = np.divmod(np.arange(600), 6)
     treated = (store % 5 < 2) & (month > 2)
     y = store / 10 + month + 2 * treated + np.random.default_rng(0).normal(size=600)
     panel = pd.DataFrame({"a": store, "b": month, "arm": np.where(treated, "yes", "no"), "y": y})
     assert (asked(panel).setting, asked(panel).columns) == ("panel", ("a", "b"))
-    with pytest.raises(ls.InputError, match="before-and-after"):
-        ls.analyze(panel, **ROLES, panel="same")
+    found = ls.analyze(panel, **ROLES, panel="same").average_effects.iloc[0]
+    assert found.low < 2 < found.high
     assert ls.analyze(panel, **ROLES, panel="separate").checks[0].code == "panel"
 
 

@@ -14,7 +14,7 @@ def read(key):
 def test_the_files_are_what_the_command_makes(tmp_path):
     write_samples(tmp_path)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.csv")]
-    assert len(made) == 2 * len(SAMPLES)
+    assert len(made) == len(list(FOLDER.rglob("*.csv")))
     assert [path for path in made if (tmp_path / path).read_text() != (FOLDER / path).read_text()] == []
 
 

@@ -10,7 +10,7 @@ from liftscope.diagnostics.balance import balance_table
 from liftscope.diagnostics.overlap import histograms, propensity_histogram
 from liftscope.diagnostics.placebo import Placebo, placebo
 from liftscope.diagnostics.sensitivity import Sensitivity, hidden_confounding
-from liftscope.inference.average import Average, average_effect
+from liftscope.inference.average import Average, average_change, average_effect
 from liftscope.inference.difference_in_differences import DifferenceInDifferences
 from liftscope.inference.heterogeneity import Heterogeneity, heterogeneity_test
 from liftscope.inference.linear_adjustment import LinearAdjustment
@@ -59,7 +59,7 @@ def arm_findings(
     else:
         estimator = DifferenceInDifferences(study, index, ~supported)
         found = estimator.fit(roles.pre_trend, placebos=True)
-        average, over_time = estimator.average(found), found.by_lag()
+        average, over_time = average_change(estimator, found), found.by_lag()
     ranking = rank(roles.sign * effects, supported, folds)
     percentiles = _percentiles(effects[supported], None if study.weight is None else study.weight[supported])
     drawn = subsample(SAMPLE_ROWS, np.flatnonzero(supported & np.isin(study.arm, (0, index))), seed)

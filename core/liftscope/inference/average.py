@@ -1,11 +1,12 @@
 """The average effect: absolute, relative, on the treated and in total."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from liftscope.inference.difference_in_differences import DifferenceInDifferences, EventStudy
 from liftscope.nuisance.aipw import Comparison, scores_of
-from liftscope.nuisance.scores import Estimate
+from liftscope.nuisance.scores import Estimate, Scores
 from liftscope.nuisance.support import Covers
 
 
@@ -37,12 +38,35 @@ def average_effect(comparison: Comparison, *, use_shares: bool) -> Average:
         rows=int(comparison.covered.sum()),
         effect=effect,
         baseline=baseline,
-        lift=scores.over(baselines).mean() if baseline.estimate > 4 * baseline.se else None,
+        lift=_lift(scores, baselines),
         on_treated=on_treated,
         treated_rows=treated_rows,
         total=on_treated.times(treated_rows),
         plain=_difference_in_means(comparison),
     )
+
+
+def average_change(estimator: DifferenceInDifferences, found: EventStudy) -> Average:
+    """Of a before-and-after study: the effect on the treated, for one period."""
+    scores = found.effect
+    baselines = replace(scores, values=found.levels - scores.values)
+    effect, units = scores.mean(), int(np.count_nonzero(scores.weights))
+    return Average(
+        covers="treated",
+        rows=units,
+        effect=effect,
+        baseline=baselines.mean(),
+        lift=_lift(scores, baselines),
+        on_treated=effect,
+        treated_rows=units,
+        total=effect.times(float(scores.weights.sum())),
+        plain=estimator.difference_in_means(found).mean(),
+    )
+
+
+def _lift(scores: Scores, baselines: Scores) -> Estimate | None:
+    baseline = baselines.mean()
+    return scores.over(baselines).mean() if baseline.estimate > 4 * baseline.se else None
 
 
 def _difference_in_means(comparison: Comparison) -> Estimate:

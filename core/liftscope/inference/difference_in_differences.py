@@ -5,14 +5,12 @@ change of units not yet treated. It is fitted by least squares weighted by the o
 makes the estimate doubly robust (Sant'Anna and Zhao 2020).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
-from liftscope.inference.average import Average
 from liftscope.nuisance.scores import Scores
 from liftscope.study.assignment import read_weights
 from liftscope.study.panel import FEWEST_CONTROLS, base_of
@@ -112,6 +110,8 @@ class DifferenceInDifferences:
         if self.x.shape[1] == 1:
             return np.ones(len(cohort))
         if (start, earliest) not in self._odds:
+            from sklearn.linear_model import LogisticRegression  # the Data page opens without it
+
             sides = (cohort, self.panel.first >= earliest)
             rows = np.concatenate([subsample(ODDS_ROWS, np.flatnonzero(side), 0) for side in sides])
             model = LogisticRegression(C=1 / self.x.shape[1] * 2, solver="newton-cholesky")
@@ -120,23 +120,8 @@ class DifferenceInDifferences:
             self._odds[start, earliest] = np.clip(odds / odds[sides[1]].mean(), 1e-6, MOST_ODDS)
         return self._odds[start, earliest]
 
-    def average(self, found: EventStudy) -> Average:
-        scores = found.effect
-        baselines = replace(scores, values=found.levels - scores.values)
-        effect, baseline, units = scores.mean(), baselines.mean(), int(np.count_nonzero(scores.weights))
-        return Average(
-            covers="treated",
-            rows=units,
-            effect=effect,
-            baseline=baseline,
-            lift=scores.over(baselines).mean() if baseline.estimate > 4 * baseline.se else None,
-            on_treated=effect,
-            treated_rows=units,
-            total=effect.times(float(scores.weights.sum())),
-            plain=self._difference_in_means(found).mean(),
-        )
-
-    def _difference_in_means(self, found: EventStudy) -> Scores:
+    def difference_in_means(self, found: EventStudy) -> Scores:
+        """Between the treated unit-periods and all the untreated ones."""
         y, treated = self.panel.outcomes, found.effect.weights
         before = (np.arange(y.shape[1]) < self.panel.first[:, None]) & ~np.isnan(y)
         sums, counts = np.where(before, y, 0).sum(axis=1), before.sum(axis=1)

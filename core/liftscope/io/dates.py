@@ -131,7 +131,10 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray:
 
 def without_stand_ins(dates: np.ndarray) -> np.ndarray:
     """Blank where a system wrote "no date": the end of time, or its own first day, far from any other."""
-    dates = dates.astype("datetime64[us]")
+    dates = dates.astype("datetime64[us]", copy=False)
+    numbers = dates.view(np.int64)  # far quicker to compare
+    if numbers.min(initial=1) > 0 and numbers.max(initial=0) < _LAST.astype(np.int64):
+        return dates
     blank = (dates < _FIRST) | (dates >= _LAST)
     if (early := (dates <= _EPOCHS[-1]) & ~blank).any():
         for epoch in _EPOCHS[np.isin(_EPOCHS, dates[early])]:

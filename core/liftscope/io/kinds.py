@@ -281,7 +281,7 @@ def _numeric_series(values: np.ndarray) -> pd.Series:
 
 
 def _date_series(values: np.ndarray) -> pd.Series:
-    return pd.Series(without_stand_ins(values))
+    return pd.Series(without_stand_ins(values), copy=False)
 
 
 def _string_series(text: pa.Array) -> pd.Series:

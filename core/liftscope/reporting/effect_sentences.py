@@ -80,6 +80,8 @@ def coverage(design: Design, found: ArmFindings) -> str:
 def design_lines(design: Design) -> list[str]:
     """What was done about the study's design, a sentence for each thing."""
     roles, lines = design.roles, list(design.timeline.notes if design.timeline else ())
+    logs = (one for one in design.reading.get("events", ()) if roles.outcome in one["made"])
+    lines += [f"The outcome is from the events in {quoted(one['log'])} {one['window']}." for one in logs]
     if design.clusters:
         groups = f"Rows that share a {quoted(roles.cluster)} were treated together"
         lines.append(f"{groups}, so its {count(design.clusters)} groups are what is counted.")

@@ -24,7 +24,7 @@ def event_lines(account: Mapping[str, Any]) -> list[str]:
         amounts = ", ".join(
             f"{name} {number(one, decimals=2)}" for name, one in zip(account["columns"], sums, strict=True)
         )
-        lines.append(f"{count(events)} {what}" + f" ({amounts})" * bool(amounts))
+        lines.append(f"{counted(int(events), 'event')} {what}" + f" ({amounts})" * bool(amounts))
     return lines
 
 
@@ -58,14 +58,14 @@ def flow_diagram(table: TableSpec, inputs: Inputs) -> str:
                 said += [f"{count(account['unknown'])} of them without a whole window"] * bool(
                     account["unknown"]
                 )
-                said += ["Events:", *event_lines(account)]
+                said += event_lines(account)
         lines.append(f'{node} [label="{_label([title, *said])}"]')
         lines.extend(f"{part} -> {node}" for part, _ in parts)
         return node, left_out
 
     add(table)
     ink = f'color="{theme.MUTED}"'
-    style = f"node [shape=box style=rounded fontname=Helvetica fontsize=11 margin=0.12 {ink} font{ink}]"
+    style = f"node [shape=box style=rounded fontname=Helvetica fontsize=11 margin=0.12 {ink}]"
     return "\n".join(
         [
             "digraph {",

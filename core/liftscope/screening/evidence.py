@@ -56,7 +56,7 @@ class Evidence:
             roles.time: "It is the period.",
             roles.cluster: "Each of its groups got one arm as a whole, so it is the cluster.",
         }
-        reasons.setdefault(roles.id, "It is the id.")
+        reasons[roles.id] = "It is the id."
         return {
             name: why for name, why in reasons.items() if name not in (None, roles.treatment, roles.outcome)
         }

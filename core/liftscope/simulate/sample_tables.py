@@ -7,7 +7,8 @@ import pandas as pd
 
 from liftscope.simulate.customers import draw_customers, usual_chance
 from liftscope.simulate.employees import draw_employees, keenness, usual_productivity
-from liftscope.simulate.samples import EMAIL, PILOT, TRAINING, TRUTH, Sample
+from liftscope.simulate.raw_samples import campaign_exports, staff_dates
+from liftscope.simulate.samples import EMAIL, EXPORTS, PILOT, STAFF, TRAINING, TRUTH, Sample
 from liftscope.simulate.simulated import probabilities_averaging, under
 
 # Rows, start, usual sales in euros, and the euros that the offer adds for: all, the lapsed, store
@@ -34,6 +35,10 @@ def write_samples(folder: Path) -> None:
         truth = pd.DataFrame(effects.round(3), columns=list(sample.cost), index=table[sample.roles["id"]])
         table.to_csv(folder / sample.file, index=False, lineterminator="\n")
         truth.to_csv(folder / TRUTH / sample.file, lineterminator="\n")
+    tables = [*campaign_exports(np.random.default_rng(0)), staff_dates(np.random.default_rng(0))]
+    for name, table in zip((EXPORTS.file, *EXPORTS.beside, STAFF.file), tables, strict=True):
+        (folder / name).parent.mkdir(exist_ok=True)
+        table.to_csv(folder / name, index=False, lineterminator="\n")
 
 
 def _email_campaign(rng: np.random.Generator, rows: int = 15_000) -> Drawn:

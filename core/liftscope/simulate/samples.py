@@ -30,6 +30,7 @@ class Sample:
     value: float  # euros for a unit of outcome
     split_by: str | None = None  # for transfer: the column that names the study,
     target: str | None = None  # and the study to be analysed
+    beside: tuple[str, ...] = ()  # the other exports, of a sample that has several
 
     @property
     def path(self) -> Path:
@@ -94,6 +95,28 @@ PILOT = Sample(
     target="Portugal",
 )
 SAMPLES = {sample.key: sample for sample in (EMAIL, TRAINING, PILOT)}
+
+# These are prepared as the Data page suggests, so their roles name only what it cannot know.
+EXPORTS = Sample(
+    key="exports",
+    title="Three raw exports",
+    description="A simulated customer list, send log and order log, as they came. What did the e-mail add?",
+    file="exports/customers.csv",
+    beside=("exports/sent.csv", "exports/orders.csv"),
+    roles={"randomized": True, "unit": "EUR"},
+    cost={"yes": 1.0},
+    value=0.3,
+)
+STAFF = Sample(
+    key="staff",
+    title="Staff list with dates",
+    description="4,000 simulated employees, with course and leaving dates. Did the course keep people?",
+    file="staff_dates.csv",
+    roles={"outcome": "left_on", "days": 365},
+    cost={"Yes": 600.0},
+    value=15_000.0,
+)
+RAW_SAMPLES = {sample.key: sample for sample in (EXPORTS, STAFF)}
 
 
 def true_effects(sample: Sample, table: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,7 @@ SAMPLE_EVENTS = 50_000
 NO_TIME = np.iinfo(np.int64).min
 REPEATED_EVENTS = {"once": "They are copies: count each once", "keep": "They are separate events"}
 REFUNDS = {"subtract": "Subtract them", "add": "Add them like the rest"}
-BLANK_START = {"drawn": "Give each a start drawn from the others'", "unknown": "Leave their outcome unknown"}
+BLANK_START = {"drawn": "Draw one from the others'", "unknown": "Leave their outcome unknown"}
 _REFUND = re.compile(
     r"(?i)\W*(refund|return|credit note|charge ?back|storno|retoure|gutschrift|rembours|reembols)"
 )
@@ -114,6 +114,7 @@ def with_events(people: pd.DataFrame, log: pd.DataFrame, spec: Events) -> pd.Dat
     counted = np.zeros(size + 2, dtype=bool)
     counted[person[known]] = True
     account = _account(sums, counted, stems) | {"log": titles[1], "unknown": int((~known).sum())}
+    account |= {"made": later, "window": _window_words(people, spec, end)}
     record["rules of logs"] = record.get("rules of logs", {}) | records[1]["columns"]
     record["events"] = [*record.get("events", ()), account]
     return recorded(table, record, spec)
@@ -222,6 +223,20 @@ def _copies(log: pd.DataFrame, owner: np.ndarray, key: Any, spec: Events, title:
         )
         raise Question(f"{message} Say whether they count.", "repeated", REPEATED_EVENTS)
     return None
+
+
+def _window_words(people: pd.DataFrame, spec: Events, end: Any) -> str:
+    if spec.date is None:
+        return "whatever their date"
+    own = match_column(people.columns, spec.start)
+    start = in_words(day_of(spec.start, "start")) if own is None else f"each person's “{own}”"
+    drawn = own is not None and spec.blank_start == "drawn" and people[own].hasnans
+    span = (
+        f"from {start} to {in_words(end - DAY)}"
+        if spec.days is None
+        else f"in the {spec.days:,} days from {start}"
+    )
+    return span + ", which for those without one is drawn from the others'" * drawn
 
 
 def _account(sums: np.ndarray, counted: np.ndarray, stems: list[Any]) -> dict[str, Any]:

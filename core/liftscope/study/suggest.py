@@ -88,6 +88,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         for name, found in values.items()
         if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= MOST_ARMS
         and not _EARLIER.search(words(name))
+        and sample[name].dtype.kind != "M"
     }
     with_control = [name for name, found in arms.items() if _match(found, _CONTROLS[:1]) is not None]
     marks = [name for name in made_as(table, "mark") if name in arms]
@@ -99,7 +100,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         _match(with_control, _TREATMENTS),
         *with_control,
         _match(arms, _TREATMENTS),
-        _match([*marks, *arms], [GIVEN]),
+        _match([*marks, *(name for name in arms if yes_no(arms[name]))], [GIVEN]),
         _match(dated, [*_TREATMENTS, GIVEN]),
         *marks,
     )
