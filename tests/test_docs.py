@@ -20,6 +20,15 @@ def test_the_python_references_examples_run(monkeypatch):
     assert names["analysis"].transfer is not None
 
 
+def test_the_examples_of_raw_exports_run(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/exports.md").read_text(), re.S)), names)
+    assert (
+        names["campaign"].average_effects["low"].item() > 0 > names["course"].average_effects["high"].item()
+    )
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_to_a_file_and_a_heading(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -1,6 +1,6 @@
 """Attendance within an offer: the treatment occurs only on one side of another column."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -39,11 +39,13 @@ class Offer(NamedTuple):
         )
 
 
-def find_offer(columns: Columns) -> Offer | None:
+def find_offer(columns: Columns, later: Container[Any]) -> Offer | None:
     # Attendance is often blank for those without the offer.
     sample = columns.sample
     treated = pd.Series(columns.arm[sample.index] > 0, sample.index)
-    for name in (name for name, labels in columns.discrete.items() if labels in SMALLEST_CONTROL):
+    for name in (
+        name for name, labels in columns.discrete.items() if labels in SMALLEST_CONTROL and name not in later
+    ):
         groups = treated.groupby(sample[name], observed=True).agg(["mean", "size"]).sort_values("mean")
         if len(groups) < 2:
             continue

@@ -25,7 +25,8 @@ class Evidence:
         self.cluster = find_cluster(self.columns, self.repeats)
         if self.cluster is None and not len(self.repeats):
             self.repeats = find_fan_out(self.columns)
-        self._doubts = find_doubts(self.columns, self.columns.names) | doubts_from_time(self.columns)
+        self.later = doubts_from_time(self.columns)
+        self._doubts = find_doubts(self.columns, self.columns.names) | self.later
 
     def doubts(self, names: Collection[Any]) -> dict[Any, Doubt]:
         return {name: self._doubts[name] for name in names if name in self._doubts}

@@ -42,7 +42,7 @@ def screen(table: pd.DataFrame, roles: Roles, evidence: Evidence | None = None) 
     if evidence.panel is not None:
         study = study_of_units(evidence.panel, _with_suggestions(given, evidence))
         return Screened(study, tuple(ask_pre_trend(study)), ())
-    columns, offer = evidence.columns, find_offer(evidence.columns)
+    columns, offer = evidence.columns, find_offer(evidence.columns, evidence.later)
     if given.attendance == "offer":
         if offer is None:
             raise InputError(

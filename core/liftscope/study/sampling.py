@@ -13,4 +13,6 @@ def subsample(count: int, rows: np.ndarray, seed: int) -> np.ndarray:
 
 def table_of(study: Study, rows: np.ndarray) -> pd.DataFrame:
     """The typed columns of some studied rows."""
-    return study.table[study.design.roles.columns].iloc[study.kept[rows]]
+    return study.table[[name for name in study.design.roles.columns if name in study.table]].iloc[
+        study.kept[rows]
+    ]
