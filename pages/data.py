@@ -51,7 +51,8 @@ with st.container():
         if split := draft.spec.table.split:
             notes.append(f"Only {split['target']} is analysed, as chosen on the Transfer page.")
         if left_out := count_left_out(table, design).total():
-            notes.append(f"Left out: {count(left_out)}, listed below.")
+            what = "Rows of the files that are not used" if draft.spec.table.parts else "Left out"
+            notes.append(f"{what}: {count(left_out)}, listed below.")
         if draft.spec.settings.method != "auto":
             notes.append(f"Method: {describe_settings(draft.spec.settings)}.")
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

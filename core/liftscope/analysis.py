@@ -41,7 +41,7 @@ from liftscope.scoring.drift import Drift, drift_of
 from liftscope.scoring.scorer import Scorer
 from liftscope.screening.screen import screen
 from liftscope.spec import AnalysisSpec, TableSpec, Terms
-from liftscope.study.cells import cells_of
+from liftscope.study.cells import cells_of, studied_cells
 from liftscope.study.encoding import require_frame
 from liftscope.study.inputs import Inputs
 from liftscope.study.reuse import amended, on_files, with_steps_of
@@ -97,11 +97,7 @@ def run(spec: AnalysisSpec, inputs: Inputs, progress: Progress | None = None) ->
     # As carried out: the table's own spellings, and each file's digest.
     done = spec.replace(table=spec_of(table), roles=study.design.roles, settings=settings)
     done = done if transfer else done.replace(earlier=None)
-    cells = cells_of(spec.table, inputs)
-    if study.panel is not None:
-        cells = cells.drop(columns=[done.roles.treatment, done.roles.outcome], errors="ignore").loc[
-            study.table.index
-        ]
+    cells = studied_cells(spec.table, inputs, study)
     analysis, among = Analysis(done, result, transfer, cells=cells), spec.among and inputs.table(spec.among)
     analysis = analysis.with_terms(among=among, borrow=spec.borrow and analysis.borrowed is not None)
     return replace(analysis, among_cells=spec.among and cells_of(spec.among, inputs))

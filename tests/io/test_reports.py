@@ -41,7 +41,7 @@ REPORTS = {
         *ROWS[3:],
         total("South", ROWS[3:]),
     ],
-    "names given once": [*outlined(ROWS[:3]), *outlined(ROWS[3:])],
+    "names given once": [*outlined(ROWS[:3]), *outlined(ROWS[3:]), total("Total", ROWS)],
     "both": [
         *outlined(ROWS[:3]),
         total("Subtotal", ROWS[:3]),
@@ -143,3 +143,33 @@ def test_a_warehouses_long_ids_and_far_times_are_whole(read):
     table = read(file.getvalue()).table
     assert (table.a[1], table.b[2]) == (str(2**53 + 3), str(10**19 + 2))
     assert table.c.dropna().tolist() == [pd.Timestamp("2025")]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_person_with_a_blank_is_no_total(read, seed):
+    random = np.random.default_rng(seed)
+    rows = [
+        [row + 1, "AB"[row % 2], 20 + row, int(random.integers(2)), int(random.poisson(1))]
+        for row in range(30)
+    ]
+    rows[seed % 30][2] = None
+    assert len(read(text([["id", "arm", "age", "bought", "visits"], *rows])).table) == 30
+
+
+def test_a_sparse_first_column_of_a_plain_table_is_not_filled_down(read):
+    rows = [[f"V{row:03}" if row % 4 == 0 else None, row, 2] for row in range(40)]
+    assert read(text([["voucher", "a", "b"], *rows])).table.voucher.count() == 10
+
+
+def test_a_title_and_a_first_person_are_no_part_of_the_header(read):
+    body = "".join(f"{row},offer,{row},3\n" for row in range(9))
+    assert list(read(f"Spring test,,Exported today,\n,arm,spend,age\n{body}").table)[1:] == [
+        "arm",
+        "spend",
+        "age",
+    ]
+    assert read(f"id,arm,score,score\nx,control,n/a,absent\n{body}").table.columns[1] == "arm"
+
+
+def test_a_few_times_of_day_stay_labels(read):
+    assert set(read("sent,y\n" + "09:00,1\n18:30,2\n" * 20).table.sent) == {"09:00", "18:30"}

@@ -97,3 +97,23 @@ def test_an_answer_that_gives_new_roles_can_be_taken_back(visitor):
     before = draft.spec
     assert visitor.click("Yes").space.draft.spec.roles.time == "month"
     assert visitor.click("Change my answer").space.draft.spec == before
+
+
+def test_a_list_of_courses_and_late_arrivals_lead_to_a_landmark_among_those_there(visitor):
+    staff = pd.read_csv(FOLDER / "staff_dates.csv")
+    late = staff.head(200).assign(
+        employee_id=lambda one: one.employee_id + "x", hired_on="2025-09-01", left_on=None
+    )
+    courses = staff[["employee_id", "course_on"]].dropna()
+    design = visitor.upload(
+        staff=pd.concat([staff, late]).drop(columns="course_on"), courses=courses
+    ).space.draft.design()
+    assert (design.roles.treatment, design.roles.outcome, design.rows) == ("course_on", "left_on", 3808)
+
+
+def test_an_added_file_that_corrects_another_takes_its_place(visitor, exports):
+    draft = visitor.upload(**exports).space.draft
+    draft.add_files(
+        [draft.inputs.add_bytes("customers.csv", exports["customers"][200:].to_csv(index=False).encode())]
+    )
+    assert (len(draft.parts), draft.design().rows) == (3, 7800)

@@ -187,3 +187,11 @@ def test_overlapping_exports_and_unsigned_refunds_are_asked_about(people, orders
     assert asked.value.setting == setting
     found = ls.add_events(people, log, **PAIR, amounts=["paid"], **{setting: answer})
     assert found.paid_after.sum() == pytest.approx(left.paid.sum())
+
+
+def test_copies_are_found_across_stacked_exports_and_returning_customers_are_no_refunds(people, orders):
+    log = ls.stack({"May": orders[:300], "June": orders[200:]}).assign(kind="Returning")
+    with pytest.raises(ls.Question, match="identical"):
+        ls.add_events(people, log, **PAIR)
+    found = ls.add_events(people, log, **PAIR, amounts=["paid"], repeated="once", refunds="subtract")
+    assert found.paid_after.sum() == pytest.approx(orders.paid.sum())

@@ -129,10 +129,13 @@ def test_the_treatment_and_the_periods_can_be_written_in_several_ways():
         (table.assign(month="Week " + (table.month + 5).astype(str)), {}),
         (
             table.assign(
-                month=months, promotion=pd.Series(pd.Timestamp("2025-12-10"), table.index).where(chosen > 0)
+                month=months, promotion=pd.Series(pd.Timestamp("2025-12-01"), table.index).where(chosen > 0)
             ),
             {},
         ),
+        (table.assign(month=months + pd.offsets.MonthEnd(), promotion=chosen), {"start": "2025-12-01"}),
+        (table.assign(month=months.strftime("%b")), {}),
+        (table.assign(month="Week " + (table.month - 6).astype(str)), {}),
     ]
     expected = by_hand(table)
     for other, more in ways:
@@ -141,3 +144,13 @@ def test_the_treatment_and_the_periods_can_be_written_in_several_ways():
         ).average_effects.estimate.item() == pytest.approx(expected)
     with pytest.raises(ls.Question, match="in which 'month' it began"):
         ls.analyze(ways[0][0], **PANEL)
+
+
+@pytest.mark.parametrize("named_by", [0, 6], ids=["first day", "last day"])
+def test_a_start_within_a_week_does_not_dilute_the_effect(named_by):
+    store, week = np.divmod(np.arange(400), 10)
+    treated_days = np.clip(7 * (week + 1) - 35, 0, 7) * (store % 2)
+    table = pd.DataFrame({"store": store, "month": FIRST + pd.to_timedelta(7 * week + named_by, "D")})
+    table["promotion"] = pd.Series(FIRST + pd.Timedelta(days=35), table.index).where(store % 2 > 0)
+    table["sales"] = store + treated_days + np.random.default_rng(0).normal(0, 0.1, 400)
+    assert covers(ls.analyze(table, **PANEL, features=[]), 7)

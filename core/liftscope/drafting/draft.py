@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from liftscope.drafting.layout import Layout, layout_of
-from liftscope.drafting.part_kinds import alike_sheets
+from liftscope.drafting.part_kinds import alike_sheets, corrects
 from liftscope.drafting.role_choices import Choices, Facts, choice_key, choices_of, complete_roles
 from liftscope.errors import DesignQuestion, InputError, Question
 from liftscope.io.grid import column_names
@@ -151,10 +151,12 @@ class Draft:
         self.choices |= laid_out
 
     def add_files(self, files: Sequence[File], *, replacing: bool = False) -> None:
-        """A file takes the place of one with its name that is missing or, when `replacing`, of any."""
+        """A file takes the place of one with its name that it corrects or, when `replacing`, of any."""
         old, known = [one for part in self.parts.values() for one in part.files], len(self.parts)
         for file in files:
-            twins = [one for one in old if one.name == file.name and (replacing or not self.inputs.has(one))]
+            twins = [
+                one for one in old if one.name == file.name and (replacing or self._gives_way(one, file))
+            ]
             if twins and {one.options.sheet for one in twins} <= {None, *self._sheets(file)}:
                 self._swap(twins[0], file)
                 old = [one for one in old if (one.name, one.digest) != (file.name, twins[0].digest)]
@@ -177,6 +179,10 @@ class Draft:
                 self.edit(table=table)
                 return old.name
         return None
+
+    def _gives_way(self, old: File, new: File) -> bool:
+        old = old.replace(steps=())
+        return not self.inputs.has(old) or corrects(old, old.replace(digest=new.digest), self.inputs)
 
     def _sheets(self, file: File) -> list[str]:
         with suppress(InputError):  # reading it will say why

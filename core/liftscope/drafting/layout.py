@@ -14,11 +14,12 @@ from liftscope.io.grid import column_names
 from liftscope.io.names import match_column
 from liftscope.io.provenance import made_as
 from liftscope.spec import Events, Join, Stack, TableSpec
-from liftscope.study.combine import are_alike, arm_name
+from liftscope.study.calendar import likely_date
+from liftscope.study.combine import MORE_ROWS, are_alike, arm_name
 from liftscope.study.id_matching import likely_ids
 from liftscope.study.inputs import Inputs
-from liftscope.study.panel import label_order
-from liftscope.study.suggest import suggest_amount
+from liftscope.study.periods import stage_of
+from liftscope.study.suggest import GIVEN, suggest_amount
 
 TREATED: dict[str, Any] = {"unmatched": "keep-first", "repeated": "earliest"}
 USUAL_DAYS = 30
@@ -38,7 +39,7 @@ class Layout:
     table: TableSpec = field(init=False)
 
     def __post_init__(self) -> None:
-        names = sorted(self.parts, key=lambda name: label_order(name)[0])  # a baseline before its follow-up
+        names = sorted(self.parts, key=stage_of)  # a baseline before its follow-up
         try:
             self.table = self._joined(self._stacks(names))
         except InputError:  # whoever asks for the table is told which file it is
@@ -70,7 +71,7 @@ class Layout:
     def _stack(self, names: list[str]) -> TableSpec:
         if len(names) == 1:
             return self.parts[names[0]]
-        column = "group" if any(self.kinds.get(name) == "arm" for name in names) else "file"
+        column = "group" if any(self.kinds.get(name) == "arm" for name in names) else MORE_ROWS
         return Stack(
             tables={name: self.parts[name] for name in names}, column=self.said(names[0], "column", column)
         )
@@ -136,10 +137,10 @@ class Layout:
     def _window(self, name: str, people: TableSpec, spec: TableSpec, key: Any) -> dict[str, Any]:
         """The start is suggested only if a list of who was treated has a date."""
         log = self.inputs.table(spec)
-        dates, starts = list(log.select_dtypes("datetime")), []
-        for link in (one for own, one in self.links.items() if self.kinds[own] == "treated"):
-            starts += list(self.inputs.table(link.second).select_dtypes("datetime"))
-        date = self.said(name, "date", next(iter(dates), None))
+        lists = (link.second for own, link in self.links.items() if self.kinds[own] == "treated")
+        dated = (likely_date(self.inputs.table(one), GIVEN) for one in lists)
+        starts = [one for one in dated if one is not None]
+        date = self.said(name, "date", self._once(likely_date, [spec]))
         found = {"date": date if date in log else None}
         amounts = self.said(name, "amounts")
         found["amounts"] = (
@@ -176,7 +177,7 @@ def layout_of(table: TableSpec) -> tuple[dict[str, TableSpec], Choices]:
             parts[name := column_names([*parts, wanted])[-1]] = part
             column = getattr(spec, "column", "group")
             own = (
-                {"kind": "rows" if column == "file" else "arm"}
+                {"kind": "rows" if column == MORE_ROWS else "arm"}
                 if at
                 else said | {"column": column}
                 if stacked

@@ -16,8 +16,9 @@ from liftscope.spec import TableSpec
 from liftscope.study.combine import are_alike
 from liftscope.study.id_matching import id_codes, pairing
 from liftscope.study.inputs import Inputs
+from liftscope.study.joining import LIST_REPEATS
 from liftscope.study.one_row import row_codes
-from liftscope.study.panel import label_order
+from liftscope.study.periods import stage_of
 from liftscope.study.suggest import GIVEN, are_arms, suggest_amount, suggest_roles
 
 Kind = Literal["people", "treated", "events", "periods", "wave", "rows", "arm"]
@@ -31,7 +32,6 @@ KINDS: dict[Kind, str] = {
     "arm": "Another arm of the same table",
 }
 STACKED = ("rows", "arm")
-LIST_REPEATS = 0.1
 FEWEST_PAIRS = 5
 
 
@@ -89,7 +89,7 @@ def kind_beside(name: str, one: Profile, main: Profile) -> Kind:
 
 def kind_under(names: tuple[str, str], first: pd.DataFrame, second: pd.DataFrame) -> Kind:
     """Of a table with the columns of another."""
-    staged = {label_order(one)[0] for one in names} == {0, 2}  # as with Baseline and Follow-up
+    staged = set(map(stage_of, names)) == {0, 2}  # as with Baseline and Follow-up
     if _agreement(first, second) > (0.0 if staged else 0.9):
         return "wave"
     if are_arms(names):
@@ -132,6 +132,14 @@ def _agreement(first: pd.DataFrame, second: pd.DataFrame, among: Any = max) -> f
             if (chance := (one.value_counts(normalize=True, dropna=False) ** 2).sum()) < 0.9:
                 scores.append(((one.fillna("") == two.fillna("")).mean() - chance) / (1 - chance))
     return max(float(among(scores or [0])), 1e-9)
+
+
+def corrects(old: TableSpec, new: TableSpec, inputs: Inputs) -> bool:
+    """Whether the new table has the old one's people, and nearly all their values."""
+    with suppress(InputError):
+        tables = inputs.table(old), inputs.table(new)
+        return are_alike(*tables) and _agreement(*tables, among=min) > 0.8
+    return False
 
 
 def alike_sheets(sheets: Mapping[str, TableSpec], inputs: Inputs, *, joined: bool = False) -> list[str]:

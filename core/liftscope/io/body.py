@@ -29,7 +29,7 @@ def data_blocks(name: str, grid: Grid, names: list[str]) -> Iterator[Piece]:
     above = enumerate(map(row_text, grid.top[: -1 if grid.top and grid.top[-1] == grid.names else -2]), 1)
     grid.left_out.extend(LeftOut(number, "Above the header", text) for number, text in above if text)
     blocks = (block for block in grid.blocks if len(block.numbers))
-    block, first, outline = next(blocks, None), True, Outline()
+    block, first, outline = next(blocks, None), True, Outline(titled=len(grid.top) > 1)
     while block is not None:
         following = next(blocks, None)
         # A footer must not be split between two blocks.

@@ -75,6 +75,11 @@ def common_type(needed: set[pa.DataType]) -> pa.DataType:
     return next(iter(needed)) if len(needed) == 1 else pa.large_string()
 
 
+def times_as_text(column: Any) -> Any:
+    """Without a time of midnight."""
+    return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+
+
 def is_opaque(kind: pa.DataType) -> bool:
     """Lists, bytes and the like, which no study can use."""
     binary = pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary

@@ -27,6 +27,7 @@ ENCODINGS = {
 }
 USUAL = "cp1252"
 CLEARLY = 1.3  # times as likely
+FAINT = 0.012  # a score that a letter or a sign or two can give
 
 
 def find_encoding(name: str, sample: bytes, code_page: str) -> str:
@@ -55,7 +56,7 @@ def find_encoding(name: str, sample: bytes, code_page: str) -> str:
     if (
         "\ufffd" in sample.decode(best, "replace")
         or len(set(shown.values())) == 1
-        or scores[best] < CLEARLY * scores.get(expected, 0)
+        or scores[best] < max(CLEARLY * scores.get(expected, 0), FAINT)
     ):
         return expected
     first, second = (f"“{text[:30]}” ({page})" for page, text in shown.items())

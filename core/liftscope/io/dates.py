@@ -138,7 +138,7 @@ def without_stand_ins(dates: np.ndarray) -> np.ndarray:
     blank = (dates < _FIRST) | (dates >= _LAST)
     if (early := (dates <= _EPOCHS[-1]) & ~blank).any():
         for epoch in _EPOCHS[np.isin(_EPOCHS, dates[early])]:
-            near = np.abs(dates - epoch) < np.timedelta64(5 * 365, "D")
+            near = np.abs(dates - epoch) < np.timedelta64(15 * 365, "D")
             blank |= (dates == epoch) & np.isin(dates[near], _EPOCHS).all()
     return np.where(blank, _NOT_A_DATE, dates) if blank.any() else dates
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import xlsxwriter
 
 from liftscope.errors import InputError
-from liftscope.io.carried import CELLS, CellType, text_of, types_of, values_of
+from liftscope.io.carried import CELLS, CellType, text_of, times_as_text, types_of, values_of
 from liftscope.io.cells import mask
 
 EXCEL_ROWS = 1_048_575  # of a sheet, below the header
@@ -101,7 +101,7 @@ def _cells(name: str, column: Any, notes: Notes) -> list[Any]:
         times = column.cast(pa.timestamp("us"), safe=False)
         if (early := mask(pc.less(times, FIRST_DAY))).any():
             notes[name, "has its dates before March 1900 as text, because Excel has none"] = None
-            written = pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+            written = times_as_text(column)
             late = np.array(pc.if_else(early, None, times).to_pylist(), dtype=object)
             return np.where(early, np.asarray(written), late).tolist()
         column = times

@@ -76,6 +76,10 @@ def _two_row_names(*rows: Sequence[str]) -> list[str] | None:
     used = [at for at in range(width) if data[at] and (upper[at] or lower[at])]
     if any(len({row[at] for at in used} - {""}) == len(used) for row in (upper, lower)):
         return None
+    if any(cell.lower() in ANY_BLANK for cell in lower if cell):
+        return None  # it is someone's row
+    if any(lower[at] and not (upper[at] or lower[at - 1]) and any(upper[:at]) for at in range(1, width)):
+        return None  # a title over a column without a name
     # A group's name stands over its first column, or over each.
     groups = [next(filter(None, upper[at::-1]), "") for at in range(width)]
     names = [

@@ -26,6 +26,7 @@ RULES = {
     "label": "Label",
     "id": "Id or free text",
 }
+_CLOCK = r"^(?:[01]?\d|2[0-3]):\d\d(?::00)?$"
 _MOST_STRAYS = 0.2
 _FEW_VALUES = 12
 _ENGLISH_ANSWERS = frozenset({"yes", "y", "true", "t", "1", "no", "n", "false", "f", "0"})
@@ -52,7 +53,6 @@ class Column:
     stray_examples: tuple[str, ...] = ()
     merged: tuple[str, ...] = ()  # spellings that were read as another label
     question: str = ""
-    plain: bool = False  # numbers that were written as bare digits
 
 
 def read_column(name: object, series: pd.Series, request: Request) -> Column:
@@ -139,9 +139,7 @@ def _read_text(name: object, text: pa.Array, request: Request) -> Column:
     if _may_be_quantity(name, request) and (plain := plain_numbers(text)):
         values, mark = plain
         if convention in ("", mark or convention) and (kind or mark or not has_code_digits(text)):
-            return Column(
-                _numeric_series(values), _rule("number", convention or mark), mark is not None, plain=True
-            )
+            return Column(_numeric_series(values), _rule("number", convention or mark), mark is not None)
 
     cells = Cells.of(text)
     if request.blanks:
@@ -194,6 +192,8 @@ def _is_code(name: object, cells: Cells, parsed: ParsedNumbers) -> bool:
     distinct = parsed.readable.sum()
     if parsed.unit and distinct <= _FEW_VALUES:
         return True  # courses of 2 days and 5 days
+    if distinct <= 6 <= cells.counts.sum() / distinct and matches(parsed.text, _CLOCK)[parsed.readable].all():
+        return True  # sent at 09:00 or at 18:30
     nones = cells.counts[cells.among({"none"})].sum() / cells.counts.sum()
     if distinct <= 5 and nones >= 0.05 and not matches(parsed.bare, r"^0+(?:[.,]0+)?$").any():
         return True  # offers of 5, 10 and None

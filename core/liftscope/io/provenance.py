@@ -15,6 +15,7 @@ from liftscope.spec import Frame, TableSpec
 
 Record = Mapping[str, Any]
 Made = Literal[
+    "source",  # names the file that a row was stacked from
     "mark",  # says who was in another table
     "unmatched",  # blank for those who were not
     "of_one_row",  # of the first of the rows that were added up

@@ -135,6 +135,8 @@ def _durations_as_hours(text: pa.Array) -> pa.Array:
         if not matches(text, sign).any() or not (rows := matches(text, pattern) & matches(text, r"\d")).any():
             continue
         found = pc.extract_regex(text.filter(rows), pattern)
+        if ":" in sign and len(set(matches(found.field("s"), "."))) > 1:
+            continue  # beside 1:02:03, 45:10 may be minutes or hours
         parts = (pc.replace_substring_regex(found.field(part), "^$", "0") for part in "dhms")
         hours = np.array([24, 1, 1 / 60, 1 / 3600]) @ [one.cast(pa.float64()).to_numpy() for one in parts]
         # With an exponent, the point cannot be taken for a thousands separator or for the column's mark.

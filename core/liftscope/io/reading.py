@@ -28,6 +28,9 @@ from liftscope.io.source import FileLike, name_of, open_source
 from liftscope.io.workbook import sheet_names
 from liftscope.spec import File, ReadOptions
 
+_PLAIN_WHOLE = r"^(?:0|-?[1-9]\d{0,14})$"
+_PLAIN_DECIMAL = r"^(?:0|-?[1-9]\d{0,8}|-?(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9])$"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -57,7 +60,9 @@ def read_file(source: FileLike, *, like: Record | None = None, **options: Any) -
 
 
 def read_spec(file: File, source: FileLike, *, part: bool = False) -> Reading:
-    """A `part` is one of several files, so it need not have every column that `read_as` names."""
+    """A `part` is one of several files, so it need not have every column that `read_as` names. It is
+    held for long, so its cells are kept only where they are needed.
+    """
     asked = file.options
     with open_raw(source, asked, limited=True, code_page=_code_page(file.like)) as raw:
         pieces, rows, size = [], 0, 0
@@ -81,29 +86,23 @@ def read_spec(file: File, source: FileLike, *, part: bool = False) -> Reading:
     spec = File(name=raw.name, digest=digest, options=asked, like=file.like)
     table = recorded(reading.table, reading.table.attrs["reading"], spec)
     cells = reading.cells.rename(columns=dict(zip(whole.values.column_names, table.columns, strict=True)))
-    plain = [name for name, one in reading.columns.items() if _is_plain(pa.array(cells[name]), one)]
+    plain = [name for name, one in reading.columns.items() if part and _is_plain(pa.array(cells[name]), one)]
     return replace(reading, table=table, cells=cells.drop(columns=plain))
 
 
 def _is_plain(cells: Any, column: Column) -> bool:
     """Whether the typed numbers would be written just as the cells are, so that these need not be kept."""
     values = column.values
-    if cells.type != CELLS:
-        return (
-            values.dtype.kind in "if"
-            and pa.from_numpy_dtype(values.dtype) == cells.type
-            and not column.strays
-        )
-    text, stated = text_of(cells), pc.struct_field(cells, "type")
-    if (
-        not column.plain
-        or text.null_count != values.isna().sum()
-        or pc.any(pc.equal(stated, int(CellType.TEXT))).as_py()
-    ):
+    if values.dtype.kind not in "if" or column.strays:
         return False
-    if column.rule == "number-point":  # 1.10 may be a version
-        return not pc.any(pc.and_(pc.ends_with(text, "0"), pc.match_substring(text, "."))).as_py()
-    return column.rule == "number"
+    if cells.type != CELLS:
+        return pa.from_numpy_dtype(values.dtype) == cells.type
+    text, stated = text_of(cells), pc.struct_field(cells, "type")
+    if text.null_count != values.isna().sum() or pc.any(pc.equal(stated, int(CellType.TEXT))).as_py():
+        return False
+    form = _PLAIN_WHOLE if values.dtype.kind == "i" else _PLAIN_DECIMAL
+    same = column.rule != "number-comma"
+    return same and all(pc.all(pc.match_substring_regex(part, form)).as_py() for part in (text[:1_000], text))
 
 
 def rules_of(record: Record | None) -> dict[str, Any]:

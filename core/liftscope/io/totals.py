@@ -52,27 +52,31 @@ def _sums(rows: Rows, data: np.ndarray, *, first: bool, last: bool) -> np.ndarra
         return found
     present = rows.present if len(at) == len(data) else rows.present[:, at]
     usual = np.count_nonzero(present, axis=1) >= (1 - MOST_SUMS) * len(at)
-    gapped = np.flatnonzero(usual & ~present.all(axis=1))
     ends = np.array([0, len(at) - 1])
     dashed = [mask(pc.is_in(one.take(at[ends]), pa.array(list(BLANKS)))) for one in rows.columns]
-    # Every gap in such a column must be a total, so a table with ordinary blanks is passed over quickly.
-    trials = [ends[np.any(dashed, axis=0)], *(np.flatnonzero(~present[place]) for place in gapped)]
+    gaps = [np.flatnonzero(~present[place]) for place in np.flatnonzero(usual & ~present.all(axis=1))]
+    # Every gap in such a column must be a total, and a lone total stands first or last.
+    trials = [
+        one for one in (ends[np.any(dashed, axis=0)], *gaps) if len(one) > 1 or np.isin(one, ends).any()
+    ]
     values: dict[int, np.ndarray] = {}
-    for candidates in {one.tobytes(): one for one in trials if len(one)}.values():
+    for candidates in {one.tobytes(): one for one in trials}.values():
         figures, words = rows.cell_types(at[candidates[:50]])
         if (words.sum(axis=0) > 1).any() or np.sum(np.diff(candidates) == 1) > 1:
             continue
-        agreeing = []
-        for place in np.flatnonzero(figures.all(axis=1) & rows.numeric)[-6:].tolist():
-            if place not in values:
-                typed = read_column("", rows.columns[place].take(at).to_pandas(), Request("number")).values
-                values[place] = typed.to_numpy(float) if typed.dtype.kind in "if" else np.zeros(len(at))
-            agreeing.append(_add_up(np.nan_to_num(values[place]), candidates, whole=first and last))
+        places = np.flatnonzero(figures.all(axis=1) & rows.numeric)[-6:].tolist()
+        for place in set(places) - values.keys():
+            typed = read_column("", rows.columns[place].take(at).to_pandas(), Request("number")).values
+            values[place] = (
+                np.nan_to_num(typed.to_numpy(float)) if typed.dtype.kind in "if" else np.zeros(len(at))
+            )
+        agreeing = [_add_up(values[place], candidates, whole=first and last) for place in places]
         if first and not last and candidates.tolist() == [0]:
             # The rest of the file is not at hand, but no single row outweighs a block.
-            agreeing = [one[0] >= np.nansum(one[1:]) > 0 for one in values.values()]
-            agreeing *= all(agreeing)
-        found[at[candidates]] |= any(agreeing)
+            agreeing = [
+                values[place][0] >= values[place][1:].sum() > values[place][1:].max() for place in places
+            ]
+        found[at[candidates]] |= 3 * sum(agreeing) >= len(agreeing) > 0  # rates and means do not add up
     return found
 
 
@@ -85,20 +89,25 @@ def _add_up(values: np.ndarray, candidates: np.ndarray, *, whole: bool) -> bool:
     totals = values[candidates]
     grand = whole & np.isclose(totals, terms.sum(), rtol=1e-4)
     sides = (slice(None, -1), slice(1, None))
-    own = [np.isclose(totals, runs[side], rtol=1e-4) & (counts[side] > 0) for side in sides]
-    enough = counts.sum() >= FEWEST_TERMS * len(candidates) * 0.6 and counts.max() >= FEWEST_TERMS
-    return bool(enough and totals.any() and any((one | grand).all() for one in own))
+    own = ((np.isclose(totals, runs[side], rtol=1e-4) & (counts[side] > 0), counts[side]) for side in sides)
+    return any(
+        (one | grand).all() and np.where(grand, counts.sum(), size).mean() >= FEWEST_TERMS
+        for one, size in own
+    ) and bool(totals.any())
 
 
 @dataclass
 class Outline:
     """The leading columns of a grouped report, in which a name holds until the next."""
 
+    titled: bool  # the table has a title above it
     carried: dict[int, str] = field(default_factory=dict)  # each such column's latest name
     started: bool = False
 
     def filled_down(self, rows: Rows, data: np.ndarray, totals: np.ndarray) -> dict[int, pa.Array]:
-        places = list(self.carried) if self.started else _outline_columns(rows, data, totals)
+        places = (
+            list(self.carried) if self.started else _outline_columns(rows, data, totals, titled=self.titled)
+        )
         self.started, filled = True, {}
         for place in places:
             column = pc.if_else(data, rows.columns[place], None)
@@ -108,7 +117,7 @@ class Outline:
         return filled
 
 
-def _outline_columns(rows: Rows, data: np.ndarray, totals: np.ndarray) -> list[int]:
+def _outline_columns(rows: Rows, data: np.ndarray, totals: np.ndarray, *, titled: bool) -> list[int]:
     at = np.flatnonzero(data)
     found: list[int] = []
     if len(at) < 2 * FEWEST_TERMS:
@@ -123,7 +132,9 @@ def _outline_columns(rows: Rows, data: np.ndarray, totals: np.ndarray) -> list[i
             break
         names = column.take(at[named]).to_pylist()
         groups = list(zip(np.cumsum(outer)[named].tolist(), map(str.casefold, names), strict=True))
-        in_order = not rows.numeric[place] and groups == sorted(set(groups))
+        # Without subtotals, only a report's sorted names: a plain table's sparse column is just that.
+        is_report = (titled or totals.any()) and named.mean() <= 1 / FEWEST_TERMS
+        in_order = is_report and not rows.numeric[place] and groups == sorted(set(groups))
         if not (in_order or (opens.sum() > 1 and opens[named].all())):
             break
         found.append(place)

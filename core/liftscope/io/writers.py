@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from pydantic_core import to_json
 
 from liftscope.errors import InputError
-from liftscope.io.carried import is_opaque, one_type_each, text_of
+from liftscope.io.carried import is_opaque, one_type_each, text_of, times_as_text
 from liftscope.io.excel_writer import Notes, write_excel
 
 Format = Literal["csv", "xlsx", "parquet", "arrow"]  # the last holds a result in memory, cells and all
@@ -109,7 +109,7 @@ def _write_csv(tables: Iterator[pa.Table], stream: IO[bytes], notes: Notes) -> N
 def _for_csv(name: str, column: Any, notes: Notes) -> Any:
     column = text_of(column)
     if pa.types.is_timestamp(column.type):
-        return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+        return times_as_text(column)
     if pa.types.is_duration(column.type):
         return pa.array(column.to_pandas().astype("str"))
     if pa.types.is_floating(column.type) and 1e9 < (pc.max(pc.abs(column)).as_py() or 0) < 2**53:

@@ -1,5 +1,6 @@
 """Dates that a user names, and the span of time that a column of dates covers."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from liftscope.errors import InputError
 from liftscope.io.columns import as_date
-from liftscope.io.names import match_column
+from liftscope.io.names import match_column, words
 from liftscope.io.provenance import record_of
 
 DAY = np.timedelta64(1, "D")
@@ -46,7 +47,7 @@ def aligned(starts: np.ndarray, events: np.ndarray) -> np.ndarray:
     return starts if (floor(sample) < sample).any() else floor(starts)
 
 
-def covered(dates: np.ndarray) -> tuple[np.datetime64, np.datetime64]:
+def covered(dates: np.ndarray, *, allow_quiet: bool = True) -> tuple[np.datetime64, np.datetime64]:
     """From when, and up to when, these records can be taken to be complete.
 
     That is their first and last day, give or take a gap like those between them. A few dates far from the
@@ -68,11 +69,23 @@ def covered(dates: np.ndarray) -> tuple[np.datetime64, np.datetime64]:
     quiet = int(np.quantile(gaps, 0.9)) - 1 if len(gaps) >= FEWEST_DAYS else 0
     # Before the first event, allow the wait that events at this rate would seldom exceed.
     wait = max(quiet, int(5 * gaps.sum() / (len(numbers) - 1)) if len(gaps) else 36_500 * (len(numbers) < 5))
-    ends = first + np.array([days[low] - wait, days[high] + 1 + quiet])
+    ends = first + np.array([days[low] - wait, days[high] + 1 + quiet * allow_quiet])
     since, end = ends.astype("datetime64[D]").astype("datetime64[us]")
+    seen = pd.DatetimeIndex((first + days).astype("datetime64[D]"))
+    if len(seen) > 2 and seen.is_month_start.all():  # each stands for its month
+        end = (seen[high] + pd.offsets.MonthBegin()).as_unit("us").to_datetime64()
     return since, end
 
 
 def in_words(day: Any) -> str:
     stamp = pd.Timestamp(day)
     return f"{stamp.day} {stamp:%B %Y}"
+
+
+def likely_date(table: pd.DataFrame, named: str = "^$") -> Any:
+    """The column that dates a table's own rows: one so `named`, or else the first of the recent ones."""
+    medians = table.iloc[:: len(table) // 10_000 + 1].select_dtypes("datetime").median().dropna()
+    if medians.empty:
+        return None
+    recent = medians.index[medians >= medians.max() - 30 * DAY]
+    return next((name for name in medians.index if re.search(named, words(name))), recent[0])

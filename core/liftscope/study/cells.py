@@ -10,6 +10,7 @@ from liftscope.io.kinds import as_text
 from liftscope.io.names import match_column
 from liftscope.spec import Events, File, Join, Stack, TableSpec
 from liftscope.study.inputs import Inputs
+from liftscope.study.study import Study
 
 
 def cells_of(spec: TableSpec, inputs: Inputs) -> pd.DataFrame:
@@ -72,3 +73,14 @@ def before_filtering(spec: TableSpec, inputs: Inputs) -> tuple[pd.DataFrame, pd.
         spec.replace(steps=()),
     )
     return (inputs.table(whole), cells_of(whole, inputs)) if filtered and not spec.split else None
+
+
+def studied_cells(spec: TableSpec, inputs: Inputs, study: Study) -> pd.DataFrame:
+    """For a table of units, without the outcome and the arm of one period. A start date is the unit's own."""
+    cells, roles = cells_of(spec, inputs), study.design.roles
+    if study.panel is None:
+        return cells
+    dated = inputs.table(spec)[roles.treatment].dtype.kind == "M"
+    return cells.drop(columns=[roles.outcome, *[roles.treatment] * (not dated)], errors="ignore").loc[
+        study.table.index
+    ]

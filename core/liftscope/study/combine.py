@@ -18,6 +18,7 @@ from liftscope.io.names import match_column, name_key
 from liftscope.io.provenance import merged_record, record_of, recorded, spec_of
 from liftscope.spec import Stack
 
+MORE_ROWS = "file"  # the new column of a stack whose parts are no arms
 _SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"}
 _SUFFIXES |= {".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"}
 
@@ -67,7 +68,7 @@ def stack(tables: Mapping[str, pd.DataFrame], *, column: str = "group") -> pd.Da
     column = column_names([*map(str, names), column])[-1]
     codes = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     columns = {column: pd.Series(pd.Categorical.from_codes(codes, pd.Index(list(tables))))}
-    record = merged_record(records, {column: "label"})
+    record = merged_record(records, {column: "label"}, source=[column])
     for name in names:
         pieces = [part[name] if name in part else pd.Series(np.nan, part.index) for part in parts]
         own_rules = [rule.get(name, "") for rule in rules]

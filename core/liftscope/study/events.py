@@ -13,7 +13,7 @@ from liftscope.io import limits
 from liftscope.io.columns import as_number
 from liftscope.io.kinds import as_text
 from liftscope.io.names import find_column, match_column, quoted_list
-from liftscope.io.provenance import merged_record, record_of, recorded, spec_of, without_record
+from liftscope.io.provenance import made_as, merged_record, record_of, recorded, spec_of, without_record
 from liftscope.spec import Events
 from liftscope.study.calendar import DAY, aligned, covered, dates_in, day_of, floor, in_words, starts_of
 from liftscope.study.encoding import require_frame
@@ -28,7 +28,8 @@ REPEATED_EVENTS = {"once": "They are copies: count each once", "keep": "They are
 REFUNDS = {"subtract": "Subtract them", "add": "Add them like the rest"}
 BLANK_START = {"drawn": "Draw one from the others'", "unknown": "Leave their outcome unknown"}
 _REFUND = re.compile(
-    r"(?i)\W*(refund|return|credit note|charge ?back|storno|retoure|gutschrift|rembours|reembols)"
+    r"(?i)\W*(refund(s|ed)?|return(s|ed)?|credit note|charge ?back|storno|retoure|gutschrift|remboursement"
+    r"|reembolso)\W*$"
 )
 
 
@@ -94,7 +95,7 @@ def with_events(people: pd.DataFrame, log: pd.DataFrame, spec: Events) -> pd.Dat
             f"'{titles[1]}' covers {in_words(since)} to {in_words(end - DAY)}, which holds nobody's whole "
             "window. Check the start, shorten the window, or say up to when the log is complete."
         )
-    stems = ["count", *amounts]
+    stems = ["count", *(f"{name}_sum" if name in ("count", "any") else name for name in amounts)]
     after = {f"{stem}_after": one[:, WITHIN] for stem, one in zip(stems, totals, strict=True)}
     after = {"any_after": np.minimum(after["count_after"], 1), **after}
     columns = {name: np.where(known, one, np.nan) for name, one in after.items()}
@@ -185,7 +186,7 @@ def _amounts(log: pd.DataFrame, spec: Events, title: str) -> dict[Any, np.ndarra
         return amounts
     column, labels = found
     if spec.refunds is None:
-        message = f"Where '{column}' is {quoted_list(labels)}, the amounts in '{title}' are not negative."
+        message = f"Where '{column}' is {quoted_list(labels)}, amounts in '{title}' are positive."
         raise Question(f"{message} Say whether to subtract them.", "refunds", REFUNDS)
     sign = np.where(log[column].isin(labels), -1, 1)
     return {name: np.where(sign < 0, -np.abs(one), one) for name, one in amounts.items()}
@@ -198,7 +199,7 @@ def find_refunds(log: pd.DataFrame, amounts: Sequence[Any]) -> tuple[Any, list[s
         labels = [one for one in column.dropna().unique()[:21] if _REFUND.match(str(one))]
         if labels and column.nunique() <= 20:
             marked = sample.loc[column.isin(labels), list(amounts)].apply(as_number)
-            if (marked > 0).any(axis=None) and not (marked < 0).any(axis=None):
+            if (marked > 0).any(axis=None):
                 return name, labels
     return None
 
@@ -207,7 +208,10 @@ def count_copies(log: pd.DataFrame, owner: np.ndarray, key: Any) -> float:
     """The share of events that are identical to another, if that is more than chance explains."""
     rows = np.flatnonzero(owner < (owner.max() + 1) * SAMPLE_EVENTS / len(log))[: 4 * SAMPLE_EVENTS]
     rows = rows[owner[rows] < owner.max()]
-    rest, own = row_codes(without_record(log).iloc[rows].drop(columns=key)), np.bincount(owner[rows])
+    rest, own = (
+        row_codes(without_record(log).iloc[rows].drop(columns=[key, *made_as(log, "source")])),
+        np.bincount(owner[rows]),
+    )
     copies, kinds = pd.DataFrame({"id": owner[rows], "rest": rest}).duplicated().sum(), np.bincount(rest)
     by_chance = own @ (own - 1) / 2 * (kinds @ (kinds - 1)) / max(len(rows) * (len(rows) - 1), 1)
     return float(copies / len(rows)) if copies > max(3 * by_chance + 10, len(rows) / 100) else 0.0
@@ -215,7 +219,7 @@ def count_copies(log: pd.DataFrame, owner: np.ndarray, key: Any) -> float:
 
 def _copies(log: pd.DataFrame, owner: np.ndarray, key: Any, spec: Events, title: str) -> np.ndarray | None:
     if spec.repeated == "once":
-        rest = row_codes(without_record(log).drop(columns=key))
+        rest = row_codes(without_record(log).drop(columns=[key, *made_as(log, "source")]))
         return pd.DataFrame({"id": owner, "rest": rest}).duplicated().to_numpy()
     if spec.repeated is None and (share := count_copies(log, owner, key)):
         message = (

@@ -7,9 +7,11 @@ import pandas as pd
 
 from liftscope.errors import InputError, Question
 from liftscope.io.names import find_column
-from liftscope.io.provenance import merged_record, record_of, recorded, spec_of, without_record
-from liftscope.study.combine import arm_name
+from liftscope.io.provenance import made_as, merged_record, record_of, recorded, spec_of, without_record
+from liftscope.study.calendar import likely_date
+from liftscope.study.combine import MORE_ROWS, arm_name
 from liftscope.study.id_matching import id_codes
+from liftscope.study.suggest import GIVEN
 
 REPEATED = {
     "first": "Take its first row",
@@ -30,7 +32,7 @@ def one_row_each(table: pd.DataFrame, column: str, repeated: str | None = None) 
     column, record, bare = find_column(table.columns, column), record_of(table), without_record(table)
     codes = id_codes(bare[column], bare[column].iloc[:0])[0]
     codes, title = np.where(codes < 0, -1 - np.arange(len(codes)), codes), arm_name(record["name"])
-    if repeated is None and not are_copies(bare, codes, column, sure=True):
+    if repeated is None and not are_copies(bare.drop(columns=_sources(table)), codes, column, sure=True):
         ids = len(pd.unique(codes[pd.Index(codes).duplicated()]))
         message = (
             f"Some ids are repeated, in rows that differ: {ids:,} in '{title}'. Say what to do with them."
@@ -46,8 +48,8 @@ def one_row_each(table: pd.DataFrame, column: str, repeated: str | None = None) 
 def settle(table: pd.DataFrame, codes: np.ndarray, key: Any, rule: str) -> tuple[pd.DataFrame, list[Any]]:
     """The rows that stay, in order. After a sum, also the columns that speak for only one of the rows."""
     order = np.arange(len(table))
-    if rule == "earliest" and (dates := table.select_dtypes("datetime")).shape[1]:
-        order = np.argsort(dates.iloc[:, 0].to_numpy(), kind="stable")
+    if rule == "earliest" and (date := likely_date(table, GIVEN)) is not None:
+        order = np.argsort(table[date].to_numpy(), kind="stable")
     keep: Any = {"last": "last", "drop": False}.get(rule, "first")
     kept = order if rule == "keep" else np.sort(order[~pd.Index(codes[order]).duplicated(keep)])
     rows, varying = table.iloc[kept], []
@@ -82,3 +84,8 @@ def row_codes(table: pd.DataFrame) -> np.ndarray:
 def reason_for(rule: str, title: str) -> str:
     how = {"sum": " (added to its first row)", "copies": " (a copy of its first row)"}
     return f"Repeated id in '{title}'{how.get(rule, '')}"
+
+
+def _sources(table: pd.DataFrame) -> list[Any]:
+    """Someone in two files of one list is a copy. Someone in two arms is not."""
+    return [name for name in made_as(table, "source") if name == MORE_ROWS]

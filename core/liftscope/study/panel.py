@@ -1,6 +1,5 @@
 """A table with a row for each unit and period, as a matrix of outcomes and a table of units."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +8,8 @@ import pandas as pd
 
 from liftscope.errors import InputError, Question
 from liftscope.io.columns import type_table
-from liftscope.io.dates import month_number
 from liftscope.io.labels import label_finder
-from liftscope.io.names import quoted_list, words
+from liftscope.io.names import quoted_list
 from liftscope.io.provenance import without_record
 from liftscope.spec import Label, Roles
 from liftscope.study.arms import read_arms
@@ -19,12 +17,11 @@ from liftscope.study.bands import spell
 from liftscope.study.calendar import dates_in, day_of
 from liftscope.study.id_matching import id_codes
 from liftscope.study.outcome import read_outcome
+from liftscope.study.periods import place_of, read_periods
 from liftscope.study.windows import DATED_ARMS, is_dated_treatment
 
-MOST_PERIODS = 1_000
 MOST_CELLS = 50_000_000
 FEWEST_CONTROLS = 3
-_STAGES = (r"\b(pre|before|baseline|start|vorher)", r"\b(mid|during)", r"\b(post|after|follow|end|nachher)")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,10 +44,11 @@ def read_panel(table: pd.DataFrame, roles: Roles) -> Panel:
         raise Question(f"Choose the id: the column that names what is followed over '{roles.time}'.", "id")
     if roles.shares is not None or roles.propensity is not None:
         raise InputError("A before-and-after comparison takes no planned split and no known chances.")
-    period, periods = read_periods(table, roles.time)
     unit = id_codes(table[roles.id], table[roles.id].iloc[:0])[0]
+    period, periods = read_periods(table, roles.time, unit)
     y, success = read_outcome(type_table(table[[roles.outcome]], by_name=False)[roles.outcome], roles)
-    arms, arm = _arms(table, roles, period, periods)
+    arms, arm, partly = _arms(table, roles, period, periods)
+    y = np.where(partly, np.nan, y)
     rows = np.flatnonzero((unit >= 0) & (period >= 0) & (arm >= 0))
     unit, period, y, arm, count = pd.factorize(unit[rows])[0], period[rows], y[rows], arm[rows], len(periods)
     _check_cells(unit, period, y, count, roles)
@@ -59,7 +57,8 @@ def read_panel(table: pd.DataFrame, roles: Roles) -> Panel:
     seen = given >= 0
     if not ((given == 0).any(axis=1) & (given > 0).any(axis=1)).any():
         # The column names each unit's group, and not when it was treated.
-        began = _common_start(periods, roles)
+        began, partly = _common_start(periods, roles)
+        outcomes[:, began : began + partly] = np.nan
         given[:, :began] = np.where(seen[:, :began], 0, -1)
 
     first = np.where((given > 0).any(axis=1), np.argmax(given > 0, axis=1), count)
@@ -102,71 +101,39 @@ def read_panel(table: pd.DataFrame, roles: Roles) -> Panel:
     )
 
 
-def read_periods(table: pd.DataFrame, name: Any) -> tuple[np.ndarray, pd.Index]:
-    """Each row's place among the periods, or -1, and the periods in order."""
-    column = table[name]
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.start_time
-    elif not getattr(column.dtype, "ordered", False):
-        column = type_table(table[[name]], by_name=False)[name]
-    codes, periods = pd.factorize(column, sort=True)
-    if not 2 <= len(periods) <= MOST_PERIODS:
-        raise InputError(
-            f"'{name}' has {len(periods):,} different values; a before-and-after comparison needs from 2 to "
-            f"{MOST_PERIODS:,} periods. Choose a column such as the week or the month."
-        )
-    if column.dtype.kind in "iufM" or getattr(column.dtype, "ordered", False):
-        return codes, periods
-    keys = [label_order(str(label)) for label in periods]
-    if len(set(keys)) < len(keys):
-        raise InputError(
-            f"The order of the periods in '{name}' is not clear: {quoted_list(periods)}. Give them as dates "
-            "or numbers."
-        )
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    return np.append(np.argsort(order), -1)[codes], periods[order]
-
-
-def label_order(label: str) -> tuple[float, ...]:
-    """For labels such as Before, Wave 2, Q1 2025 and March."""
-    text = words(label)
-    stage = next((at for at, pattern in enumerate(_STAGES) if re.search(pattern, text)), 1)
-    numbers = sorted(re.findall(r"\d+", text), key=lambda digits: len(digits) != 4)
-    return stage, *map(float, numbers), *filter(None, map(month_number, text.split()))
-
-
 def _arms(
     table: pd.DataFrame, roles: Roles, period: np.ndarray, periods: pd.Index
-) -> tuple[tuple[Label, ...], np.ndarray]:
+) -> tuple[tuple[Label, ...], np.ndarray, Any]:
+    """The arms, each row's arm, and whether its treatment began within its period."""
     if not is_dated_treatment(table[roles.treatment], roles.control):
-        return read_arms(
+        return *read_arms(
             type_table(table[[roles.treatment]], labels={roles.treatment})[roles.treatment], roles
-        )
+        ), False
     if periods.dtype.kind != "M":
         raise InputError(f"'{roles.treatment}' holds dates, so '{roles.time}' must too.")
-    # The period in which a treatment began is its first, so that none of it is taken for "before".
-    began = dates_in(table, roles.treatment)
-    ends = np.append(periods[1:], periods[-1] + (periods[-1] - periods[-2]).to_timedelta64())
-    return DATED_ARMS, (began < ends.astype("datetime64[us]")[period]) * 1
+    began, partly = place_of(dates_in(table, roles.treatment), periods)
+    return DATED_ARMS, (began <= period) * 1, partly & (began == period)
 
 
-def _common_start(periods: pd.Index, roles: Roles) -> int:
+def _common_start(periods: pd.Index, roles: Roles) -> tuple[int, bool]:
     if roles.start is None:
         if len(periods) == 2:
-            return 1
+            return 1, False
         message = (
             f"'{roles.treatment}' never changes for any '{roles.id}'. Say in which '{roles.time}' it began."
         )
         raise Question(message, "start", {spell(one): spell(one) for one in periods[1:9]})
     if periods.dtype.kind == "M":
-        place = int(periods.searchsorted(day_of(roles.start, "start"), "right")) - 1
+        start = day_of(roles.start, "start")
+        place, partly = (one.item() for one in place_of(np.array([start]), periods))
+        place, partly = (periods.get_loc(start), False) if start in periods else (place, partly)
     else:
-        place = label_finder(periods)(roles.start)
-    if place < 1:
+        place, partly = label_finder(periods)(roles.start), False
+    if not 0 < place < len(periods):
         raise InputError(
             f"The start must be one of the periods after the first: {quoted_list(map(spell, periods[1:]))}."
         )
-    return place
+    return place, partly
 
 
 def _check_cells(unit: np.ndarray, period: np.ndarray, y: np.ndarray, count: int, roles: Roles) -> None:

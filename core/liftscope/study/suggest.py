@@ -89,6 +89,7 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
         if 2 <= len(found) + (len(found) == 1 and sample[name].hasnans) <= MOST_ARMS
         and not _EARLIER.search(words(name))
         and sample[name].dtype.kind != "M"
+        and not (len(found) == 1 and name in made_as(table, "unmatched"))
     }
     with_control = [name for name, found in arms.items() if _match(found, _CONTROLS[:1]) is not None]
     marks = [name for name in made_as(table, "mark") if name in arms]
@@ -96,12 +97,17 @@ def suggest_roles(table: pd.DataFrame) -> Suggestion:
     dated = [
         name for name, one in sample.items() if one.dtype.kind == "M" and 0.05 < one.isna().mean() < 0.99
     ]
+    # A list's own date says when as well as who. An event log has used it already, as the start.
+    lists = (sample[mark] == "yes" for mark in marks if not made_as(table, "window"))
+    listed = [name for rows in lists for name in dated if (sample[name].notna() == rows).all()]
     treatment = _coalesce(
         _match(with_control, _TREATMENTS),
         *with_control,
+        _match(listed, [GIVEN]),
         _match(arms, _TREATMENTS),
         _match([*marks, *(name for name in arms if yes_no(arms[name]))], [GIVEN]),
         _match(dated, [*_TREATMENTS, GIVEN]),
+        *(name for name in listed if not _is_unwanted(name)),
         *marks,
     )
     measurable = [

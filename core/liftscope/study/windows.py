@@ -70,7 +70,7 @@ def _end(until: Any, *dates: np.ndarray) -> np.datetime64:
         return floor(day_of(until, "records' last day")) + DAY
     if np.isnat(seen := np.concatenate(dates)).all():
         raise InputError("There is no date to tell how far the records go. Give their last day.", "until")
-    return covered(seen)[1]
+    return covered(seen, allow_quiet=False)[1]
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -99,7 +99,8 @@ def with_windows(table: pd.DataFrame, roles: Roles) -> Windowed:
     )
     if dated[0] and np.isnat(given).all():
         raise InputError(f"'{roles.treatment}' has no dates, so nobody was treated. Choose another column.")
-    start = _usual_start(table, roles, given) if roles.start is None else roles.start
+    arrivals = _arrivals(table, roles, given)
+    start = _usual_start(roles, given, arrivals) if roles.start is None else roles.start
     starts = floor(starts_of(table, start))
     own = match_column(table.columns, start) is not None
     end, notes, landmark = _end(roles.until, events, given, starts), [], roles.landmark or 0
@@ -128,6 +129,9 @@ def with_windows(table: pd.DataFrame, roles: Roles) -> Windowed:
     days = roles.days or next((one for one in USUAL_WINDOWS if np.mean(room >= one) >= 0.5), 1)
     days = roles.days or (days if own else max(int(room.max()), 1))
     table[roles.outcome], unknown = _within(events, opens, days, end)
+    if arrivals is not None and not own:
+        unknown[f"a “{arrivals.name}” after the arms were fixed"] = absent = arrivals.to_numpy() >= opens
+        table[roles.outcome] = table[roles.outcome].mask(absent)
     if not table[roles.outcome].count():
         raise InputError(
             f"The records end on {in_words(end - DAY)}, so nobody could be followed for {days:,} days from "
@@ -142,23 +146,32 @@ def with_windows(table: pd.DataFrame, roles: Roles) -> Windowed:
     return Windowed(table, timeline, excluded, (events - opens) / DAY, opens)
 
 
-def _usual_start(table: pd.DataFrame, roles: Roles, given: np.ndarray) -> Any:
-    """Each person's own, if people mostly arrived while treatments were being given; or else the first."""
-    if not (treated := ~np.isnat(given)).any():
-        message = f"'{roles.outcome}' holds dates. Say from when they count: a date, or a column of dates."
-        raise Question(message, "start")
-    medians = {}
-    for name, column in table.items():
+def _arrivals(table: pd.DataFrame, roles: Roles, given: np.ndarray) -> pd.Series | None:
+    """The latest of the dates that everyone has, and that come before their treatment: as of being hired."""
+    treated, found = ~np.isnat(given), []
+    for name, column in table.items() if treated.any() else ():
         if (
             name not in (roles.treatment, roles.outcome)
             and column.notna().mean() > 0.95
             and holds_dates(column)
         ):
-            dates = read_column(name, column, Request("date")).values
+            dates = read_column(name, column, Request("date")).values.rename(name)
             if dates.dtype.kind == "M" and np.mean(dates[treated] > given[treated]) < 0.02:
-                medians[name] = dates.median()
-    first, latest = given[treated].min(), max(medians, key=medians.__getitem__, default=None)
-    return latest if latest is not None and medians[latest] > first else str(first.astype("datetime64[D]"))
+                found.append(dates)
+    return max(found, key=pd.Series.median, default=None)
+
+
+def _usual_start(roles: Roles, given: np.ndarray, arrivals: pd.Series | None) -> Any:
+    """Each person's own, if people mostly arrived while treatments were being given; or else the first."""
+    if np.isnat(given).all():
+        message = f"'{roles.outcome}' holds dates. Say from when they count: a date, or a column of dates."
+        raise Question(message, "start")
+    first = np.nanmin(given)
+    return (
+        arrivals.name
+        if arrivals is not None and arrivals.median() > first
+        else str(first.astype("datetime64[D]"))
+    )
 
 
 def _best_landmark(given: np.ndarray, events: np.ndarray, starts: np.ndarray, end: Any) -> int:
