@@ -145,7 +145,8 @@ def test_units_that_are_followed_over_time_are_compared_before_and_after():
     panel = pd.DataFrame({"a": store, "b": month, "arm": np.where(treated, "yes", "no"), "y": y})
     assert (asked(panel).setting, asked(panel).columns) == ("panel", ("a", "b"))
     found = ls.analyze(panel, **ROLES, panel="same").average_effects.iloc[0]
-    assert found.low < 2 < found.high
+    change = y.reshape(100, 6)[:, 3:].mean(axis=1) - y[month == 2]
+    assert found.estimate == pytest.approx(change[treated[5::6]].mean() - change[~treated[5::6]].mean())
     assert ls.analyze(panel, **ROLES, panel="separate").checks[0].code == "panel"
 
 

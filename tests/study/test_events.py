@@ -141,6 +141,8 @@ def test_blanks_from_a_join_are_asked_about_despite_refunds(people, orders):
     with pytest.raises(ls.Question) as asked:
         ls.analyze(table, **ROLES, outcome="paid", features=["age"])
     assert asked.value.setting == "blank_outcome"
+    analysis = ls.analyze(table, **ROLES, outcome="paid", blank_outcome="zero", randomized=True)
+    assert analysis.spec.roles.features == ("age",)
 
 
 def test_a_filter_on_the_log_cannot_follow_its_sum(people, orders):

@@ -127,6 +127,8 @@ def _of_outcome(column: _Profile, result: _Profile, treated: np.ndarray) -> Iter
         )
     if result.active is None:
         return
+    if known.mean() < 0.95 and _exclusive(column.filled, ~known):
+        yield Doubt(f"It is blank wherever '{outcome}' is, so it looks recorded with it.")
     if result.active is result.filled:
         known = np.ones_like(known)
     happened, filled, both = result.active[known], column.filled[known], known & column.filled
