@@ -18,7 +18,7 @@ GROUPS = {"ours": tuple(OURS), "peers": tuple(PEERS), "none": ()}
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder that holds ihdp/ and acic2016/")
+    parser.add_argument("--data", type=Path, help="the folder that holds ihdp/, acic2016/ and realcause/")
     parser.add_argument("--peers", metavar="PYTHON", help="the peers' interpreter; without it no peer runs")
     parser.add_argument("--draws", choices=["tune", "report"], default="report")
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
@@ -35,7 +35,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--results", type=Path, default=BENCHMARKS / "results", help="where results are kept")
     options = parser.parse_args()
     if options.data is None and set(options.families) & set(PUBLIC):
-        parser.error("ihdp and acic need --data; or leave them out with --families")
+        parser.error("ihdp, acic, psid and cps need --data; or leave them out with --families")
     return options
 
 

@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+from benchmarks.accuracy import shapes
 from liftscope.simulate import Simulated, campaign, nie_wager, workforce
 
 TEST_ROWS = 5000
@@ -34,7 +35,7 @@ class Case:
 
 @dataclass(frozen=True)
 class SimulatedFamily:
-    rows: int
+    rows: int | dict[str, int]  # or for each design
     draws: int
     designs: dict[str, Callable[..., Simulated]]
 
@@ -62,19 +63,28 @@ SIMULATED = {
     "spend": SimulatedFamily(
         30_000, 1, {shape: partial(campaign, effect=shape, outcome="spend") for shape in ("step", "smooth")}
     ),
+    **{
+        family: SimulatedFamily(
+            {name: one[0] for name, one in own.items()}, 2, {name: one[1] for name, one in own.items()}
+        )
+        for family, own in (("shapes", shapes.SHAPES), ("unseen-shapes", shapes.UNSEEN_SHAPES))
+    },
 }
-PUBLIC = ("ihdp", "acic")
+PUBLIC = ("ihdp", "acic", "psid", "cps")
+MIXED_UNITS = ("shapes", "unseen-shapes")  # so their cases are compared one by one
 FAMILIES = (*PUBLIC, *SIMULATED)
 
 
 def cases(draws: str = "tune", families: Iterable[str] = FAMILIES, data: Path | str = ".") -> Iterator[Case]:
-    """`draws` is tune or report; `data` is the folder that holds ihdp/ and acic2016/."""
+    """`draws` is tune or report; `data` is the folder that holds ihdp/, acic2016/ and realcause/."""
     for family in families:
         if family == "ihdp":
             yield from _ihdp(Path(data) / "ihdp", draws)
         elif family == "acic":
             yield from _acic(Path(data) / "acic2016", draws)
-        else:
+        elif family in PUBLIC:
+            yield from _realcause(Path(data) / "realcause", family, draws)
+        elif draws == "report" or not family.startswith("unseen"):
             yield from _simulated(family, draws)
 
 
@@ -82,9 +92,9 @@ def _simulated(family: str, draws: str) -> Iterator[Case]:
     plan = SIMULATED[family]
     for draw in range(1, plan.draws + 1):
         for design, generate in plan.designs.items():
-            name = f"{design}-{draw}"
-            study = generate(plan.rows + TEST_ROWS, seed=crc32(f"{draws}/{family}/{name}".encode()))
-            yield _hold_out(family, name, study, np.arange(plan.rows, plan.rows + TEST_ROWS))
+            name, rows = f"{design}-{draw}", plan.rows if isinstance(plan.rows, int) else plan.rows[design]
+            study = generate(rows + TEST_ROWS, seed=crc32(f"{draws}/{family}/{name}".encode()))
+            yield _hold_out(family, name, study, np.arange(rows, rows + TEST_ROWS))
 
 
 def _ihdp(folder: Path, draws: str) -> Iterator[Case]:
@@ -109,6 +119,14 @@ def _acic(folder: Path, draws: str) -> Iterator[Case]:
         tenths = np.array_split(np.random.default_rng(number).permutation(len(file)), 10)
         study = _public(features, file.z, file.y1.where(file.z == 1, file.y0), file.mu1 - file.mu0)
         yield _hold_out("acic", str(number), study, tenths[0 if draws == "report" else 1])
+
+
+def _realcause(folder: Path, family: str, draws: str) -> Iterator[Case]:
+    for path in sorted(folder.glob(f"{family}_*.csv.gz"))[: None if draws == "report" else 2]:
+        file, name = pd.read_csv(path), path.name.split(".")[0].removeprefix(f"{family}_")
+        tenths = np.array_split(np.random.default_rng(int(name)).permutation(len(file)), 10)
+        study = _public(file.iloc[:, :8], file.t, file.y, file.ite)
+        yield _hold_out(family, name, study, tenths[0 if draws == "report" else 1])
 
 
 def _public(features: pd.DataFrame, treated: pd.Series, outcome: pd.Series, effect: pd.Series) -> Simulated:

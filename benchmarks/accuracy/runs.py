@@ -32,8 +32,12 @@ PEERS = {
     "causalml-t": "CausalML T",
     "causalml-x": "CausalML X",
     "stochtree-bcf": "Bayesian causal forest",
+    "lasso-t": "Lasso T-learner",
+    "grf": "grf causal forest",
 }
-TOO_SLOW = {("stochtree-bcf", family) for family in ("campaigns", "three-arms", "spend")}
+TOO_SLOW = {
+    (peer, family) for peer in ("stochtree-bcf", "grf") for family in ("campaigns", "three-arms", "spend")
+}
 BENCHMARKS = Path(__file__).parents[1]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from benchmarks.accuracy.cases import MIXED_UNITS
 from benchmarks.accuracy.runs import OURS, PEERS, TOO_SLOW
 
 TITLES = {method: f"Liftscope {method}" for method in OURS} | PEERS
@@ -19,11 +20,23 @@ def markdown(results: pd.DataFrame, every_case: pd.MultiIndex, *, per_case: bool
 
     def by_family(value: str) -> pd.DataFrame:
         # A mean over some of the cases could not be compared with the others.
-        return by_case(value).groupby(level=0, sort=False).mean(skipna=False).T
+        figures = by_case(value)
+        if value == "error":
+            figures.loc[mixed] = relative.loc[mixed]
+        return figures.groupby(level=0, sort=False).mean(skipna=False).T
+
+    # Where cases differ in their units, each error is over that of the best peer for its design.
+    errors, mixed = by_case("error"), every_case.get_level_values(0).isin(MIXED_UNITS)
+    designs = [
+        every_case.get_level_values(0),
+        every_case.get_level_values(1).str.replace(r"-\d+$", "", regex=True),
+    ]
+    by_design = errors.groupby(designs, sort=False).transform("mean")
+    relative = by_design.div(by_design[list(PEERS)].min(axis=1), axis=0)
 
     error = by_family("error")
     peers = error.loc[list(PEERS)].dropna(axis="columns", how="all")
-    best = peers.min()
+    best = peers.min().mask(peers.columns.isin(MIXED_UNITS), 1.0)
     counterparts = error.loc[[f"econml-{method}" for method in NAMED]].set_axis(NAMED)
     winners = [f"- {family}: {PEERS[peer]}, {best[family]:.3g}" for family, peer in peers.idxmin().items()]
     sections = {
@@ -37,6 +50,11 @@ def markdown(results: pd.DataFrame, every_case: pd.MultiIndex, *, per_case: bool
             error.loc[list(NAMED)] / counterparts, "{:.2f}x".format
         ),
     }
+    for family in error.columns.intersection(MIXED_UNITS):
+        ratios = relative.loc[family].groupby(lambda case: case.rsplit("-", 1)[0], sort=False).mean()
+        sections[(f"Error as a ratio to the best peer's on each design: {family}")] = _table(
+            ratios.T, "{:.2f}x".format
+        )
     if per_case:
         for family in error.columns:
             sections[f"Root PEHE by case: {family}"] = _table(

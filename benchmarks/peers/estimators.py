@@ -4,11 +4,14 @@ Every estimator returns the effects of the test rows as (rows, arms but control)
 """
 
 import json
+import os
+import subprocess
 import sys
-import time
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +21,7 @@ from econml.dr import DRLearner
 from econml.metalearners import SLearner, TLearner, XLearner
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LassoCV, LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -124,6 +127,20 @@ def bayesian_causal_forest(study: Study) -> np.ndarray:
     return model.predict(study.test, np.ones(len(study.test)), type="mean", terms="cate").reshape(-1, 1)
 
 
+def lasso() -> Any:
+    return make_pipeline(StandardScaler(), LassoCV(cv=FOLDS))
+
+
+def grf(study: Study) -> np.ndarray:
+    """At its defaults. `Rscript`, with grf, must be on the PATH."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, table in (("train", np.column_stack([study.y, study.arm, study.x])), ("test", study.test)):
+            np.savetxt(Path(scratch) / name, table)
+        script = Path(__file__).with_name("forest.R")
+        subprocess.run(["Rscript", script, scratch, str(bool(study.randomized))], check=True)
+        return np.loadtxt(Path(scratch) / "effects", ndmin=2)
+
+
 ESTIMATORS: dict[str, Callable[[Study], np.ndarray]] = {
     "econml-s-boosting": partial(s_learner, boosting),
     "econml-t-boosting": partial(t_learner, boosting),
@@ -138,15 +155,17 @@ ESTIMATORS: dict[str, Callable[[Study], np.ndarray]] = {
     "causalml-t": partial(causalml, BaseTRegressor),
     "causalml-x": partial(causalml, BaseXRegressor),
     "stochtree-bcf": bayesian_causal_forest,
+    "lasso-t": partial(t_learner, lasso),
+    "grf": grf,
 }
 
 
 def main(path: str, *methods: str) -> None:
     study = Study(**np.load(path))
     for method in methods:
-        start = time.process_time()
+        start = sum(os.times()[:4])  # with child processes
         effects = ESTIMATORS[method](study)
-        seconds = time.process_time() - start
+        seconds = sum(os.times()[:4]) - start
         print(json.dumps({"method": method, "seconds": seconds, "effects": effects.tolist()}), flush=True)
 
 
