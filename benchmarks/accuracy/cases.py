@@ -65,9 +65,9 @@ SIMULATED = {
     ),
     **{
         family: SimulatedFamily(
-            {name: one[0] for name, one in own.items()}, 2, {name: one[1] for name, one in own.items()}
+            {name: one[0] for name, one in own.items()}, draws, {name: one[1] for name, one in own.items()}
         )
-        for family, own in (("shapes", shapes.SHAPES), ("unseen-shapes", shapes.UNSEEN_SHAPES))
+        for family, draws, own in (("shapes", 1, shapes.SHAPES), ("unseen-shapes", 2, shapes.UNSEEN_SHAPES))
     },
 }
 PUBLIC = ("ihdp", "acic", "psid", "cps")

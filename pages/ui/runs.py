@@ -10,6 +10,7 @@ from liftscope.reporting.escape import markdown
 from liftscope.reporting.estimates import effect_of
 from liftscope.reporting.methods import runs_chart, tried_chart, tried_sentence
 from liftscope.reporting.numbers import counted
+from liftscope.reporting.patterns import pattern_sentence
 from liftscope.reporting.subject import units_of
 from ui.blocks import arm_index, pick_arm, show_chart
 from ui.controls import Binding, control
@@ -45,6 +46,7 @@ def show_runs(run: Run) -> None:
     if result.candidates:
         tried, found = result.candidates[place], result.findings[place]
         st.header("What Auto tried", anchor=False)
+        say(pattern_sentence(result, place))
         say(tried_sentence(tried))
         show_chart(run.remember(("tried", place), lambda: tried_chart(result.design, found, tried)))
 

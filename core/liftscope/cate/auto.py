@@ -1,132 +1,145 @@
-"""Auto: a stack of CATE learners, weighted by held-out R-loss."""
+"""Auto: the outcome models that suit this kind of outcome, and a stack of effects on top of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from liftscope.cate.marginal_outcome import (
-    Augmented,
-    MarginalOutcome,
-    column_prior,
-    extend,
-    fit_outcome_scale,
-    fit_scaled,
-    standardised_model,
-)
-from liftscope.cate.r_learner import residual_task
-from liftscope.nuisance.fit import ADDITIVE, BOOSTED, Nuisances
-from liftscope.nuisance.outcomes import blend_outcomes, fit_each_arm
+from liftscope.cate.blind_rows import guarded
+from liftscope.cate.candidates import CANDIDATES, MOST_ROWS_FOR_SMALL_MODELS
+from liftscope.cate.heavy_tails import clipped, has_heavy_tails, tail_effects
+from liftscope.cate.stacking import OUTCOME_BLEND, CandidateLosses, Problem, stack_effects
+from liftscope.cate.two_part import FEWEST_BUYERS, fit_amounts, in_proportion, is_spend, two_part
+from liftscope.nuisance.fit import ADDITIVE, BOOSTED, Nuisances, outcome_library
+from liftscope.nuisance.outcomes import fit_each_arm
 from liftscope.nuisance.random_intercepts import outcomes_by_label
 from liftscope.regressors.additive import fit_additive, fit_multiplicative
-from liftscope.regressors.blend import blend, blend_weights, make_blend
-from liftscope.regressors.linear import fit_penalised
-from liftscope.regressors.models import Contrast, Model, Output, PerArm
-from liftscope.regressors.pairs import fit_pairs
-from liftscope.regressors.parallel import parallel_map
-from liftscope.regressors.smooth import fit_smooth
-from liftscope.regressors.task import Task, fit_constant
-from liftscope.regressors.trees import boost
+from liftscope.regressors.blend import blend, weighted_sum
+from liftscope.regressors.hierarchical import fit_hierarchical
+from liftscope.regressors.models import Model, constant
+from liftscope.regressors.task import Task
 
-CONSTANT = "The same effect for everyone"
-PAIRS = "Effect from pairs of columns"
-SHAPES = "Effect from a few columns"
-CURVES = "Effect from smooth curves"
-LINEAR = "Effect from a linear model"
-TREES = "Effect from boosted trees"
 NETWORKS = ("TARNet", "TARNet, heavily penalised")
 EACH_ARM = "Outcomes from sums or factors, by arm"
-OUTCOME_BLEND = "Blend of outcome models"
+RATIOS = "Odds or rates, from many columns"
+FEW_RATIOS = "Rates from a few columns"
+TWO_PART = "Chance of buying times the amount"
+ROBUST = "Effect without the outliers"
 
-# Prior stacking weights.
-PRIOR = {
-    CONSTANT: 2.5,
-    PAIRS: 6.0,
-    SHAPES: 1.0,
-    CURVES: 1.5,
-    LINEAR: 1.0,
-    TREES: 1.0,
+PATTERNS = {one.name: one.pattern for one in CANDIDATES if one.pattern} | {
+    **dict.fromkeys(NETWORKS, "changes smoothly with several columns at once"),
+    **dict.fromkeys((RATIOS, FEW_RATIOS), "is in proportion to a person's usual outcome"),
+    EACH_ARM: "arises because each arm's outcome follows columns of its own",
+    TWO_PART: "is a change in the chance of any amount at all, times its size",
+    ROBUST: "shows once a few extreme outcomes are kept from hiding it",
+}
+
+# Prior stacking weights of the effects that the outcome models imply.
+PRIORS = {
     NETWORKS[0]: 0.4,
     NETWORKS[1]: 0.5,
     OUTCOME_BLEND: 0.7,
     ADDITIVE: 0.6,
     BOOSTED: 0.3,
     EACH_ARM: 0.2,
+    RATIOS: 1.0,
+    TWO_PART: 1.0,
 }
-MOST_ROWS_FOR_SMALL_MODELS = 200_000  # beyond this, trees find the same at a small part of the cost
+RARE_PRIORS = PRIORS | {RATIOS: 40.0, FEW_RATIOS: 15.0, OUTCOME_BLEND: 10.0}
+# For a model that was chosen by a sharper loss than R-loss, which then overrules it only on clear evidence.
+TRUSTED = 200.0
+AS_GOOD = 1.01  # a ratio of held-out squared errors
 STRONG_SIGNAL = 0.25  # held-out R squared of the outcome
-
-
-@dataclass(frozen=True, eq=False)
-class CandidateLosses:
-    """The stacking weights and held-out R-losses of one arm's candidates."""
-
-    names: tuple[str, ...]
-    weights: np.ndarray
-    losses: np.ndarray  # (candidates, rows) R-loss; the constant comes first
-    cluster: np.ndarray | None
+MOST_COLUMNS_FOR_RATIOS = 200
 
 
 def fit_auto(task: Task, nuisances: Nuisances) -> tuple[Model, list[CandidateLosses]]:
-    """The CATE as sum_k w_k tau_k(x), with w on the simplex fitted under a Dirichlet prior to the held-out
-    R-loss, sum ((y - m(x)) - (A - e(x)) tau(x))^2 (R-stacking; Nie and Wager 2021).
-    """
-    arm, held_out = nuisances.study.arm, nuisances.held_out
-    members = nuisances.outcome_members | _more_outcome_models(task.part(0.5, "Training networks"), nuisances)
-    best = members[OUTCOME_BLEND] = blend_outcomes(task, arm, list(members.values()), held_out)
-    contrasts = {name: Contrast(model) for name, model in members.items() if name in PRIOR}
-    marginal = MarginalOutcome(best, np.bincount(arm) / len(arm))
-    outcomes = outcomes_by_label(nuisances.study, held_out(best))
-    held_marginal = held_out(marginal)[:, 0]
-    extra = standardised_model(marginal, held_marginal, task.folds.count)
-    held_extra = held_out(extra)[:, 0]
-    scale, prior = fit_outcome_scale(task, marginal), column_prior(task.x, held_marginal)
-
-    def one(index: int) -> tuple[Model, CandidateLosses]:
-        paired = (arm == 0) | (arm == index)
-        r_task = residual_task(task.part(0.5 / arm.max()), arm, outcomes, nuisances.propensities, index)
-        variance = np.ones(len(r_task.y)) if scale is None else scale.of(held_marginal[paired])
-        # Tempered for a binary outcome, or rows with rare events would dominate the fit.
-        tempered = replace(r_task, weight=r_task.weights / variance ** (0.7 if task.binary else 1))
-
-        def extended(learner: Callable[[Task], Model], part: Task) -> Model:
-            return Augmented(learner(replace(part, x=extend(part.x, held_extra[paired]))), extra)
-
-        def curves(part: Task) -> Model:
-            if scale is None:
-                return fit_smooth(part, prior)
-            unweighted = replace(part, weight=r_task.weight)
-            return fit_scaled(unweighted, lambda scaled: fit_smooth(scaled, prior), scale, variance)
-
-        learners: dict[str, Callable[[Task], Model]] = {
-            CONSTANT: lambda _: fit_constant(r_task),
-            PAIRS: lambda part: extended(lambda wide: fit_pairs(wide, np.append(prior, 3)), part),
-            SHAPES: lambda part: extended(fit_additive, part),
-            CURVES: curves,
-            LINEAR: fit_penalised,
-            TREES: lambda part: boost(part, depth=2 if len(part.y) < 100_000 else 4),
-        }
-        if len(r_task.y) > MOST_ROWS_FOR_SMALL_MODELS:
-            del learners[PAIRS]
-        fitted = parallel_map(lambda learner: learner(tempered.part(1 / len(learners))), learners.values())
-        candidates = dict(zip(learners, fitted, strict=True))
-        candidates |= {name: Output(model, index - 1) for name, model in contrasts.items()}
-        predictions = np.array([held_out(model)[paired, 0] for model in candidates.values()])
-        standardised = replace(r_task, weight=r_task.weights / variance)
-        weights = blend_weights(standardised, predictions.T, np.array([PRIOR[name] for name in candidates]))
-        losses = standardised.weights * (predictions - standardised.y) ** 2
-        model = make_blend(list(candidates.values()), weights)
-        return model, CandidateLosses(tuple(candidates), weights.mean(axis=0), losses, standardised.cluster)
-
-    models, by_arm = zip(*parallel_map(one, range(1, arm.max() + 1)), strict=True)
-    return PerArm(models), list(by_arm)
+    study = nuisances.study
+    problem = Problem(
+        task=replace(task.part(0.5), counts=_is_count(task)),
+        arm=study.arm,
+        propensities=nuisances.propensities,
+        held_out=nuisances.held_out,
+        members=nuisances.outcome_members
+        | _more_outcome_models(task.part(0.5, "Training networks"), study.arm, nuisances.explained),
+        with_labels=partial(outcomes_by_label, study),
+    )
+    problem, priors = _with_ratios(problem), {}
+    if is_spend(problem.task, study.arm):
+        model, holds = _fit_two_part(problem)
+        problem, priors = (
+            replace(problem, members={**problem.members, TWO_PART: model}),
+            {TWO_PART: TRUSTED} if holds else {},
+        )
+    if not (priors or task.binary or problem.task.counts) and has_heavy_tails(
+        task.y, problem.residuals(problem.best), problem.usual
+    ):
+        problem = replace(problem, effects={ROBUST: (TRUSTED, _fit_robust(problem))})
+    model, losses = _stack(problem, priors)
+    return guarded(model, problem, nuisances.propensity_models), losses
 
 
-def _more_outcome_models(task: Task, nuisances: Nuisances) -> dict[str, Model]:
+def _stack(problem: Problem, priors: dict[str, float] | None = None) -> tuple[Model, list[CandidateLosses]]:
+    return stack_effects(problem, (RARE_PRIORS if problem.rare else PRIORS) | (priors or {}))
+
+
+def _is_count(task: Task) -> bool:
+    """Small whole numbers from zero, that spread at least as a Poisson count does."""
+    y = task.y
+    whole = not task.binary and y.min() == 0 and y.mean() < 20 and bool(np.all(y == np.rint(y)))
+    return whole and bool(y.var() > 0.9 * y.mean() and np.mean(y == 1) > 0.02 and np.median(y) < y.mean())
+
+
+def _with_ratios(problem: Problem) -> Problem:
+    """Models with arm terms on the scale of odds or rates."""
+    task, more = problem.task.part(0), {}
+    if (task.binary or task.counts) and task.x.shape[1] <= MOST_COLUMNS_FOR_RATIOS:
+        more[RATIOS] = fit_hierarchical(task, problem.arm, problem.column_prior)
+    if task.counts:
+        more[FEW_RATIOS] = fit_additive(task, output=problem.arm)
+    return replace(problem, members={**problem.members, **more}) if more else problem
+
+
+def _derived(problem: Problem, y: np.ndarray, *, binary: bool = False) -> Problem:
+    task = replace(problem.task.part(0), y=y, binary=binary)
+    members = outcome_library(task, problem.arm)
+    return Problem(
+        task=task,
+        arm=problem.arm,
+        propensities=problem.propensities,
+        held_out=problem.held_out,
+        members=members,
+    )
+
+
+def _fit_two_part(problem: Problem) -> tuple[Model, bool]:
+    """The model, and whether the data bear its form out."""
+    task, arm = problem.task.part(0), problem.arm
+    model = amounts = fit_amounts(task, arm)
+    if np.sum(task.y <= 0) >= FEWEST_BUYERS * (arm.max() + 1):
+        # Likely buyers tend to pay more too, so it matters here whether the effect grows with their chance.
+        buying = _with_ratios(replace(_derived(problem, 1.0 * (task.y > 0), binary=True), rare_below=0.25))
+        model = two_part(amounts, buying.marginal, _stack(buying)[0], np.bincount(arm) / len(arm))
+    own, best = (task.weights @ problem.residuals(one) ** 2 for one in (model, problem.best))
+    return model, own < AS_GOOD * best and in_proportion(task.y - problem.residuals(amounts), task.y, arm)
+
+
+def _fit_robust(problem: Problem) -> Model:
+    """Two steps of Huber's estimator, and then the tails' mean effect where there clearly is one."""
+    y, step = problem.task.y, problem
+    for _ in range(2):
+        fitted = step.task.y - step.residuals(step.best)
+        step = _derived(problem, fitted + clipped(y - fitted, step.usual))
+    explained = 1 - step.residuals(step.best).var() / step.task.y.var()
+    step = replace(step, members={**step.members, **_more_outcome_models(step.task, step.arm, explained)})
+    tails = tail_effects(y - step.task.y, problem.arm, problem.propensities, problem.task.weights)
+    return weighted_sum((1, _stack(step)[0]), (1, constant(*tails)))
+
+
+def _more_outcome_models(task: Task, arm: np.ndarray, explained: float) -> dict[str, Model]:
     """Further outcome models. The costly ones are fitted only where the outcome is predictable."""
     from liftscope.cate.tarnet import fit_tarnets
 
-    arm, explained = nuisances.study.arm, nuisances.explained
     if explained < STRONG_SIGNAL:
         return {NETWORKS[0]: fit_tarnets(task, arm, strengths=(1.5,), arm_weighting=0, steps=400, ramps=0)[0]}
     networks = fit_tarnets(task, arm, arm_weighting=0, explained=explained)

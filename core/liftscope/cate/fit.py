@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from liftscope.cate.auto import CandidateLosses, fit_auto
+from liftscope.cate.auto import fit_auto
 from liftscope.cate.dr_learner import fit_dr_learner
+from liftscope.cate.label_effects import varying_strata, with_label_effects, without_strata
 from liftscope.cate.r_learner import fit_r_learner
 from liftscope.cate.s_learner import fit_s_learner
+from liftscope.cate.stacking import CandidateLosses
 from liftscope.cate.t_learner import fit_t_learner
 from liftscope.cate.x_learner import fit_x_learner
 from liftscope.nuisance.aipw import Comparison
@@ -49,7 +51,10 @@ def fit_cate(
     if not task.x.shape[1]:
         model = _centred(Constant(np.zeros((task.folds.count, len(comparisons)))), nuisances, comparisons)
     elif settings.method == "auto":
-        model, losses = fit_auto(task, nuisances)
+        strata = varying_strata(nuisances)
+        model, losses = fit_auto(without_strata(task, nuisances.study, strata), nuisances)
+        if strata:
+            return CateFit(*with_label_effects(model, nuisances, strata), losses)
     elif settings.method == "tarnet":
         from liftscope.cate.tarnet import fit_tarnet  # PyTorch is slow to import
 

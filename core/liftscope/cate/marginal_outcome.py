@@ -47,7 +47,7 @@ def fit_outcome_scale(task: Task, marginal: Model) -> OutcomeScale | None:
     mean = float(task.y.mean())
     if task.binary:
         return OutcomeScale(marginal, mean * (1 - mean) / 5, True)
-    if np.mean(task.y == 0) > 0.2 and np.mean(task.y < 0) < 0.01 and mean > 0:
+    if (task.counts or np.mean(task.y == 0) > 0.2) and np.mean(task.y < 0) < 0.01 and mean > 0:
         return OutcomeScale(marginal, mean / 5, False)
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from liftscope.cate.auto import CandidateLosses
+from liftscope.cate.stacking import CandidateLosses
 from liftscope.inference.ranking import FOLD_DEPENDENCE
 from liftscope.nuisance.scores import Scores
 

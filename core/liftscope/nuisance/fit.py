@@ -52,7 +52,7 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
     )
     estimated = known is None and not use_shares
     blind = replace(task, x=without_labels(study))
-    members = _outcome_library(blind.part(0.6 if estimated else 1, "Modelling the outcome"), arm)
+    members = outcome_library(blind.part(0.6 if estimated else 1, "Modelling the outcome"), arm)
     outcome_model = blend_outcomes(task, arm, list(members.values()), held_out)
     outcomes = outcomes_by_label(study, held_out(outcome_model))
     if known is not None:
@@ -82,7 +82,7 @@ def fit_nuisances(study: Study, folds: Folds, seed: int, track: Tracker, *, use_
     )
 
 
-def _outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
+def outcome_library(task: Task, arm: np.ndarray) -> dict[str, Model]:
     if not task.x.shape[1]:
         return {"Arm means": fit_each_arm(task, arm, overall_mean)}
     depth = 3 if len(arm) < 3_000 else 4

@@ -14,6 +14,7 @@ FITTED_MODELS = {
     "trees": "regressors.trees.Trees boosters starts scales link",
     "estimators": "regressors.estimator.Estimators fitted binary",
     "network": "regressors.network.TarnetModel inputs:network_inputs weights centres scales link",
+    "label_terms": "cate.label_effects.LabelTerms column terms",
     "representation": "transfer.models.Basis feed=input_map:input_map weights scale slopes knots",
 }
 # Arithmetic on other models.
@@ -28,7 +29,10 @@ OPERATORS = {
     "variance": "cate.marginal_outcome.OutcomeScale marginal:model floor binary",
     "product": "cate.marginal_outcome.Product model:model scale:model",
     "augment": "cate.marginal_outcome.Augmented model:model extra:model",
-    "first_columns": "transfer.models.TargetOnly model:model columns",
+    "clip": "regressors.models.Clipped model:model limit",
+    "exponential": "cate.two_part.Exponential logs:model factors ceiling",
+    "visibility": "cate.blind_rows.Visibility propensity:model half",
+    "first_columns": "regressors.models.FirstColumns model:model columns",
     "readout": "transfer.models.Readout basis:model weights link",
 }
 RECORDS = {
@@ -45,7 +49,8 @@ RECORDS = {
     "left_out:left_out treatment_copies reading by_label period timeline:timeline",
     "timeline": "study.windows.Timeline notes days landmark periods",
     "left_out": "study.study.LeftOut reason arm rows",
-    "encoding": "study.encoding.Encoding features:feature",
+    "encoding": "study.encoding.Encoding features:feature codes:codes",
+    "codes": "study.encoding.Codes name labels",
     "quantity": "study.encoding.Quantity name kind rule median scale flag whole blank_share quantiles",
     "category": "study.encoding.Category name levels shares pooled others",
     "study": "study.study.Study design:design table kept arm y cluster weight excluded",

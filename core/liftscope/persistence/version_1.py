@@ -60,6 +60,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     "roles": dict.fromkeys(("weights", "shares", "propensity", *ANSWERS, *TIME_ROLES))
     | {"suggested": [], "unconfirmed": []},
     "design": {"by_label": [], "period": None, "timeline": None},
+    "encoding": {"codes": []},
     "category": {"others": None},
     "study": {"weight": None, "excluded": {"dict": []}},
     "support": {"compared": None},

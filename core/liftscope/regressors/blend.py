@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.optimize import nnls
 from scipy.special import softmax
 
+from liftscope.regressors.folds import FOLDS
 from liftscope.regressors.links import Link, slope, to_mean, to_score
 from liftscope.regressors.models import Batch, HeldOut, Model
 from liftscope.regressors.task import Task
@@ -27,7 +29,7 @@ class Blend:
     def predict(self, batch: Batch) -> np.ndarray:
         weighted = zip(self.weights[batch.fold], self.members, strict=True)
         scores = [weight * to_score(batch.of(member), self.link) for weight, member in weighted if weight]
-        return to_mean(np.sum(scores, axis=0), self.link)
+        return to_mean(reduce(np.add, scores), self.link)
 
 
 def make_blend(members: Sequence[Model], weights: np.ndarray, link: Link = "identity") -> Blend:
@@ -110,3 +112,8 @@ def _linearised(task: Task, means: np.ndarray, link: Link) -> Task:
     curvature = np.maximum(slope(best, link), 1 / len(best))
     working = to_score(best, link) + (task.y - best) / curvature
     return Task(x=task.x, y=working, weight=curvature, folds=task.folds, cluster=task.cluster, seed=task.seed)
+
+
+def weighted_sum(*terms: tuple[float, Model]) -> Blend:
+    weights, members = zip(*terms, strict=True)
+    return Blend(members, np.tile(weights, (FOLDS, 1)))

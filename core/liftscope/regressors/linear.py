@@ -86,8 +86,8 @@ def _sums(task: Task, output: np.ndarray, model: Linear) -> tuple[Sums, Sums]:
             moved = (basis @ slopes).astype(float)
             mean = model.mean(moved + model.intercepts[:, index])
             derivative = slope(mean, model.link)
-            # The variance function is mu (1 - mu) for a binary outcome, otherwise constant.
-            score_weight = weights[at, None] * (1 if task.binary else derivative)
+            # The variance function is the link's own for a binary outcome or a count, otherwise constant.
+            score_weight = weights[at, None] * (1 if task.binary or task.counts else derivative)
             # All folds share a row's IRLS weight, and so one Gram matrix. The fixed point is the same.
             by_fold = score_weight * np.maximum(derivative, least)
             curvature = np.maximum(by_fold.max(axis=1, keepdims=True), 1e-30)
@@ -122,6 +122,8 @@ def fit_linear(
     means = np.transpose([bare[output == index].means() for index in range(output.max() + 1)])
     if task.binary:
         means = np.clip(means, 0.5 / len(output), 1 - 0.5 / len(output))
+    elif task.counts:
+        means, link = np.maximum(means, 0.5 / len(output)), "log"
     link = link or task.link
     ceiling = float(np.log(3 * task.y.max())) if link == "log" else np.inf
     model = Linear(ramps, np.zeros((*means.shape, len(ramps))), to_score(means, link), link, ceiling)

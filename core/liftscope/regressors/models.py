@@ -94,3 +94,27 @@ class Contrast:
     def predict(self, batch: Batch) -> np.ndarray:
         outcomes = batch.of(self.outcomes)
         return outcomes[:, 1:] - outcomes[:, :1]
+
+
+@dataclass(frozen=True, eq=False)
+class FirstColumns:
+    """A model of a wider matrix, of which it sees only the first columns."""
+
+    model: Model
+    columns: int
+
+    def predict(self, batch: Batch) -> np.ndarray:
+        return Batch(np.ascontiguousarray(batch.x[:, : self.columns]), batch.fold).of(self.model)
+
+
+@dataclass(frozen=True, eq=False)
+class Clipped:
+    model: Model
+    limit: float
+
+    def predict(self, batch: Batch) -> np.ndarray:
+        return np.clip(batch.of(self.model), -self.limit, self.limit)
+
+
+def constant(*values: float) -> Constant:
+    return Constant(np.tile(values, (FOLDS, 1)))

@@ -19,6 +19,7 @@ class Task:
     weight: np.ndarray | None = None
     cluster: np.ndarray | None = None
     binary: bool = False
+    counts: bool = False  # for the linear models: a log link, and a variance in proportion to the mean
     seed: int = 0
     track: Tracker = field(default_factory=Tracker)
 

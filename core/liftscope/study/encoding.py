@@ -89,6 +89,19 @@ class Category:
             out[:] = self.codes(series)[:, None] == np.arange(self.first_level, len(self.levels))
 
 
+@dataclass(frozen=True)
+class Codes:
+    """Labels as their numbers from 1, or 0 for any other. Only a model of the effect has such a column."""
+
+    name: str
+    labels: tuple[int, ...]  # checksums
+    width = 1
+
+    def fill(self, series: pd.Series, out: np.ndarray) -> None:
+        places = {label: place for place, label in enumerate(self.labels, 1)}
+        out[:, 0] = pd.Series(checksums(series)).map(places).fillna(0)
+
+
 Feature = Quantity | Category
 
 
@@ -119,6 +132,7 @@ class Slot:
 @dataclass(frozen=True)
 class Encoding:
     features: tuple[Feature, ...]
+    codes: tuple[Codes, ...] = ()  # their columns come last
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
@@ -126,19 +140,24 @@ class Encoding:
         for one in self.features:
             levels = one.levels[one.first_level :] if isinstance(one, Category) else (None, "")[: one.width]
             slots += [Slot(one, level) for level in levels]
-        return tuple(slots)
+        by_name = {one.name: one for one in self.features}
+        return (*slots, *(Slot(by_name[one.name], None) for one in self.codes))
 
     def slots_of(self, names: Container[str]) -> np.ndarray:
         return np.flatnonzero([slot.feature.name in names for slot in self.slots])
 
     @property
     def feature_slots(self) -> dict[str, np.ndarray]:
-        return {one.name: self.slots_of([one.name]) for one in self.features if one.width}
+        return {one.name: self.slots_of([one.name]) for one in self._in_use}
+
+    @property
+    def _in_use(self) -> list[Feature | Codes]:
+        return [one for one in (*self.features, *self.codes) if one.width]
 
     def match(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """The table's column for each feature that the matrix uses, found by name."""
         require_frame(table)
-        found = {one.name: match_column(table.columns, one.name) for one in self.features if one.width}
+        found = {one.name: match_column(table.columns, one.name) for one in self._in_use}
         if missing := [name for name, column in found.items() if column is None]:
             raise InputError(
                 f"The table lacks {quoted_list(missing)}, which the analysis uses. Add or rename the column."
@@ -168,9 +187,8 @@ class Encoding:
         columns = self.match(table)
         by_column = np.empty((len(self.slots), len(table)), dtype=np.float32)
         start = 0
-        for feature in self.features:
-            if feature.width:
-                feature.fill(columns[feature.name], by_column[start : start + feature.width].T)
+        for feature in self._in_use:
+            feature.fill(columns[feature.name], by_column[start : start + feature.width].T)
             start += feature.width
         return np.ascontiguousarray(by_column.T)
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from liftscope.regressors.links import Link, to_mean
-from liftscope.regressors.models import Batch, Model
+from liftscope.regressors.models import Batch
 from liftscope.regressors.network import SHARED_WIDTH, Weights, represent, scores, select
 from liftscope.transfer.matching import InputMap
 
@@ -67,14 +67,3 @@ class Readout:
 
     def predict(self, batch: Batch) -> np.ndarray:
         return to_mean(batch.of(self.basis) @ self.weights[batch.fold], self.link)
-
-
-@dataclass(frozen=True, eq=False)
-class TargetOnly:
-    """A model of the target alone, which sees only its own columns."""
-
-    model: Model
-    columns: int
-
-    def predict(self, batch: Batch) -> np.ndarray:
-        return Batch(np.ascontiguousarray(batch.x[:, : self.columns]), batch.fold).of(self.model)

@@ -13,12 +13,12 @@ from liftscope.cate.tarnet import fit_tarnet
 from liftscope.nuisance.fit import Nuisances
 from liftscope.nuisance.outcomes import factual
 from liftscope.regressors.blend import blend_weights, make_blend
-from liftscope.regressors.models import Contrast, HeldOut, Model, Output, PerArm
+from liftscope.regressors.models import Contrast, FirstColumns, HeldOut, Model, Output, PerArm
 from liftscope.regressors.parallel import run_parallel
 from liftscope.regressors.task import Task
 from liftscope.transfer.fine_tuning import corrected, fine_tune, make_pools, shifted
 from liftscope.transfer.matching import Match
-from liftscope.transfer.models import Readout, TargetOnly, make_basis
+from liftscope.transfer.models import Readout, make_basis
 from liftscope.transfer.sources import Sources
 
 UNTOUCHED, TUNED = 0, 1
@@ -86,8 +86,8 @@ def borrow(task: Task, nuisances: Nuisances, sources: Sources, match: Match, alp
         partial(adapt_sources, target, sources, match),
     ]
     (auto, _), network, adapted = run_parallel(*jobs)
-    own = [TargetOnly(network, columns), TargetOnly(nuisances.outcome_model, columns)]
-    effects = TargetOnly(auto, columns)
+    own = [FirstColumns(network, columns), FirstColumns(nuisances.outcome_model, columns)]
+    effects = FirstColumns(auto, columns)
     nothing = np.zeros((2, len(match.heads)))
     alone = Fit(make_blend(own, target.weights(own)), effects, nothing)
     return Borrowing(target, adapted, own[0], alone, blend_all(target, adapted, own, effects))
