@@ -24,7 +24,7 @@ def error(predicted, truth):
         ("stores", "from one “store” to the next"),
         ("spend", None),
         ("heavy-tails", "extreme outcomes"),
-        ("counts", "in proportion"),
+        ("counts", "multiplies"),
         ("three-conditions", "several conditions"),
     ],
 )
@@ -75,3 +75,23 @@ def test_labels_that_only_shift_the_outcome_get_no_effects_of_their_own():
         y=random.normal(size=80)[store] + table.arm + random.normal(size=4000),
     )
     assert ls.analyze(table, **ROLES, randomized=True).effects.std().item() < 0.06
+
+
+def test_a_list_keeps_the_stores_effects_when_another_column_is_barred():
+    study = SHAPES["stores"][1](6000, seed=1)
+    analysis, truth = ls.analyze(study.table, **study.roles, barred=["x2"]), study.effects.treated
+    for chosen in (analysis.target(cost=0.5, value=1), analysis.target(study.table, cost=0.5, value=1)):
+        assert (truth[chosen == "treated"] - 0.5).sum() > 0.65 * (truth - 0.5).clip(lower=0).sum()
+
+
+def test_revenue_from_one_price_has_the_effect_on_buying_times_that_price():
+    random, table = draw(1500)
+    table["y"] = 9.99 * (random.random(1500) < 0.2 + 0.2 * table.arm)
+    assert ls.analyze(table, **ROLES, randomized=True).effects.mean().item() == pytest.approx(2, abs=0.6)
+
+
+def test_labels_that_are_the_clusters_get_no_effects_by_chance():
+    random, table = draw(600)
+    store = np.arange(600) % 30
+    table = table.assign(store=store, x3=[f"M{one}" for one in store], y=random.normal(size=600))
+    assert not ls.analyze(table, **ROLES, cluster="store", randomized=True).result.predictor.encoding.codes

@@ -16,7 +16,7 @@ from liftscope.nuisance.random_intercepts import outcomes_by_label
 from liftscope.regressors.additive import fit_additive, fit_multiplicative
 from liftscope.regressors.blend import blend, weighted_sum
 from liftscope.regressors.hierarchical import fit_hierarchical
-from liftscope.regressors.models import Model, constant
+from liftscope.regressors.models import Constant, Model
 from liftscope.regressors.task import Task
 
 NETWORKS = ("TARNet", "TARNet, heavily penalised")
@@ -28,9 +28,11 @@ ROBUST = "Effect without the outliers"
 
 PATTERNS = {one.name: one.pattern for one in CANDIDATES if one.pattern} | {
     **dict.fromkeys(NETWORKS, "changes smoothly with several columns at once"),
-    **dict.fromkeys((RATIOS, FEW_RATIOS), "is in proportion to a person's usual outcome"),
+    **dict.fromkeys(
+        (RATIOS, FEW_RATIOS), "multiplies each person's odds or rate, by a factor that can differ"
+    ),
     EACH_ARM: "arises because each arm's outcome follows columns of its own",
-    TWO_PART: "is a change in the chance of any amount at all, times its size",
+    TWO_PART: "is found from who has an amount at all, and how large it is",
     ROBUST: "shows once a few extreme outcomes are kept from hiding it",
 }
 
@@ -132,8 +134,10 @@ def _fit_robust(problem: Problem) -> Model:
         step = _derived(problem, fitted + clipped(y - fitted, step.usual))
     explained = 1 - step.residuals(step.best).var() / step.task.y.var()
     step = replace(step, members={**step.members, **_more_outcome_models(step.task, step.arm, explained)})
-    tails = tail_effects(y - step.task.y, problem.arm, problem.propensities, problem.task.weights)
-    return weighted_sum((1, _stack(step)[0]), (1, constant(*tails)))
+    arrays = y - step.task.y, problem.arm, problem.propensities, problem.task.weights
+    folds = map(problem.task.folds.training, range(problem.task.folds.count))
+    tails = [tail_effects(*(one[rows] for one in arrays)) for rows in folds]
+    return weighted_sum((1, _stack(step)[0]), (1, Constant(np.array(tails))))
 
 
 def _more_outcome_models(task: Task, arm: np.ndarray, explained: float) -> dict[str, Model]:

@@ -120,7 +120,7 @@ CANDIDATES = (
     ),
     Candidate(
         "Effect in proportion to the usual outcome",
-        "is in proportion to a person's usual outcome, and differs by group",
+        "multiplies each person's odds or rate, by more for some than for others",
         15.0,
         lambda one: one.in_proportion(lambda task: fit_pairs(task, one.column_prior)),
         when=lambda one: one.rare and one.is_small,

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from liftscope.nuisance.propensity import pair_propensity
+
 CLIP = 1.5  # robust standard deviations
 BAND_ROWS, MOST_BANDS = 400, 10
 UNEVEN = 2.5  # a ratio of spreads
@@ -50,9 +52,7 @@ def tail_effects(
     found = []
     for index in range(1, propensities.shape[1]):
         rows = (arm == 0) | (arm == index)
-        treated = (arm == index)[rows] - propensities[rows, index] / propensities[rows][:, [0, index]].sum(
-            axis=1
-        )
+        treated = ((arm == index) - pair_propensity(propensities, index))[rows]
         terms = (weights[rows] * treated) * (cut_off[rows] - cut_off[rows].mean())
         kept = max(1 - TAIL_Z**2 * (terms @ terms) / max(terms.sum() ** 2, 1e-300), 0)
         found.append(kept * terms.sum() / (weights[rows] @ treated**2))

@@ -1,5 +1,6 @@
 """A shrunk effect for each label of a column that has many, such as stores (Efron and Morris 1975)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +31,17 @@ class LabelTerms:
         return self.terms[batch.fold, batch.x[:, self.column].astype(int)]
 
 
+def _noise(
+    task: Task, codes: np.ndarray, weights: np.ndarray, within: np.ndarray, centred: np.ndarray
+) -> float:
+    """For a unit of weight. By cluster, so that the clusters' own differences do not pass for the labels'."""
+    unit = np.arange(len(codes)) if task.cluster is None else task.cluster
+    units, labels = (len(np.unique(one[weights > 0])) for one in (unit, codes))
+    # Within labels, unless each has hardly more than one cluster.
+    residuals, freedom = (within, units - labels) if units > 1.5 * labels else (centred, max(units - 1, 1))
+    return float(np.sum(np.bincount(unit, weights * residuals) ** 2) / weights.sum() * units / freedom) or 1.0
+
+
 def _shrunk(task: Task, codes: np.ndarray) -> tuple[np.ndarray, float]:
     """(folds, labels) posterior means under a normal prior of unknown spread, and the chance of any."""
     terms, chances = np.zeros((task.folds.count, codes.max() + 1)), []
@@ -37,11 +49,7 @@ def _shrunk(task: Task, codes: np.ndarray) -> tuple[np.ndarray, float]:
         weights = task.weights * (task.folds.of_row != fold)
         centred = task.y - np.average(task.y, weights=weights)
         sums, sizes = (np.bincount(codes, one, len(own)) for one in (weights * centred, weights))
-        # Within labels and by cluster, so that neither the labels' effects nor clusters pass for evidence.
-        within = weights * (centred - (sums / np.maximum(sizes, 1e-300))[codes])
-        unit = np.arange(len(codes)) if task.cluster is None else task.cluster
-        units, labels = len(np.unique(unit[weights > 0])), np.count_nonzero(sizes)
-        noise = np.sum(np.bincount(unit, within) ** 2) / sizes.sum() * units / max(units - labels, 1) or 1.0
+        noise = _noise(task, codes, weights, centred - (sums / np.maximum(sizes, 1e-300))[codes], centred)
         shrinkage = SDS[:, None] ** 2 / (1 + SDS[:, None] ** 2 * sizes)
         evidence = (shrinkage @ sums**2 / noise - np.log1p(SDS[:, None] ** 2 * sizes).sum(axis=1)) / 2
         posterior = softmax(np.append(evidence, np.log(NULL_ODDS * len(SDS))))[:-1]
@@ -92,7 +100,7 @@ def with_label_effects(
     """An encoding with a column for each, the model with the labels' terms, and its held-out effects."""
     study, effects = nuisances.study, nuisances.held_out(model)
     coded, width, folds = list[Codes](), study.x.shape[1], nuisances.task.folds
-    parts: list[Model] = [FirstColumns(model, width)]
+    tables = []
     for name, codes in strata:
         terms = _fit_terms(nuisances, effects, codes)[0]
         # A saved model holds no term of a group that is too small to be shown.
@@ -101,9 +109,15 @@ def with_label_effects(
         terms[:, np.bincount(codes) < SMALLEST_GROUP] = 0
         effects = effects + terms[folds.of_row, codes]
         coded.append(Codes(name, tuple(labels.tolist())))
-        parts.append(LabelTerms(width + len(parts) - 1, np.pad(terms[:, shown], [(0, 0), (1, 0), (0, 0)])))
-    return (
-        replace(study.design.encoding, codes=tuple(coded)),
-        weighted_sum(*((1, one) for one in parts)),
-        effects,
-    )
+        tables.append(np.pad(terms[:, shown], [(0, 0), (1, 0), (0, 0)]))
+    return replace(study.design.encoding, codes=tuple(coded)), plus_label_terms(model, width, tables), effects
+
+
+def plus_label_terms(model: Model, width: int, tables: Iterable[np.ndarray]) -> Model:
+    """For a matrix with a column of codes for each table, after the model's own so many."""
+    terms = (LabelTerms(column, one) for column, one in enumerate(tables, width))
+    return weighted_sum((1, FirstColumns(model, width)), *((1, one) for one in terms))
+
+
+def label_terms_of(model: Model) -> list[LabelTerms]:
+    return [one for one in getattr(model, "members", ()) if isinstance(one, LabelTerms)]

@@ -6,18 +6,20 @@ A few large purchases hide the effect on spend. Whether people buy, and the log 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.stats import levene
 
 from liftscope.cate.marginal_outcome import Product, column_prior
-from liftscope.nuisance.outcomes import blend_outcomes, factual
+from liftscope.nuisance.outcomes import blend_outcomes, factual, fit_each_arm
 from liftscope.regressors.additive import fit_additive
 from liftscope.regressors.blend import weighted_sum
 from liftscope.regressors.hierarchical import fit_hierarchical
 from liftscope.regressors.models import Batch, HeldOut, Model, Output, PerArm
-from liftscope.regressors.task import Task
+from liftscope.regressors.task import Task, fit_constant
 from liftscope.regressors.trees import boost
 
 FEWEST_BUYERS = 15  # in each arm
+ONE_PRICE = 0.9  # the share of buyers who paid their arm's commonest amount
 TAIL_Z = 2.0
 SAME_SPREAD = 0.005  # a p-value
 
@@ -44,6 +46,8 @@ def fit_amounts(task: Task, arm: np.ndarray) -> Model:
     """E[y | x, a, y > 0], from a stack of models of log y, some of which let no arm differ."""
     bought = task.y > 0
     logs, arm, arms = replace(task[bought], y=np.log(task.y[bought])), arm[bought], int(arm.max()) + 1
+    if pd.Series(logs.y).groupby(arm).value_counts().groupby(level=0).max().sum() > ONE_PRICE * len(arm):
+        return fit_each_arm(task[bought], arm, fit_constant)
     held_out = HeldOut(logs.x, logs.folds)
     alike, apart, trees = fit_additive(logs), fit_additive(logs, output=arm), boost(logs, depth=2)
     smooth = fit_hierarchical(logs, arm, column_prior(logs.x, held_out(alike)[:, 0]))
@@ -74,7 +78,7 @@ def in_proportion(amounts: np.ndarray, y: np.ndarray, arm: np.ndarray) -> bool:
     """
     errors, arm = np.log(y[y > 0] / amounts[y > 0]), arm[y > 0]
     own = (errors[arm == index] for index in range(arm.max() + 1))
-    return bool(not levene(*own).pvalue < SAME_SPREAD)
+    return bool(errors.std() < 1e-6 or not levene(*own).pvalue < SAME_SPREAD)
 
 
 def two_part(amounts: Model, marginal: Model, effects: Model, shares: np.ndarray) -> Model:

@@ -9,6 +9,8 @@ from liftscope.diagnostics.randomization import RandomizationTest, has_constant_
 from liftscope.study.encoding import Category
 from liftscope.study.study import NO_ARM, NO_OUTCOME, Design, Study
 
+FEW_EXTREMES = 10
+
 
 def check_study(study: Study, assignment: RandomizationTest | None) -> list[Check]:
     of_data = [*_reading(study.design), *_columns(study), *_rows(study)]
@@ -90,11 +92,17 @@ def _rows(study: Study) -> Iterator[Check]:
         message = f"One row accounts for {share:.0%} of the variation in '{design.roles.outcome}'."
         step = "Check that its value is not a typing error."
         yield Check("extreme_outcome", "caution", message, share, step)
+    elif (share := _largest_share(study.y, FEW_EXTREMES)) > 0.6 and design.rows >= 100 * FEW_EXTREMES:
+        message = f"{FEW_EXTREMES} rows account for {share:.0%} of the variation in '{design.roles.outcome}'."
+        step = (
+            "Check that they are not typing errors. The average counts them in full, so its interval is wide."
+        )
+        yield Check("extreme_outcome", "caution", message, share, step)
 
 
-def _largest_share(values: np.ndarray) -> float:
+def _largest_share(values: np.ndarray, rows: int = 1) -> float:
     squares = (values - values.mean()) ** 2
-    return float(squares.max() / squares.sum())
+    return float(np.sort(squares)[-rows:].sum() / squares.sum())
 
 
 def _clusters(study: Study) -> Iterator[Check]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xgboost as xgb
 
+from liftscope.cate.label_effects import label_terms_of, plus_label_terms
 from liftscope.inference.heterogeneity import heterogeneity_test
 from liftscope.inference.ranking import rank
 from liftscope.regressors.models import Model, PerArm
@@ -28,18 +29,19 @@ def allowed_slots(design: Design) -> np.ndarray:
     return design.encoding.slots_of([one.name for one in allowed_encoding(design).features])
 
 
-def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
+def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Predictor:
     """Distil E_b[tau(x, b)], the CATE averaged over the marginal of the barred columns b, into trees of x.
 
     Permuting b first stops the allowed columns from acting as its proxies (Pope and Sydnor 2011). Each fold
-    distils its own model, so held-out rows stay held out.
+    distils its own model, so held-out rows stay held out. The allowed labels' own terms are kept as they are.
     """
     study, random = rows.study, np.random.default_rng(seed)
     drawn = np.resize(subsample(DISTILLATION_ROWS, rows.comparable, seed), DISTILLATION_ROWS)
     full = predictor.encoding(table_of(study, drawn))
     barred = predictor.encoding.slots_of(study.design.roles.barred)
     full[:, barred] = random.permutation(full[:, barred])
-    x = study.x[drawn][:, allowed_slots(study.design)]
+    codes, x = predictor.encoding.codes, study.x[drawn][:, allowed_slots(study.design)]
+    full[:, full.shape[1] - len(codes) :] = 0
     targets = np.array(parallel_map(lambda fold: predictor.on_fold(full, fold), range(rows.folds.count)))
 
     def distill(effects: np.ndarray) -> Trees:
@@ -50,7 +52,14 @@ def distill_on_allowed(predictor: Predictor, rows: Rows, seed: int) -> Model:
         )
         return Trees(tuple(boosters), starts, scales, "identity")
 
-    return PerArm(tuple(map(distill, np.moveaxis(targets, 2, 0))))
+    model: Model = PerArm(tuple(map(distill, np.moveaxis(targets, 2, 0))))
+    encoding, terms = allowed_encoding(study.design), zip(codes, label_terms_of(predictor.model), strict=True)
+    if kept := {code: one.terms for code, one in terms if code.name not in study.design.roles.barred}:
+        encoding, model = (
+            replace(encoding, codes=tuple(kept)),
+            plus_label_terms(model, x.shape[1], kept.values()),
+        )
+    return replace(predictor, encoding=encoding, model=model)
 
 
 def varies_on_allowed(rows: Rows, effects: np.ndarray) -> list[bool]:

@@ -1,6 +1,6 @@
 """All that targeting needs to know of a row. It ranks by no barred column and holds no studied row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -97,8 +97,9 @@ def fit_policy(result: Result) -> tuple[Policy, RowPredictions]:
     held_out, predictor, effects = HeldOut(x, rows.folds), result.predictor, rows.effects
     varies = np.array([found.heterogeneity.varies for found in result.findings]) & (len(slots) > 0)
     if varies.any() and len(predictor.encoding.slots_of(design.roles.barred)):
-        predictor = replace(predictor, encoding=encoding, model=distill_on_allowed(predictor, rows, seed))
-        effects = held_out(predictor.model)
+        predictor = distill_on_allowed(predictor, rows, seed)
+        wider = predictor.encoding(table_of(study, np.arange(len(x)))) if predictor.encoding.codes else None
+        effects = (held_out if wider is None else HeldOut(wider, rows.folds))(predictor.model)
         varies &= varies_on_allowed(rows, effects)
     if varies.any():
         effects = effects - _fold_offsets(predictor, rows, seed)[rows.folds.of_row]

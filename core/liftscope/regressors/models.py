@@ -114,7 +114,3 @@ class Clipped:
 
     def predict(self, batch: Batch) -> np.ndarray:
         return np.clip(batch.of(self.model), -self.limit, self.limit)
-
-
-def constant(*values: float) -> Constant:
-    return Constant(np.tile(values, (FOLDS, 1)))

@@ -112,7 +112,8 @@ def checksums(series: pd.Series) -> np.ndarray:
 
 
 def _checksum(label: object) -> int:
-    return zlib.crc32(label_key(label).lstrip("0").encode(errors="replace"))
+    key = label_key(label)
+    return zlib.crc32((key.lstrip("0") or "0" if key.isdigit() else key).encode(errors="replace"))
 
 
 @dataclass(frozen=True)
