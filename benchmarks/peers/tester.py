@@ -27,7 +27,7 @@ def fit_and_test(
     forest.fit(y[fitted], arm[fitted], X=x[fitted])
     forest.const_marginal_effect(x)
     tester = DRTester(cate=forest, **judges)
-    tester.fit_nuisances(x[tested], arm[tested], y[tested], x[fitted], arm[fitted], y[fitted])
+    tester.fit_nuisance(x[tested], arm[tested], y[tested], x[fitted], arm[fitted], y[fitted])
     return tester, x[tested], x[fitted]
 
 
