@@ -24,7 +24,7 @@ def error(predicted, truth):
         ("stores", "from one “store” to the next"),
         ("spend", None),
         ("heavy-tails", "extreme outcomes"),
-        ("counts", "multiplies"),
+        ("counts", "too faintly"),
         ("three-conditions", "several conditions"),
     ],
 )
@@ -40,6 +40,12 @@ def test_a_shape_is_found_far_better_than_by_the_true_average_and_saved_whole(sh
     assert pattern is None or pattern in pattern_sentence(analysis.result, 0)
     analysis.save(file := io.BytesIO(), rows=False)
     pd.testing.assert_frame_equal(ls.load(file).score(new, cost=0), analysis.score(new, cost=0))
+
+
+def test_an_effect_on_counts_is_said_to_multiply_once_there_are_rows_enough_to_show_it():
+    rows, draw = SHAPES["counts"]
+    study = draw(3 * rows, seed=5)
+    assert "multiplies" in pattern_sentence(ls.analyze(study.table, **study.roles).result, 0)
 
 
 def draw(rows=4000):

@@ -129,7 +129,7 @@ def test_groups_and_profits_hold_with_few_events():
     assert pd.DataFrame(map(claims.rare_groups_and_profits, range(10))).sum().min() >= 9
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e15])
+@pytest.mark.parametrize("scale", [1e-9, 3, 1e15])
 def test_an_outcome_on_any_scale_gives_the_same_answer_scaled(scale):
     study = trial(600, effect="step")
     usual, scaled = (

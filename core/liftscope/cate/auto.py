@@ -35,6 +35,8 @@ PATTERNS = {one.name: one.pattern for one in CANDIDATES if one.pattern} | {
     TWO_PART: "is found from who has an amount at all, and how large it is",
     ROBUST: "shows once a few extreme outcomes are kept from hiding it",
 }
+# R-loss is too noisy to confirm these, and their patterns claim no form for the effect.
+CHOSEN_BY_OWN_LOSS = (TWO_PART, ROBUST)
 
 # Prior stacking weights of the effects that the outcome models imply.
 PRIORS = {

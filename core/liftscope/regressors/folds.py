@@ -48,7 +48,10 @@ def best_by_other_folds(losses: np.ndarray) -> np.ndarray:
 
     Leaving out a fold's own loss keeps its outcomes from leaking into its predictions.
     """
-    return np.argmin(losses.sum(axis=0) - losses, axis=1)
+    others = losses.sum(axis=0) - losses
+    least = others.min(axis=1, keepdims=True)
+    # The first of settings that tie, or rounding would choose among them.
+    return np.argmax(others <= least + 1e-12 * np.abs(least), axis=1)
 
 
 def take_rows(record: Record, rows: np.ndarray, *fields: str) -> Record:

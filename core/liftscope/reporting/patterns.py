@@ -15,7 +15,8 @@ LEAST_WEIGHT = 0.15
 
 def pattern_sentence(result: Result, index: int) -> str:
     """For the treated arm at this place among the findings."""
-    from liftscope.cate.auto import PATTERNS  # the Start page must not wait for the learners
+    # The Start page must not wait for the learners.
+    from liftscope.cate.auto import CHOSEN_BY_OWN_LOSS, PATTERNS
 
     tried, test, codes = (
         result.candidates[index],
@@ -31,6 +32,7 @@ def pattern_sentence(result: Result, index: int) -> str:
         )
     heaviest = tried.table[tried.table["candidate"].isin(list(PATTERNS))].nlargest(1, "weight")
     along = f" It varies most clearly with {quoted(test.column)}." if test.column else ""
-    if not tried.beats_constant or heaviest["weight"].item() < LEAST_WEIGHT:
+    name, weight = heaviest["candidate"].item(), heaviest["weight"].item()
+    if weight < LEAST_WEIGHT or not (tried.beats_constant or name in CHOSEN_BY_OWN_LOSS):
         return f"The effect varies, but too faintly to show what form that takes.{along}"
-    return f"The pattern: the effect {PATTERNS[heaviest['candidate'].item()]}.{along}"
+    return f"The pattern: the effect {PATTERNS[name]}.{along}"
